@@ -1,0 +1,135 @@
+// Package registry loads and validates the map from each workspace to its repository, folder, team, state and roles.
+//
+// The types here are the validated form, with defaults filled in. Their JSON is what `rpp registry publish` stores.
+package registry
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/diag"
+)
+
+// Registry is a whole, valid registry.
+type Registry struct {
+	// Pipeline is nil in a registry that is only validated or checked against.
+	Pipeline   *Pipeline                    `json:"pipeline,omitempty"`
+	Repos      map[Repo]RepoSettings        `json:"repos,omitempty"`
+	Teams      map[TeamName]*Team           `json:"teams"`
+	Workspaces map[WorkspaceName]*Workspace `json:"workspaces"`
+}
+
+// Pipeline describes the installation.
+type Pipeline struct {
+	Repo      Repo       `json:"repo"`
+	Ref       string     `json:"ref"`
+	OwnerID   int64      `json:"owner_id"`
+	Account   string     `json:"account"`
+	Region    string     `json:"region"`
+	Bucket    string     `json:"bucket"`
+	Release   Release    `json:"release,omitzero"`
+	GitHubApp *GitHubApp `json:"github_app,omitempty"`
+	Model     *Model     `json:"model,omitempty"`
+	Mirror    Mirror     `json:"mirror,omitzero"`
+	Source    diag.Place `json:"-"`
+}
+
+// Release is the archive of rpp that jobs download.
+type Release struct {
+	URL    string `json:"url"`
+	SHA256 string `json:"sha256"`
+}
+
+// GitHubApp reads GitHub teams and private modules.
+type GitHubApp struct {
+	ID         int64     `json:"id"`
+	PrivateKey SecretARN `json:"private_key"`
+}
+
+// ModelAPI is the way a model is called.
+type ModelAPI string
+
+// The model APIs.
+const (
+	Bedrock ModelAPI = "bedrock"
+	OpenAI  ModelAPI = "openai"
+)
+
+// Model is the language model behind the AI review.
+type Model struct {
+	API    ModelAPI  `json:"api"`
+	ID     string    `json:"id"`
+	Region string    `json:"region,omitempty"`
+	URL    string    `json:"url,omitempty"`
+	APIKey SecretARN `json:"api_key,omitempty"`
+}
+
+// Mirror replaces the public download sites.
+type Mirror struct {
+	Terraform string `json:"terraform,omitempty"`
+	OpenTofu  string `json:"opentofu,omitempty"`
+	Providers string `json:"providers,omitempty"`
+}
+
+// RepoSettings are a repository's optional settings.
+type RepoSettings struct {
+	// ID pins the repository, so that a new one of the same name gets nothing. Zero pins nothing.
+	ID int64 `json:"id,omitempty"`
+	// Ignore holds patterns for roots that rpp leaves alone.
+	Ignore []string `json:"ignore,omitempty"`
+}
+
+// Team owns workspaces.
+type Team struct {
+	Name        TeamName     `json:"name"`
+	Description string       `json:"description,omitempty"`
+	Members     []Login      `json:"members,omitempty"`
+	GitHub      []GitHubTeam `json:"github,omitempty"`
+	Email       string       `json:"email,omitempty"`
+	Source      diag.Place   `json:"-"`
+}
+
+// All lists every workspace, by name.
+func (r *Registry) All() []*Workspace {
+	return r.sorted(func(*Workspace) bool { return true })
+}
+
+// In lists one repository's workspaces, by name.
+func (r *Registry) In(repo Repo) []*Workspace {
+	return r.sorted(func(w *Workspace) bool { return w.Repo == repo })
+}
+
+func (r *Registry) sorted(keep func(*Workspace) bool) []*Workspace {
+	var kept []*Workspace
+	for _, workspace := range r.Workspaces {
+		if keep(workspace) {
+			kept = append(kept, workspace)
+		}
+	}
+	slices.SortFunc(kept, func(a, b *Workspace) int { return cmp.Compare(a.Name, b.Name) })
+	return kept
+}
+
+// Find looks a workspace up by its name as a person typed it. It gives nil when there is none.
+func (r *Registry) Find(typed string) *Workspace {
+	if workspace, ok := r.Workspaces[WorkspaceName(typed)]; ok {
+		return workspace
+	}
+	for name, workspace := range r.Workspaces {
+		if strings.EqualFold(string(name), typed) {
+			return workspace
+		}
+	}
+	return nil
+}
+
+// StateOwner gives the workspace that keeps its state in that object, or nil.
+func (r *Registry) StateOwner(bucket, objectKey string) *Workspace {
+	for _, workspace := range r.Workspaces {
+		if workspace.State.Bucket == bucket && workspace.State.ObjectKey() == objectKey {
+			return workspace
+		}
+	}
+	return nil
+}

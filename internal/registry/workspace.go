@@ -1,0 +1,151 @@
+package registry
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/rpp-project/rpp/internal/diag"
+)
+
+// Workspace is one root module with one state.
+type Workspace struct {
+	Name        WorkspaceName `json:"name"`
+	Description string        `json:"description,omitempty"`
+	Repo        Repo          `json:"repo"`
+	// Dir is a clean, slash-separated path in the repository; "." is its top.
+	Dir           string           `json:"dir"`
+	Team          TeamName         `json:"team"`
+	State         State            `json:"state"`
+	Roles         ByPhase[RoleARN] `json:"roles"`
+	Approvals     int              `json:"approvals"`
+	Escalate      []Escalation     `json:"escalate,omitempty"`
+	PlanBy        PlanBy           `json:"plan_by"`
+	Engine        Engine           `json:"engine"`
+	EngineVersion string           `json:"engine_version,omitempty"`
+	// VarFiles are clean paths relative to Dir.
+	VarFiles []string `json:"var_files,omitempty"`
+	// Vars holds each variable's literal value as JSON.
+	Vars      map[string]json.RawMessage    `json:"vars,omitempty"`
+	Secrets   ByPhase[map[string]SecretARN] `json:"secrets,omitzero"`
+	Profiles  map[string]ByPhase[RoleARN]   `json:"profiles,omitempty"`
+	Watch     []string                      `json:"watch,omitempty"`
+	DependsOn []WorkspaceName               `json:"depends_on,omitempty"`
+	Allow     Allow                         `json:"allow,omitzero"`
+	Checks    Checks                        `json:"checks,omitzero"`
+	// Paused is the reason that applies are stopped, or empty.
+	Paused string     `json:"paused,omitempty"`
+	Source diag.Place `json:"-"`
+}
+
+// State says where a workspace's state is kept.
+type State struct {
+	Bucket string `json:"bucket"`
+	Key    string `json:"key"`
+	Region string `json:"region"`
+	// KMSKey is an ARN, an id, an alias or NoKMSKey.
+	KMSKey string `json:"kms_key"`
+	// CLIWorkspace is empty for Terraform's default workspace.
+	CLIWorkspace       string `json:"cli_workspace,omitempty"`
+	WorkspaceKeyPrefix string `json:"workspace_key_prefix,omitempty"`
+	DynamoDBTable      string `json:"dynamodb_table,omitempty"`
+}
+
+// NoKMSKey is the stated exception for a state that has no KMS key yet.
+const NoKMSKey = "none"
+
+// KeyPrefix is the folder of the CLI workspaces' states, with Terraform's default.
+func (s State) KeyPrefix() string { return cmp.Or(s.WorkspaceKeyPrefix, "env:") }
+
+// ObjectKey is the S3 key that Terraform reads and writes.
+func (s State) ObjectKey() string {
+	if s.CLIWorkspace == "" {
+		return s.Key
+	}
+	return s.KeyPrefix() + "/" + s.CLIWorkspace + "/" + s.Key
+}
+
+// LockKey is the S3 key of Terraform's own lock.
+func (s State) LockKey() string { return s.ObjectKey() + ".tflock" }
+
+// PlanBy says whose pushes are planned without an owner's command.
+type PlanBy string
+
+// The values of plan_by.
+const (
+	PlanByTeam    PlanBy = "team"
+	PlanByWriters PlanBy = "writers"
+)
+
+// Engine is the program that plans and applies.
+type Engine string
+
+// The engines.
+const (
+	Terraform Engine = "terraform"
+	OpenTofu  Engine = "opentofu"
+)
+
+// Action is a kind of change that an escalation can name.
+type Action string
+
+// The actions. A replacement counts as a deletion and as a creation too.
+const (
+	Create  Action = "create"
+	Update  Action = "update"
+	Delete  Action = "delete"
+	Replace Action = "replace"
+	Import  Action = "import"
+	Move    Action = "move"
+	Forget  Action = "forget"
+)
+
+// Escalation names changes that need another team's approval too. An empty list matches everything.
+type Escalation struct {
+	// Types are patterns for resource types, such as "aws_iam_*".
+	Types   []string `json:"types,omitempty"`
+	Actions []Action `json:"actions,omitempty"`
+	Team    TeamName `json:"team"`
+}
+
+// Allow holds the exceptions to the guard.
+type Allow struct {
+	Providers []string `json:"providers,omitempty"`
+	Modules   []string `json:"modules,omitempty"`
+	Programs  Programs `json:"programs,omitzero"`
+	// ReadState holds workspace names and s3:// addresses.
+	ReadState []string           `json:"read_state,omitempty"`
+	Roles     ByPhase[[]RoleARN] `json:"roles,omitzero"`
+}
+
+// Programs says what a plan may run: anything, or commands that start with the given words.
+type Programs struct {
+	Any      bool     `json:"any,omitempty"`
+	Commands []string `json:"commands,omitempty"`
+}
+
+// CheckMode says what a central check's findings do. The zero value is off.
+type CheckMode string
+
+// The modes.
+const (
+	Off    CheckMode = ""
+	Advise CheckMode = "advise"
+	Block  CheckMode = "block"
+)
+
+// Checks turns the central checks on.
+type Checks struct {
+	Semgrep CheckMode `json:"semgrep,omitempty"`
+	Policy  CheckMode `json:"policy,omitempty"`
+	AI      CheckMode `json:"ai,omitempty"`
+	DryRun  CheckMode `json:"dry_run,omitempty"`
+	Waive   []Waiver  `json:"waive,omitempty"`
+}
+
+// Waiver lets one rule's findings through for a while.
+type Waiver struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+	// Until is the last day, in UTC, as YYYY-MM-DD.
+	Until string `json:"until"`
+}
