@@ -1,0 +1,53 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MergeBase finds the best common ancestor of two commits.
+func (r *Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
+	if err := checkHashes(a, b); err != nil {
+		return "", err
+	}
+	out, err := r.line(ctx, "merge-base", string(a), string(b))
+	if saidNo(err) {
+		return "", fmt.Errorf("commits %.12s and %.12s share no history: in a shallow clone, run `git fetch --unshallow`", a, b)
+	}
+	return Hash(out), err
+}
+
+// IsCleanMerge reports whether after merges before with an ancestor of base, and holds exactly what git makes of
+// the two with no conflict. Such a commit adds nothing of its maker's.
+func (r *Repo) IsCleanMerge(ctx context.Context, before, after, base Hash) (bool, error) {
+	if err := checkHashes(before, after, base); err != nil {
+		return false, err
+	}
+	out, err := r.run(ctx, "rev-parse", string(after)+"^{tree}", string(after)+"^@")
+	if err != nil {
+		return false, err
+	}
+	names := strings.Fields(out)
+	tree, parents := names[0], names[1:]
+	at := slices.Index(parents, string(before))
+	if len(parents) != 2 || at < 0 {
+		return false, nil
+	}
+	if _, err := r.run(ctx, "merge-base", "--is-ancestor", parents[1-at], string(base)); err != nil {
+		return false, unlessNo(err)
+	}
+	merged, err := r.line(ctx, "merge-tree", "--write-tree", "--no-messages", parents[0], parents[1])
+	if err != nil {
+		return false, unlessNo(err)
+	}
+	return merged == tree, nil
+}
+
+func unlessNo(err error) error {
+	if saidNo(err) {
+		return nil
+	}
+	return err
+}
