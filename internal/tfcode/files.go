@@ -1,0 +1,103 @@
+// Package tfcode reads Terraform code as the workspace's engine would.
+//
+// Code comes from an fs.FS that is rooted at the repository and implements fs.ReadLinkFS. The package follows links
+// itself, and never out of the repository. No message quotes the code, which could hold a secret.
+package tfcode
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// ConfigFiles picks, from the names of a folder's files, those that the engine reads, in the order that it merges them.
+func ConfigFiles(names []string, engine registry.Engine) []string {
+	var primary, overrides []string
+	sorted := slices.Sorted(slices.Values(names))
+	for _, name := range sorted {
+		stem, extension := splitName(name)
+		// Editors' backups, "x.tf~" and "#x.tf#", have another extension.
+		if extension == "" || strings.HasPrefix(name, ".") {
+			continue
+		}
+		if strings.HasPrefix(extension, ".tofu") {
+			if engine != registry.OpenTofu {
+				continue
+			}
+		} else if engine == registry.OpenTofu {
+			if _, shadowed := slices.BinarySearch(sorted, stem+strings.Replace(extension, ".tf", ".tofu", 1)); shadowed {
+				continue
+			}
+		}
+		if isOverride(name) {
+			overrides = append(overrides, name)
+		} else {
+			primary = append(primary, name)
+		}
+	}
+	return append(primary, overrides...)
+}
+
+func splitName(name string) (stem, extension string) {
+	for _, extension := range []string{".tf", ".tf.json", ".tofu", ".tofu.json"} {
+		if stem, ok := strings.CutSuffix(name, extension); ok {
+			return stem, extension
+		}
+	}
+	return name, ""
+}
+
+func isOverride(name string) bool {
+	stem, _ := splitName(path.Base(name))
+	return stem == "override" || strings.HasSuffix(stem, "_override")
+}
+
+// source is a file's content, and the way to it.
+type source struct {
+	content  []byte
+	realPath string
+	links    []string
+}
+
+var errNotFile = errors.New("it is not a file")
+
+// read stops one byte past the size limit, which is enough for the parser to refuse the file.
+func read(fsys fs.FS, name string) (src source, err error) {
+	if src.realPath, src.links, err = Resolve(fsys, name); err != nil {
+		return src, err
+	}
+	info, err := fs.Lstat(fsys, src.realPath)
+	if err != nil {
+		return src, err
+	}
+	if !info.Mode().IsRegular() {
+		return src, errNotFile
+	}
+	file, err := fsys.Open(src.realPath)
+	if err != nil {
+		return src, err
+	}
+	defer file.Close()
+	src.content, err = io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	return src, err
+}
+
+func unreadable(name string, links []string, err error) diag.Diagnostic {
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("it does not exist")
+		if len(links) > 0 {
+			err = errors.New("it goes through a link to something that does not exist")
+		}
+	}
+	problem := diag.Errorf(diag.Place{File: name}, "cannot read %s: %v", name, err)
+	if len(links) > 0 {
+		return problem.WithFix("Make the link %s a relative one, to something inside the repository.", links[len(links)-1])
+	}
+	return problem.WithFix("Add it, or correct the path that names it.")
+}

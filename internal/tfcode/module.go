@@ -1,0 +1,91 @@
+package tfcode
+
+import (
+	"io/fs"
+	"path"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Module is the code of one folder, with its override files merged.
+type Module struct {
+	// Dir is the folder's real path, from which relative paths in its code start.
+	Dir string
+	// Files holds the files that parsed, overrides last.
+	Files []*File
+	// Paths holds each file that was read or looked for, and each link on the way to one.
+	Paths []string
+	// Backend is the "backend" or "cloud" block that takes effect, or nil.
+	Backend *hcl.Block
+	// Encryption holds OpenTofu's state encryption blocks.
+	Encryption       hcl.Blocks
+	RequiredVersions []*hcl.Attribute
+	Calls            []*Call
+	Locals           hcl.Attributes
+	Variables        map[string]*Variable
+}
+
+// Call is a "module" block.
+type Call struct {
+	Name  string
+	Place diag.Place
+	// Arguments holds "source" and "version" as well as the inputs.
+	Arguments hcl.Attributes
+}
+
+// Variable is an input of a module.
+type Variable struct {
+	Place diag.Place
+	// Default is nil when there is none.
+	Default   hcl.Expression
+	Sensitive bool
+}
+
+// LoadModule reads the code in a folder. The module is never nil: after an error it holds what could be read.
+// A folder without code is no error.
+func LoadModule(fsys fs.FS, dir string, engine registry.Engine) (*Module, diag.List) {
+	realDir, links, err := Resolve(fsys, dir)
+	module := &Module{Dir: realDir, Paths: links, Locals: hcl.Attributes{}, Variables: map[string]*Variable{}}
+	var names []string
+	if err == nil {
+		names, err = fileNames(fsys, realDir)
+	}
+	if err != nil {
+		return module, diag.List{unreadable(dir, links, err)}
+	}
+	var problems diag.List
+	for _, name := range ConfigFiles(names, engine) {
+		problems = append(problems, module.load(fsys, path.Join(realDir, name))...)
+	}
+	return module, problems
+}
+
+func fileNames(fsys fs.FS, dir string) ([]string, error) {
+	entries, err := fs.ReadDir(fsys, dir)
+	var names []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+func (m *Module) load(fsys fs.FS, name string) diag.List {
+	src, err := read(fsys, name)
+	m.Paths = append(m.Paths, src.links...)
+	if src.realPath != "" {
+		m.Paths = append(m.Paths, src.realPath)
+	}
+	if err != nil {
+		return diag.List{unreadable(name, src.links, err)}
+	}
+	file, problems := ParseFile(name, src.content)
+	if file == nil {
+		return problems
+	}
+	return append(problems, m.add(file)...)
+}

@@ -1,0 +1,81 @@
+package tfcode
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// AutoVarFiles picks, from the names of a root's files, the var files that the engine loads unasked. The last wins.
+func AutoVarFiles(names []string) []string {
+	var standard, auto []string
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if bare := strings.TrimSuffix(name, ".json"); bare == "terraform.tfvars" {
+			standard = append(standard, name)
+		} else if strings.HasSuffix(bare, ".auto.tfvars") {
+			auto = append(auto, name)
+		}
+	}
+	return append(standard, auto...)
+}
+
+// RootVariables gives the values that a workspace's variables will have, from defaults, var files and the registry.
+// It leaves out a variable that is sensitive or comes from a secret.
+func RootVariables(fsys fs.FS, root *Module, workspace *registry.Workspace) (map[string]cty.Value, diag.List) {
+	given, problems := givenValues(fsys, root.Dir, workspace)
+	values := map[string]cty.Value{}
+	for name, variable := range root.Variables {
+		if variable.Sensitive || workspace.Secrets.Plan["TF_VAR_"+name] != "" || workspace.Secrets.Apply["TF_VAR_"+name] != "" {
+			continue
+		}
+		if value, ok := given[name]; ok {
+			values[name] = value
+		} else if variable.Default != nil {
+			values[name], _ = Literal(variable.Default)
+		}
+	}
+	return values, problems
+}
+
+func givenValues(fsys fs.FS, dir string, workspace *registry.Workspace) (map[string]cty.Value, diag.List) {
+	names, err := fileNames(fsys, dir)
+	if err != nil {
+		return nil, diag.List{unreadable(dir, nil, err)}
+	}
+	values := map[string]cty.Value{}
+	var problems diag.List
+	for _, name := range append(AutoVarFiles(names), workspace.VarFiles...) {
+		problems = append(problems, readVarFile(fsys, path.Join(dir, name), values)...)
+	}
+	for name, raw := range workspace.Vars {
+		var value ctyjson.SimpleJSONValue
+		if err := value.UnmarshalJSON(raw); err != nil {
+			value.Value = cty.DynamicVal
+		}
+		values[name] = value.Value
+	}
+	return values, problems
+}
+
+func readVarFile(fsys fs.FS, name string, into map[string]cty.Value) diag.List {
+	src, err := read(fsys, name)
+	if err != nil {
+		return diag.List{unreadable(name, src.links, err)}
+	}
+	body, problems := parseBody(name, src.content)
+	if problems.HasErrors() {
+		return problems
+	}
+	attributes, _, problems := Contents(body)
+	for variable, attribute := range attributes {
+		into[variable], _ = Literal(attribute.Expr)
+	}
+	return problems
+}
