@@ -1,0 +1,166 @@
+package iam
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// SessionPolicyLimit is the most characters that STS takes in a session policy.
+const SessionPolicyLimit = 2048
+
+// SessionPolicy narrows a workspace's role to its own state, its allow.read_state and the roles that it may assume.
+// The role's other permissions are left alone.
+//
+// It always fences the records bucket and the state buckets that the role is known to reach. It fences the
+// registry's other state buckets too when they all fit.
+func SessionPolicy(reg *registry.Registry, ws *registry.Workspace, phase registry.Phase) (string, error) {
+	s, err := newSession(reg, ws, phase)
+	if err != nil {
+		return "", err
+	}
+	reached := s.reachedBuckets(reg)
+	var text string
+	for _, fenced := range [][]string{slices.Concat(reached, stateBuckets(reg.All())), reached} {
+		if text, err = s.policy(distinct(fenced)).JSON(); err != nil {
+			return "", err
+		}
+		if len(text) <= SessionPolicyLimit {
+			return text, nil
+		}
+	}
+	return "", diag.Errorf(ws.Source,
+		"the %s session policy of %s needs %d characters and STS takes %d: it names %d buckets, %d states and %d roles",
+		phase, ws.Name, len(text), SessionPolicyLimit, len(distinct(reached)), len(s.readable), len(s.roles())).
+		WithFix("Split %s so that each part needs fewer of allow.read_state, allow.roles and profiles, "+
+			"or stop sharing its role with workspaces whose states are in other buckets.", ws.Name)
+}
+
+type object struct{ bucket, key string }
+
+// session is what one phase of one workspace may reach.
+type session struct {
+	ws        *registry.Workspace
+	phase     registry.Phase
+	partition Partition
+	readable  []object
+}
+
+func newSession(reg *registry.Registry, ws *registry.Workspace, phase registry.Phase) (session, error) {
+	s := session{ws: ws, phase: phase, readable: []object{stateOf(ws)}}
+	fields := strings.Split(string(ws.Roles.In(phase)), ":")
+	if len(fields) < 6 {
+		return s, diag.Errorf(ws.Source, "%s has no valid %s role", ws.Name, phase).
+			WithFix("Set roles.%s to the ARN of an IAM role.", phase)
+	}
+	s.partition = Partition(fields[1])
+	for _, entry := range ws.Allow.ReadState {
+		state, ok := findState(reg, entry)
+		if !ok {
+			return s, diag.Errorf(ws.Source, "allow.read_state of %s names %q, which is not a state", ws.Name, entry).
+				WithFix("Name a workspace of the registry, or write s3://BUCKET/KEY.")
+		}
+		s.readable = append(s.readable, state)
+	}
+	return s, nil
+}
+
+func stateOf(ws *registry.Workspace) object { return object{ws.State.Bucket, ws.State.ObjectKey()} }
+
+func findState(reg *registry.Registry, entry string) (object, bool) {
+	if address, ok := strings.CutPrefix(entry, "s3://"); ok {
+		bucket, key, _ := strings.Cut(address, "/")
+		return object{bucket, key}, bucket != "" && key != ""
+	}
+	if other := reg.Find(entry); other != nil {
+		return stateOf(other), true
+	}
+	return object{}, false
+}
+
+func stateBuckets(workspaces []*registry.Workspace) []string {
+	var buckets []string
+	for _, ws := range workspaces {
+		buckets = append(buckets, ws.State.Bucket)
+	}
+	return buckets
+}
+
+// reachedBuckets lists the buckets that must be fenced, whatever room that takes.
+func (s session) reachedBuckets(reg *registry.Registry) []string {
+	buckets := stateBuckets(slices.DeleteFunc(reg.All(), func(other *registry.Workspace) bool {
+		return !strings.EqualFold(string(other.Roles.In(s.phase)), string(s.ws.Roles.In(s.phase)))
+	}))
+	for _, state := range s.readable {
+		buckets = append(buckets, state.bucket)
+	}
+	if reg.Pipeline != nil {
+		buckets = append(buckets, reg.Pipeline.Bucket)
+	}
+	return buckets
+}
+
+func (s session) policy(fenced []string) Policy {
+	var buckets, objects []Resource
+	for _, bucket := range fenced {
+		buckets = append(buckets, s.partition.Bucket(bucket))
+		objects = append(objects, s.partition.Objects(bucket))
+	}
+	return NewPolicy(slices.Concat(
+		[]Statement{{Effect: Allow, Action: []Action{AnyAction}, NotResource: slices.Concat(buckets, objects)}},
+		[]Statement{s.reading(), s.chaining()},
+		s.writing(objects),
+	)...)
+}
+
+// reading includes the listing because S3 answers 403, not 404, for a missing state without it. Each action applies
+// to only one kind of resource, so one statement serves for both.
+func (s session) reading() Statement {
+	var resources []Resource
+	for _, state := range s.readable {
+		resources = append(resources, s.partition.Bucket(state.bucket), s.partition.Object(state.bucket, state.key))
+	}
+	return Statement{Effect: Allow, Action: []Action{ListBucket, GetObject}, Resource: distinct(resources)}
+}
+
+func (s session) writing(fencedObjects []Resource) []Statement {
+	if s.phase != registry.Apply {
+		// Only an explicit denial outweighs a bucket policy that names the session itself.
+		return []Statement{{Effect: Deny, NotAction: []Action{GetObject}, Resource: fencedObjects}}
+	}
+	state := s.partition.Object(s.ws.State.Bucket, s.ws.State.ObjectKey())
+	lock := s.partition.Object(s.ws.State.Bucket, s.ws.State.LockKey())
+	return []Statement{
+		{Effect: Allow, Action: []Action{PutObject}, Resource: []Resource{state}},
+		{Effect: Allow, Action: []Action{GetObject, PutObject, DeleteObject}, Resource: []Resource{lock}},
+	}
+}
+
+// chaining matters because a session policy ends at the next role.
+func (s session) chaining() Statement {
+	denial := Statement{Effect: Deny, Action: []Action{AssumeRole}, NotResource: s.roles()}
+	if len(denial.NotResource) == 0 {
+		denial.Resource = []Resource{AnyResource}
+	}
+	return denial
+}
+
+func (s session) roles() []Resource {
+	var roles []Resource
+	for _, role := range s.ws.Allow.Roles.In(s.phase) {
+		roles = append(roles, Resource(literal(string(role))))
+	}
+	for _, profile := range s.ws.Profiles {
+		if role := profile.In(s.phase); role != "" {
+			roles = append(roles, Resource(literal(string(role))))
+		}
+	}
+	return distinct(roles)
+}
+
+func distinct[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}

@@ -1,0 +1,47 @@
+package role
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/aws/smithy-go"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// explainEntry turns STS's refusals into diagnostics. Any other failure stays a plain error: it is not a "no".
+func (e *Entry) explainEntry(err error) error {
+	code, message := refusal(err)
+	refused := diag.Errorf(diag.Place{}, "AWS refused to let %s assume %s: %s: %s", e.Claims.Repo, e.role, code, message)
+	switch code {
+	case "AccessDenied":
+		return refused.WithFix("Check that the role exists, and that its trust policy names the repository %s, "+
+			"the organisation id %d and the workflow %s.", e.Claims.Repo, e.Claims.OwnerID, e.Claims.JobWorkflowRef)
+	case "InvalidIdentityToken":
+		return refused.WithFix("Check that the account has an IAM OIDC provider for GitHub Actions with the audience %s.", audience)
+	}
+	return fmt.Errorf("assuming %s: %w", e.role, err)
+}
+
+func (e *Entry) explainAssume(ws *registry.Workspace, err error) error {
+	role := ws.Roles.In(e.phase)
+	code, message := refusal(err)
+	refused := diag.Errorf(ws.Source, "AWS refused the %s role of %s, %s: %s: %s", e.phase, ws.Name, role, code, message)
+	switch code {
+	case "AccessDenied":
+		return refused.WithFix("Check that the role exists and trusts %s. Its trust policy and that role's own policy "+
+			"must both allow sts:AssumeRole and sts:SetSourceIdentity.", e.role)
+	case "PackedPolicyTooLarge":
+		return refused.WithFix("Split %s so that each part needs fewer of allow.read_state, allow.roles and profiles, "+
+			"or keep the registry's states in fewer buckets.", ws.Name)
+	}
+	return fmt.Errorf("assuming %s: %w", role, err)
+}
+
+func refusal(err error) (code, message string) {
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		return answer.ErrorCode(), answer.ErrorMessage()
+	}
+	return "", ""
+}

@@ -1,0 +1,86 @@
+package role
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/iam"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Request says which workspace's role to assume, and on whose behalf.
+type Request struct {
+	Registry  *registry.Registry
+	Workspace *registry.Workspace
+	// PullRequest is zero for a run that has none.
+	PullRequest int
+	// Person is the token's actor when it is empty.
+	Person registry.Login
+}
+
+// Session is a session of a workspace's role, narrowed by its session policy.
+type Session struct {
+	region      string
+	credentials *renewer
+}
+
+// Assume takes the workspace's role of the entry's phase.
+func (e *Entry) Assume(ctx context.Context, request Request) (*Session, error) {
+	ws := request.Workspace
+	if ws.Repo != e.Claims.Repo {
+		return nil, diag.Errorf(ws.Source, "%s belongs to %s, and this job runs for %s", ws.Name, ws.Repo, e.Claims.Repo).
+			WithFix("Open the pull request in %s.", ws.Repo)
+	}
+	policy, err := iam.SessionPolicy(request.Registry, ws, e.phase)
+	if err != nil {
+		return nil, err
+	}
+	name := sessionName(ws.Name, request.PullRequest, cmp.Or(request.Person, e.Claims.Actor))
+	client := sts.NewFromConfig(e.Config())
+	assume := func(ctx context.Context) (aws.Credentials, error) {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		answer, err := client.AssumeRole(ctx, &sts.AssumeRoleInput{
+			RoleArn:         aws.String(string(ws.Roles.In(e.phase))),
+			RoleSessionName: &name,
+			SourceIdentity:  &name,
+			Policy:          &policy,
+			DurationSeconds: aws.Int32(sessionSeconds),
+		})
+		if err != nil {
+			return aws.Credentials{}, e.explainAssume(ws, err)
+		}
+		return credentialsOf(answer.Credentials)
+	}
+	first, err := assume(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{region: ws.State.Region, credentials: newRenewer(first, assume)}, nil
+}
+
+// Config is for clients that act as the workspace's role, in its state's region. Its credentials renew themselves.
+func (s *Session) Config() aws.Config { return newConfig(s.region, s.credentials) }
+
+var outsideAlphabet = regexp.MustCompile(`[^\w.-]`)
+
+// longestLogin is GitHub's 39 characters and ".bot".
+const longestLogin = 43
+
+// sessionName reads like "storage-prod,pr12@storage-dev". The workspace is what gets shortened: the role and the
+// pull request lead back to it. No person's login holds a dot, so ".bot" cannot be mistaken for one.
+func sessionName(ws registry.WorkspaceName, pullRequest int, person registry.Login) string {
+	login := outsideAlphabet.ReplaceAllString(strings.Replace(string(person), "[bot]", ".bot", 1), "_")
+	ending := "@" + iam.Shorten(login, longestLogin)
+	if pullRequest != 0 {
+		ending = fmt.Sprintf(",pr%d%s", pullRequest, ending)
+	}
+	return iam.Shorten(outsideAlphabet.ReplaceAllString(string(ws), "_"), iam.NameLimit-len(ending)) + ending
+}

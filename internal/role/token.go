@@ -1,0 +1,116 @@
+package role
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+const (
+	audience = "sts.amazonaws.com"
+	// attempts and callTimeout bound one call to GitHub or STS, with its retries.
+	attempts    = 4
+	callTimeout = 20 * time.Second
+	firstPause  = 250 * time.Millisecond
+	answerLimit = 1 << 20
+)
+
+// TokenSource is where the runner gives out OIDC tokens.
+type TokenSource struct{ URL, Bearer string }
+
+// Claims are what GitHub's OIDC token says of the job.
+type Claims struct {
+	Repo           registry.Repo  `json:"repository"`
+	RepoID         int64          `json:"repository_id,string"`
+	OwnerID        int64          `json:"repository_owner_id,string"`
+	Actor          registry.Login `json:"actor"`
+	Event          string         `json:"event_name"`
+	Ref            string         `json:"ref"`
+	SHA            string         `json:"sha"`
+	JobWorkflowRef string         `json:"job_workflow_ref"`
+	RunID          int64          `json:"run_id,string"`
+	RunAttempt     int            `json:"run_attempt,string"`
+}
+
+func (s TokenSource) token(ctx context.Context) (string, error) {
+	if s.URL == "" || s.Bearer == "" {
+		return "", diag.Errorf(diag.Place{}, "this job cannot ask for an OIDC token: ACTIONS_ID_TOKEN_REQUEST_URL or its token is not set").
+			WithFix("Give the calling job `permissions: id-token: write`. A fork's pull request never gets a token.")
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	for attempt := 1; ; attempt++ {
+		token, transient, err := s.request(ctx)
+		if err == nil {
+			return token, nil
+		}
+		if !transient || attempt == attempts {
+			return "", fmt.Errorf("asking GitHub for an OIDC token: %w", err)
+		}
+		select {
+		case <-time.After(firstPause << (attempt - 1)):
+		case <-ctx.Done():
+			return "", fmt.Errorf("asking GitHub for an OIDC token: %w", ctx.Err())
+		}
+	}
+}
+
+func (s TokenSource) request(ctx context.Context) (token string, transient bool, err error) {
+	address, err := url.Parse(s.URL)
+	if err != nil {
+		return "", false, err
+	}
+	query := address.Query()
+	query.Set("audience", audience)
+	address.RawQuery = query.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return "", false, err
+	}
+	request.Header.Set("Authorization", "Bearer "+s.Bearer)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", true, err
+	}
+	defer response.Body.Close()
+	if status := response.StatusCode; status != http.StatusOK {
+		transient = status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+		return "", transient, fmt.Errorf("it answered %s", response.Status)
+	}
+	var answer struct {
+		Value string `json:"value"`
+	}
+	if err := json.NewDecoder(io.LimitReader(response.Body, answerLimit)).Decode(&answer); err != nil {
+		return "", true, fmt.Errorf("reading its answer: %w", err)
+	}
+	return answer.Value, false, nil
+}
+
+// readClaims does not check the signature. STS does, before anyone sees the claims.
+func readClaims(token string) (Claims, error) {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return Claims{}, errors.New("GitHub's OIDC token is not a JWT")
+	}
+	var claims Claims
+	payload := base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(parts[1]))
+	if err := json.NewDecoder(payload).Decode(&claims); err != nil {
+		return Claims{}, fmt.Errorf("reading GitHub's OIDC token: %w", err)
+	}
+	claims.Repo = registry.NewRepo(string(claims.Repo))
+	claims.Actor = registry.NewLogin(string(claims.Actor))
+	if claims.Repo.Name() == "" {
+		return Claims{}, errors.New("GitHub's OIDC token names no repository")
+	}
+	return claims, nil
+}
