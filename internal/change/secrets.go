@@ -1,0 +1,123 @@
+package change
+
+import (
+	"encoding/json"
+
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+type priorState struct {
+	Values struct {
+		Outputs map[string]struct {
+			Sensitive bool `json:"sensitive"`
+			Value     any  `json:"value"`
+		} `json:"outputs"`
+		RootModule stateModule `json:"root_module"`
+	} `json:"values"`
+}
+
+type stateModule struct {
+	Resources    []json.RawMessage `json:"resources"`
+	ChildModules []stateModule     `json:"child_modules"`
+}
+
+type configModule struct {
+	Variables   map[string]tfjson.ConfigVariable `json:"variables"`
+	ModuleCalls map[string]struct {
+		Module configModule `json:"module"`
+	} `json:"module_calls"`
+}
+
+type secretSet map[string]struct{}
+
+// addUnchanged adds the secrets that lie outside the planned changes.
+func (s secretSet) addUnchanged(p *plan) error {
+	for name, variable := range p.Configuration.RootModule.Variables {
+		s.addMarked(p.Variables[name].Value, variable.Sensitive)
+	}
+	s.addDefaults(p.Configuration.RootModule)
+	for _, output := range p.PriorState.Values.Outputs {
+		s.addMarked(output.Value, output.Sensitive)
+	}
+	for _, raw := range p.ResourceDrift {
+		var drift struct {
+			Change tfjson.Change `json:"change"`
+		}
+		if err := decode(raw, &drift); err != nil {
+			return err
+		}
+		s.addChange(&drift.Change)
+	}
+	return s.addState(p.PriorState.Values.RootModule)
+}
+
+func (s secretSet) addDefaults(module configModule) {
+	for _, variable := range module.Variables {
+		s.addMarked(variable.Default, variable.Sensitive)
+	}
+	for _, call := range module.ModuleCalls {
+		s.addDefaults(call.Module)
+	}
+}
+
+func (s secretSet) addState(module stateModule) error {
+	for _, raw := range module.Resources {
+		var resource struct {
+			Values    any `json:"values"`
+			Sensitive any `json:"sensitive_values"`
+		}
+		if err := decode(raw, &resource); err != nil {
+			return err
+		}
+		s.addMarked(resource.Values, resource.Sensitive)
+	}
+	for _, child := range module.ChildModules {
+		if err := s.addState(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s secretSet) addChange(c *tfjson.Change) {
+	s.addMarked(c.Before, c.BeforeSensitive)
+	s.addMarked(c.After, c.AfterSensitive)
+}
+
+// addMarked walks a value beside its marks, which have the same shape and are true where all below is sensitive.
+func (s secretSet) addMarked(value, marks any) {
+	switch marks := marks.(type) {
+	case bool:
+		if marks {
+			eachString(value, func(text string) { s[text] = struct{}{} })
+		}
+	case map[string]any:
+		fields, _ := value.(map[string]any)
+		for name, mark := range marks {
+			s.addMarked(fields[name], mark)
+		}
+	case []any:
+		items, _ := value.([]any)
+		for i := range min(len(items), len(marks)) {
+			s.addMarked(items[i], marks[i])
+		}
+	}
+}
+
+// eachString visits the strings of a decoded JSON value, but for empty ones.
+func eachString(value any, visit func(string)) {
+	switch value := value.(type) {
+	case string:
+		if value != "" {
+			visit(value)
+		}
+	case map[string]any:
+		for _, field := range value {
+			eachString(field, visit)
+		}
+	case []any:
+		for _, item := range value {
+			eachString(item, visit)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// writeBackend replaces the code's backend block whole. With -backend-config, its role or profile would stay.
+func (s *Session) writeBackend() error {
+	source, err := s.backendSource()
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(s.onDisk("."))
+	if err != nil {
+		return err
+	}
+	// Overrides are merged in the order of their names, and the last backend wins.
+	name := "zz_rpp_override.tf"
+	if len(entries) > 0 && entries[len(entries)-1].Name() >= name {
+		name = entries[len(entries)-1].Name() + "_rpp_override.tf"
+	}
+	if err := os.WriteFile(s.onDisk(name), source, 0o600); err != nil {
+		return err
+	}
+	return s.selectCLIWorkspace()
+}
+
+func (s *Session) backendSource() ([]byte, error) {
+	v, err := version.NewVersion(s.binary.Version)
+	if err != nil {
+		return nil, fmt.Errorf("the engine's version: %w", err)
+	}
+	state, locksInS3 := s.workspace.State, v.Core().GreaterThanOrEqual(firstWithS3Locks)
+	if !locksInS3 && state.DynamoDBTable == "" {
+		return nil, diag.Errorf(s.workspace.Source, "%s %s cannot lock the state of %s in S3", programName(s.binary.Engine), v, s.workspace.Name).
+			WithFix("Set engine_version to %s or later, or set state.dynamodb_table.", firstWithS3Locks)
+	}
+	file := hclwrite.NewEmptyFile()
+	backend := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"s3"}).Body()
+	set := func(name, value string) {
+		if value != "" {
+			backend.SetAttributeValue(name, cty.StringVal(value))
+		}
+	}
+	set("bucket", state.Bucket)
+	set("key", state.Key)
+	set("region", state.Region)
+	set("workspace_key_prefix", state.WorkspaceKeyPrefix)
+	set("dynamodb_table", state.DynamoDBTable)
+	if state.KMSKey != registry.NoKMSKey {
+		set("kms_key_id", state.KMSKey)
+	}
+	// The engine ignores kms_key_id unless encrypt is set.
+	backend.SetAttributeValue("encrypt", cty.True)
+	if locksInS3 {
+		backend.SetAttributeValue("use_lockfile", cty.True)
+	}
+	return file.Bytes(), nil
+}
+
+// selectCLIWorkspace writes what `workspace select` would. That command needs an init first, which would read the
+// default workspace's state.
+func (s *Session) selectCLIWorkspace() error {
+	name := s.workspace.State.CLIWorkspace
+	if name == "" {
+		return nil
+	}
+	if err := os.Mkdir(s.onDisk(dataDir), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(s.onDisk(dataDir+"/environment"), []byte(name), 0o600)
+}

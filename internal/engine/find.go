@@ -1,0 +1,120 @@
+// Package engine runs Terraform or OpenTofu on one workspace, with the registry's backend and a private environment.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+var (
+	oldestEngine     = version.Must(version.NewVersion("1.5.0"))
+	firstWithS3Locks = version.Must(version.NewVersion("1.10.0"))
+)
+
+// Binary is an engine on this machine.
+type Binary struct {
+	Engine  registry.Engine
+	Path    string
+	Version string
+}
+
+// Want says which engine to find.
+type Want struct {
+	Engine registry.Engine
+	// Version is exact, a constraint, or empty for whichever is on PATH.
+	Version string
+	Mirror  registry.Mirror
+	// CacheDir keeps the engines that were installed. Nothing that the engine runs may write there.
+	CacheDir string
+}
+
+// Find gives the engine on PATH if it fits, and otherwise installs the newest that does, checking its signature.
+func Find(ctx context.Context, want Want) (Binary, error) {
+	if want.Engine == registry.OpenTofu {
+		return find(ctx, want, newTofuSite(want.Mirror.OpenTofu))
+	}
+	return find(ctx, want, terraformSite{mirror: strings.TrimSuffix(want.Mirror.Terraform, "/")})
+}
+
+func find(ctx context.Context, want Want, from site) (Binary, error) {
+	name := programName(want.Engine)
+	path, found, err := onPath(ctx, name)
+	if want.Version = strings.TrimSpace(want.Version); want.Version == "" {
+		if err != nil {
+			return Binary{}, diag.Errorf(diag.Place{}, "no engine: %v", err).
+				WithFix("Put %s on PATH, or set engine_version in the registry so that rpp installs it.", name)
+		}
+		return supported(want.Engine, path, found)
+	}
+	constraints, badVersion := version.NewConstraint(want.Version)
+	if badVersion != nil {
+		return Binary{}, diag.Errorf(diag.Place{}, "%q is not a version of %s", want.Version, name).
+			WithFix(`Write a version such as "1.11.4", or a constraint such as "~> 1.11".`)
+	}
+	if err == nil && constraints.Check(found) {
+		return supported(want.Engine, path, found)
+	}
+	if found, err = choose(ctx, from, want.Version, constraints); err != nil {
+		return Binary{}, notInstalled(want, err)
+	}
+	binary, err := supported(want.Engine, filepath.Join(want.CacheDir, name, found.String(), name), found)
+	if err != nil {
+		return Binary{}, err
+	}
+	if err := install(ctx, from, found, binary.Path); err != nil {
+		return Binary{}, notInstalled(want, err)
+	}
+	return binary, nil
+}
+
+func notInstalled(want Want, cause error) error {
+	name := programName(want.Engine)
+	return diag.Errorf(diag.Place{}, "no engine: %s %s is not on PATH and could not be installed: %v", name, want.Version, cause).
+		WithFix("Check engine_version and pipeline.mirror in the registry, or put that version of %s on PATH.", name)
+}
+
+func programName(engine registry.Engine) string {
+	if engine == registry.OpenTofu {
+		return "tofu"
+	}
+	return "terraform"
+}
+
+func supported(engine registry.Engine, path string, v *version.Version) (Binary, error) {
+	if v.Core().LessThan(oldestEngine) {
+		return Binary{}, diag.Errorf(diag.Place{}, "%s %s is too old: rpp needs %s or later", programName(engine), v, oldestEngine).
+			WithFix("Set a later engine_version in the registry.")
+	}
+	// The engine runs in the workspace's folder, where a relative path would name a file of the commit.
+	path, err := filepath.Abs(path)
+	return Binary{Engine: engine, Path: path, Version: v.String()}, err
+}
+
+func onPath(ctx context.Context, name string) (string, *version.Version, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", nil, fmt.Errorf("%s is not on PATH", name)
+	}
+	tf, err := tfexec.NewTerraform(filepath.Dir(path), path)
+	if err != nil {
+		return "", nil, err
+	}
+	if err := tf.SetEnv(map[string]string{"PATH": os.Getenv("PATH"), "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.DevNull}); err != nil {
+		return "", nil, err
+	}
+	found, _, err := tf.Version(ctx, true)
+	if err != nil {
+		return "", nil, fmt.Errorf("%s does not tell its version: %w", path, err)
+	}
+	return path, found, nil
+}

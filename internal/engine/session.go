@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// The engine's own files in a workspace's folder.
+const (
+	dataDir      = ".terraform"
+	modulesDir   = dataDir + "/modules"
+	lockFile     = ".terraform.lock.hcl"
+	erroredState = "errored.tfstate"
+)
+
+// Options describe one workspace's run.
+type Options struct {
+	Binary    Binary
+	Workspace *registry.Workspace
+	// Root is a private folder, with the commit already exported at CodeDir(Root). Keep its path short: a provider
+	// listens on a socket under it. Code that calls abspath() needs the same Root at plan and at apply.
+	Root string
+	// Env is added to the allowlist.
+	Env    map[string]string
+	Mirror registry.Mirror
+}
+
+// CodeDir is where a session expects the commit.
+func CodeDir(root string) string { return filepath.Join(root, "code") }
+
+// Session runs the engine on one export of a commit: Init and Plan, or Restore and Apply.
+type Session struct {
+	binary    Binary
+	workspace *registry.Workspace
+	root      string
+	env       map[string]string
+	// exported is the code folder as it was before init.
+	exported map[string]fingerprint
+}
+
+// Open prepares the private folder and puts the registry's backend in place. It starts no process.
+func Open(_ context.Context, o Options) (*Session, error) {
+	root, err := filepath.Abs(o.Root)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{binary: o.Binary, workspace: o.Workspace, root: root}
+	if err := s.checkFolder(); err != nil {
+		return nil, err
+	}
+	if err := s.prepareEnvironment(o.Env, o.Mirror); err != nil {
+		return nil, err
+	}
+	if err := s.writeBackend(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// checkFolder refuses a commit that brings the engine's own files: they would be taken for the engine's work.
+func (s *Session) checkFolder() error {
+	code, err := os.OpenRoot(CodeDir(s.root))
+	if err != nil {
+		return err
+	}
+	defer code.Close()
+	if info, err := code.Lstat(s.workspace.Dir); err != nil || !info.IsDir() || checkParents(code, s.workspace.Dir) != nil {
+		return diag.Errorf(diag.Place{File: s.workspace.Dir}, "the commit has no such folder, or reaches it through a link").
+			WithFix("Set dir of %s to the real folder of its code.", s.workspace.Name)
+	}
+	for _, name := range []string{s.inRepo(dataDir), s.inRepo(erroredState)} {
+		if _, err := code.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+			return diag.Errorf(diag.Place{File: name}, "this belongs to the engine and must not be committed").
+				WithFix("Remove it with `git rm -r --cached`, and list it in .gitignore.")
+		}
+	}
+	return nil
+}
+
+// inRepo turns a name in the workspace's folder into a name in the repository.
+func (s *Session) inRepo(name string) string { return path.Join(s.workspace.Dir, name) }
+
+// onDisk turns a name in the workspace's folder into a path on this machine.
+func (s *Session) onDisk(name string) string { return filepath.Join(CodeDir(s.root), s.inRepo(name)) }
+
+// terraform makes a runner for one command, since a runner has only one pair of output streams.
+func (s *Session) terraform() (*tfexec.Terraform, error) {
+	tf, err := tfexec.NewTerraform(s.onDisk("."), s.binary.Path)
+	if err != nil {
+		return nil, err
+	}
+	// Without a delay, a cancelled engine is interrupted once and never killed: it may be saving the state.
+	return tf, errors.Join(tf.SetEnv(s.env), tf.SetWaitDelay(0))
+}
+
+// readRegular reads a file that the engine or the code left under Root. It refuses a link or a special file.
+func (s *Session) readRegular(name string) ([]byte, error) {
+	root, err := os.OpenRoot(s.root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	info, err := root.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxBytes {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: errors.New("not a regular file of at most 1 GiB")}
+	}
+	return root.ReadFile(name)
+}
