@@ -1,0 +1,88 @@
+// Package backend checks that a root's code keeps its state where the registry says.
+//
+// The pipeline replaces the block with the registry's values. The check is for people who run Terraform by hand, and
+// for code that was written for another state, where a plan would destroy what it does not describe.
+package backend
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// Name is the check's name.
+const Name = "backend"
+
+const emptyBlock = "terraform {\n  backend \"s3\" {}\n}\n"
+
+// Check reports every way in which a workspace's code differs from the registry about its state.
+func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) diag.List {
+	root, found := tfcode.LoadModule(fsys, workspace.Dir, workspace.Engine)
+	if root.Backend != nil {
+		found = append(found, checkBlock(fsys, root, reg, workspace)...)
+	} else if !found.HasErrors() {
+		found = append(found, missingBackend(root, workspace))
+	}
+	for _, block := range root.Encryption {
+		found = append(found, diag.Errorf(tfcode.Place(block.DefRange), "an encryption block changes who can read the state and the plan").
+			WithFix("Decrypt the state and remove the block. rpp encrypts the state with the registry's state.kms_key."))
+	}
+	found = append(found, checkFolder(fsys, root.Dir)...)
+	for i := range found {
+		found[i].Check = Name
+	}
+	return found.Sorted()
+}
+
+func missingBackend(root *tfcode.Module, workspace *registry.Workspace) diag.Diagnostic {
+	if len(root.Files) == 0 {
+		return diag.Errorf(diag.Place{File: workspace.Dir}, "%s holds no code that %s reads, so a plan would destroy all of %s",
+			workspace.Dir, workspace.Engine, workspace.Name).
+			WithFix("Restore the code, or correct the workspace's dir or engine in the registry.")
+	}
+	return diag.Errorf(diag.Place{File: root.Files[0].Path, Line: 1}, "%s has no backend block, so a run by hand would keep its own state", workspace.Dir).
+		WithFix("Add an s3 backend. rpp supplies its values.").WithSnippet(emptyBlock)
+}
+
+func checkBlock(fsys fs.FS, root *tfcode.Module, reg *registry.Registry, workspace *registry.Workspace) diag.List {
+	at := tfcode.Place(root.Backend.DefRange)
+	const fix = "Move the state to the registry's bucket, and use an s3 backend. rpp supplies its values."
+	if root.Backend.Type == "cloud" {
+		return diag.List{diag.Errorf(at, "a cloud block keeps the state in HCP Terraform").WithFix(fix).WithSnippet(emptyBlock)}
+	}
+	if kind := root.Backend.Labels[0]; kind != "s3" {
+		return diag.List{diag.Errorf(at, "the backend is %.40q, not \"s3\"", kind).WithFix(fix).WithSnippet(emptyBlock)}
+	}
+	arguments, found := readArguments(fsys, root, workspace)
+	block := s3Block{reg: reg, workspace: workspace, arguments: arguments}
+	for _, argument := range arguments {
+		found = append(found, block.check(argument)...)
+	}
+	return found
+}
+
+// IsLeftover reports whether a file or folder of this name is where the engine keeps a local state or its choice of one.
+func IsLeftover(name string) bool {
+	return slices.Contains([]string{".terraform", "terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d"}, name)
+}
+
+func checkFolder(fsys fs.FS, dir string) (found diag.List) {
+	// Loading the module has reported a folder that cannot be read.
+	entries, _ := fs.ReadDir(fsys, dir)
+	for _, entry := range entries {
+		at := diag.Place{File: path.Join(dir, entry.Name())}
+		switch name := entry.Name(); {
+		case IsLeftover(name):
+			found = append(found, diag.Errorf(at, "%s is committed, and can give Terraform another state than the registry's", name).
+				WithFix("Remove it with `git rm -r --cached`, and add it to .gitignore. Replace any secret that it held."))
+		case name == "terragrunt.hcl", name == "terragrunt.hcl.json":
+			found = append(found, diag.Errorf(at, "rpp does not support Terragrunt, and would ignore the backend and inputs in %s", name).
+				WithFix("Make the folder a plain root module, and remove the file."))
+		}
+	}
+	return found
+}

@@ -1,0 +1,73 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/check/backend"
+	"github.com/rpp-project/rpp/internal/git"
+)
+
+// WorkingTree shows a working tree as the pipeline would see it once committed. New files are in it. Those that git
+// ignores are not, nor is what the user's own runs of Terraform left there, unless git tracks it.
+func WorkingTree(ctx context.Context, repo *git.Repo) (fs.FS, error) {
+	files, err := repo.TrackedFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list := exec.CommandContext(ctx, "git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	list.Dir = repo.Top()
+	ignored, err := list.Output()
+	if err != nil {
+		return nil, fmt.Errorf("listing the files that git ignores: %w", err)
+	}
+	tree := workingTree{disk: os.DirFS(repo.Top()), tracked: map[string]bool{}, ignored: map[string]bool{}}
+	for _, name := range files {
+		for ; !tree.tracked[name]; name = path.Dir(name) {
+			tree.tracked[name] = true
+		}
+	}
+	for name := range strings.SplitSeq(string(ignored), "\x00") {
+		tree.ignored[strings.TrimSuffix(name, "/")] = true
+	}
+	return tree, nil
+}
+
+type workingTree struct {
+	disk fs.FS
+	// tracked holds the tracked files and their folders.
+	tracked, ignored map[string]bool
+}
+
+func (w workingTree) hides(name string) bool {
+	for ; fs.ValidPath(name) && name != "." && !w.tracked[name]; name = path.Dir(name) {
+		if base := path.Base(name); w.ignored[name] || base == ".git" || backend.IsLeftover(base) {
+			return true
+		}
+	}
+	return false
+}
+
+func ifShown[T any](w workingTree, name string, get func(fs.FS, string) (T, error)) (none T, _ error) {
+	if w.hides(name) {
+		return none, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return get(w.disk, name)
+}
+
+func (w workingTree) Open(name string) (fs.File, error) { return ifShown(w, name, fs.FS.Open) }
+
+func (w workingTree) Lstat(name string) (fs.FileInfo, error) { return ifShown(w, name, fs.Lstat) }
+
+func (w workingTree) ReadLink(name string) (string, error) { return ifShown(w, name, fs.ReadLink) }
+
+func (w workingTree) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := ifShown(w, name, fs.ReadDir)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return w.hides(path.Join(name, entry.Name())) }), err
+}
