@@ -1,0 +1,33 @@
+# The tools live outside the checkout, so that every clone shares them.
+RPP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rpp/tools
+export RPP_TOOLS
+export PATH := $(RPP_TOOLS)/bin:$(PATH)
+
+.PHONY: build demo tools test test-slow lint
+
+# bin/rpp and bin/rpp-lab. Go's default flags let this share its cache with the tests.
+build:
+	go build -o bin/ ./cmd/rpp ./cmd/rpp-lab
+
+# A pull request from plan to apply, on this machine.
+demo: build
+	bin/rpp-lab demo
+
+# The pinned programs that the tests and the linter run.
+tools:
+	@scripts/tools.sh
+
+test:
+	@scripts/tools.sh --if-possible
+	@scripts/test.sh ./...
+
+# Adds the tests that take minutes.
+test-slow:
+	@scripts/tools.sh --if-possible
+	@scripts/test.sh -tags slow -timeout 30m ./...
+
+lint:
+	@scripts/tools.sh --if-possible
+	go vet -tags slow ./...
+	@command -v golangci-lint >/dev/null || { echo 'golangci-lint is missing: `make tools` installs it' >&2; exit 1; }
+	@env golangci-lint run --allow-parallel-runners ./...
