@@ -1,0 +1,87 @@
+package registry
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/diag"
+)
+
+// grant is one place where a workspace is given a role.
+type grant struct {
+	to    *Workspace
+	field string
+	role  *node
+}
+
+// grants lists every role that a workspace holds in a phase.
+func (d draft) grants(phase Phase) []grant {
+	var grants []grant
+	add := func(field string, role *node) {
+		if role.string() != "" {
+			grants = append(grants, grant{d.Workspace, field + "." + string(phase), role})
+		}
+	}
+	add("roles", d.fields.get("roles").get(string(phase)))
+	for _, role := range d.fields.get("allow").get("roles").get(string(phase)).elements() {
+		add("allow.roles", role)
+	}
+	for _, profile := range d.fields.get("profiles").fields() {
+		add("profiles."+profile.key.text, profile.value.get(string(phase)))
+	}
+	return grants
+}
+
+// checkRoles keeps every role that can write from plans, and from other teams.
+func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
+	writers := map[string]grant{}
+	for _, d := range drafts {
+		for _, g := range d.grants(Apply) {
+			l.checkAccount(g, pipeline)
+			identity := roleIdentity(g.role.text)
+			if first, shared := writers[identity]; shared && first.to.Team != "" {
+				l.checkSharing(g, first)
+			} else {
+				writers[identity] = g
+			}
+		}
+	}
+	for _, d := range drafts {
+		for _, g := range d.grants(Plan) {
+			l.checkAccount(g, pipeline)
+			if writer, writes := writers[roleIdentity(g.role.text)]; writes {
+				l.addFor(d.Name, "plan writes", diag.Errorf(g.role.at, "%s: %s %s is an apply role: %s of %s at %s", d.Name, g.field, g.role.text, writer.field, writer.to.Name, writer.role.at).
+					WithFix("Give plans a separate, read-only role: they run code that nobody has reviewed."))
+			}
+		}
+	}
+}
+
+func (l *loader) checkSharing(g, first grant) {
+	switch name := g.to.Name; {
+	case g.to.Team == "":
+	case g.to.Team != first.to.Team:
+		l.addFor(name, "other team", diag.Errorf(g.role.at, "%s of team %s shares the apply role %s with %s of team %s at %s", name, g.to.Team, g.role.text, first.to.Name, first.to.Team, first.role.at).
+			WithFix("Give each team its own role in %s: otherwise one team's approval unlocks the other's.", g.field))
+	case g.to.Approvals != first.to.Approvals || !slices.Equal(escalationTerms(g.to), escalationTerms(first.to)):
+		l.addFor(name, "other terms", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in approvals or escalate", name, g.role.text, first.to.Name).
+			WithFix("Give them the same terms or separate roles: the laxer workspace can change whatever the role can."))
+	}
+}
+
+// escalationTerms spells out a workspace's escalations so that their order does not matter.
+func escalationTerms(w *Workspace) []string {
+	terms := make([]string, len(w.Escalate))
+	for i, rule := range w.Escalate {
+		terms[i] = fmt.Sprint(rule.Team, slices.Sorted(slices.Values(rule.Types)), slices.Sorted(slices.Values(rule.Actions)))
+	}
+	slices.Sort(terms)
+	return slices.Compact(terms)
+}
+
+func (l *loader) checkAccount(g grant, pipeline *Pipeline) {
+	if pipeline != nil && arnAccount(g.role.text) == pipeline.Account {
+		l.addFor(g.to.Name, "account of "+g.field, diag.Warningf(g.role.at, "%s: %s is in the pipeline's account, %s", g.to.Name, g.field, pipeline.Account).
+			WithFix("Keep that account for the pipeline alone: a role there may be able to change the records or the pipeline's roles."))
+	}
+}

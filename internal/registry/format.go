@@ -1,0 +1,83 @@
+package registry
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// format says what a single value may be. Its steps run in the order of the fields.
+type format struct {
+	// what completes "is not ...", and fix says how to write one.
+	what, fix string
+	// kinds lists the YAML types that it takes. With none, any scalar is read as it is spelt.
+	kinds []kind
+	// placeholders lets the value hold {name}, {team} and {dir}.
+	placeholders bool
+	// hidden keeps a wrong value out of messages: it may be the secret itself.
+	hidden bool
+	// longest is in characters.
+	longest int
+	// tidy gives the one spelling of a value that has several.
+	tidy func(string) string
+	// flaw says what is wrong with the value, where a pattern cannot or would not explain it.
+	flaw func(string) string
+	// words lists every value, if there are few.
+	words []string
+	// pattern must match the whole value.
+	pattern string
+}
+
+func oneOf[T ~string](words ...T) *format {
+	f := &format{what: "one of this field's words", longest: maxQuoted, tidy: strings.ToLower}
+	for _, word := range words {
+		f.words = append(f.words, string(word))
+	}
+	f.fix = "Use one of " + strings.Join(f.words, ", ") + "."
+	return f
+}
+
+// filled lets a format take placeholders.
+func filled(f *format) *format {
+	changed := *f
+	changed.placeholders = true
+	return &changed
+}
+
+// matcher compiles each pattern when it is first needed, so that commands which read no YAML start quickly.
+type matcher map[*format]*regexp.Regexp
+
+func (m matcher) matches(f *format, value string) bool {
+	if m[f] == nil {
+		m[f] = regexp.MustCompile(`^(?:` + f.pattern + `)$`)
+	}
+	return m[f].MatchString(value)
+}
+
+// read gives the tidy form of a value, or a phrase that says what is wrong with it.
+func (m matcher) read(f *format, value string) (tidy, flaw string) {
+	if utf8.RuneCountInString(value) > f.longest {
+		return "", fmt.Sprintf("is longer than %d characters", f.longest)
+	}
+	if f.tidy != nil {
+		value = f.tidy(value)
+	}
+	if f.flaw != nil {
+		if flaw := f.flaw(value); flaw != "" {
+			return "", flaw
+		}
+	}
+	if (f.words != nil && !slices.Contains(f.words, value)) || (f.pattern != "" && !m.matches(f, value)) {
+		return "", "is not " + f.what
+	}
+	return value, ""
+}
+
+func (f *format) show(value string) string {
+	if f.hidden {
+		return "the value"
+	}
+	return quote(value)
+}

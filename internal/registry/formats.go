@@ -1,0 +1,223 @@
+package registry
+
+import (
+	"cmp"
+	"net/netip"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	namePattern  = `[A-Za-z0-9][\w.-]*`
+	ownerPattern = `[a-z0-9][a-z0-9_-]*`
+	// pathLetters leave out whatever a shell, a glob or a comment's markup would act on.
+	pathLetters = `\pL\pM\pN_ ./+=@,()~-`
+	longestPath = 1024
+	longestText = 1000
+)
+
+// Names, on GitHub and in the registry.
+var (
+	name = &format{
+		what: "a valid name", fix: "A name starts with a letter or a digit, and holds only letters, digits and . _ -",
+		longest: 100, pattern: namePattern,
+	}
+	repoName = &format{
+		what: "a repository's name", fix: "Write OWNER/NAME, such as acme/infra, with no host and no .git.",
+		longest: 140, tidy: lowerASCII, pattern: ownerPattern + `/[\w.-]*[\w-][\w.-]*`,
+		flaw: func(value string) string { return when(strings.HasSuffix(value, ".git"), "ends in .git") },
+	}
+	login = &format{
+		what: "a GitHub login", fix: "List people by their logins, such as storage-dev. A GitHub team goes under github.",
+		longest: 40, tidy: handle, pattern: ownerPattern,
+		flaw: func(value string) string {
+			return when(Login(value).IsBot(), "is a bot, and only people can be members")
+		},
+	}
+	githubTeam = &format{
+		what: "a GitHub team", fix: "Write ORGANISATION/SLUG, such as acme/storage.",
+		longest: 200, tidy: handle, pattern: ownerPattern + `/\w[\w.-]*`,
+	}
+	gitRef = &format{
+		what: "a full git ref", fix: "Write refs/heads/BRANCH, refs/tags/TAG or a commit's 40 digits, with no wildcard.",
+		longest: 255, pattern: `refs/(heads|tags)(/\w([\w.-]*\w)?)+|[0-9a-f]{40}`,
+		flaw: func(value string) string { return when(strings.Contains(value, ".."), "has two dots in a row") },
+	}
+)
+
+// Paths in a repository.
+var (
+	folder = &format{
+		what:    "a plain path",
+		fix:     `Write one folder from the top of the repository, such as envs/prod or ".", with forward slashes and no wildcard.`,
+		longest: longestPath, tidy: cleanPath, flaw: leavesRepository, pattern: `[` + pathLetters + `]+`,
+	}
+	relativeFile = &format{
+		what: "a plain path", fix: "Write one file's path from dir, such as prod.tfvars, with forward slashes and no wildcard.",
+		longest: longestPath, tidy: cleanPath, pattern: `[` + pathLetters + `]+`,
+		flaw: func(value string) string {
+			return cmp.Or(when(path.IsAbs(value), "is an absolute path"), when(strings.Trim(value, "./") == "", "is not a file"))
+		},
+	}
+	pathPattern = &format{
+		what: "a pattern for paths", fix: `Write a pattern from the top of the repository, such as "data/**/*.csv", with forward slashes.`,
+		longest: longestPath, tidy: cleanPath, pattern: `[*?\[\]{}!^` + pathLetters + `]+`,
+		flaw: func(value string) string {
+			return cmp.Or(leavesRepository(value),
+				when(strings.HasPrefix(value, "!"), "starts with !, but a pattern cannot exclude"),
+				when(!doublestar.ValidatePattern(value), "has a bracket that is not closed"))
+		},
+	}
+)
+
+// Terraform's terms.
+var (
+	engineVersion = &format{
+		what: "one exact version", fix: "Write all three numbers, such as 1.10.5, and no range.",
+		longest: 40, tidy: func(value string) string { return strings.TrimPrefix(value, "v") },
+		pattern: `[0-9]+\.[0-9]+\.[0-9]+(-[a-z0-9]+(\.[a-z0-9]+)*)?`,
+	}
+	variableName = &format{
+		what: "the name of a variable", fix: "Start with a letter or _, and use only letters, digits, _ and -.",
+		longest: 200, pattern: `[\pL_][\pL\pN_-]*`,
+	}
+	typePattern = &format{
+		what: "a pattern for resource types", fix: `Write a type, with * for any text, such as "aws_iam_*". It is not an address.`,
+		longest: 200, tidy: lowerASCII, pattern: `[\w*?-]+`,
+	}
+	providerAddress = &format{
+		what: "a provider's address", fix: "Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, such as datadog/datadog. TYPE may be *.",
+		longest: 255, tidy: lowerASCII, pattern: `([a-z0-9][a-z0-9.-]*(:[0-9]+)?/)?\w[\w-]*/(\w[\w-]*|\*)`,
+	}
+	moduleSource = &format{
+		what: "the start of a module's source", fix: "Write a prefix, such as github.com/acme, with no wildcard.",
+		longest: longestPath, pattern: `\w[\w.:/@~+=?&%-]*`,
+	}
+	anyProgram = &format{
+		what: "true, false or a list of commands", fix: `Write true, or a list such as ["aws eks get-token"].`,
+		kinds: []kind{boolean}, longest: len("false"), tidy: strings.ToLower,
+	}
+	command = &format{
+		what: "the first words of a command", fix: `Write plain words, such as "aws eks get-token", with no wildcard or shell syntax.`,
+		longest: longestText, tidy: oneLine, pattern: `[\w./][\w ./:=@,+-]*`,
+	}
+	ruleID = &format{
+		what: "a rule's id", fix: "Copy the id from the finding. A waiver names one rule, with no wildcard.",
+		longest: 255, pattern: `\w[\w./:-]*`,
+	}
+)
+
+// Everything else.
+var (
+	wholeNumber = &format{
+		what: "a whole number above 0", fix: "Write it in digits, with no leading 0.",
+		longest: 18, pattern: `[1-9][0-9]*`,
+	}
+	approvals = &format{
+		what: "a whole number from 1 to 99", fix: "Review cannot be switched off: write 1 or more, in digits.",
+		longest: maxQuoted, pattern: `[1-9][0-9]?`,
+	}
+	checksum = &format{
+		what: "a SHA-256 checksum", fix: "Write the 64 hexadecimal digits that sha256sum prints.",
+		longest: maxQuoted, tidy: strings.ToLower, pattern: `[0-9a-f]{64}`,
+	}
+	modelID = &format{
+		what: "a model's id", fix: "Use letters, digits and . _ - : / @",
+		longest: 2048, pattern: `\w[\w.:/@-]*`,
+	}
+	webAddress = &format{
+		what: "a plain address", fix: "Write https://HOST/PATH, with no password, query or space.",
+		hidden: true, longest: 2048, flaw: addressFlaw, pattern: `[\w.:/~%+=@\[\]-]+`,
+	}
+	email = &format{
+		what: "an email address", fix: "Write one address alone, such as storage@example.com.",
+		longest: 254, pattern: `[\w.+'-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*`,
+	}
+	date = &format{
+		what: "a date", fix: "Write the day as YYYY-MM-DD.", longest: maxQuoted,
+		flaw: func(value string) string {
+			_, err := time.Parse(time.DateOnly, value)
+			return when(err != nil, "is not a date")
+		},
+	}
+	prose = &format{
+		what: "text", fix: "Write a sentence or two of plain text.",
+		longest: longestText, tidy: oneLine, flaw: proseFlaw,
+	}
+	reason = &format{
+		what: "a reason", fix: "Say why, in plain text.",
+		longest: longestText, tidy: oneLine, flaw: proseFlaw, pattern: `.+`,
+	}
+	pauseReason = &format{
+		what: "a reason", fix: "Say why, such as paused: Release week. To lift a pause, remove the field or write false.",
+		longest: longestText, tidy: oneLine, pattern: `.+`,
+		flaw: func(value string) string {
+			switchWords := []string{"true", "yes", "no", "on", "off", "0", "1"}
+			return cmp.Or(proseFlaw(value), when(slices.Contains(switchWords, strings.ToLower(value)), "is not a reason"))
+		},
+	}
+)
+
+func when(wrong bool, flaw string) string {
+	if wrong {
+		return flaw
+	}
+	return ""
+}
+
+// lowerASCII leaves other letters to be refused: Unicode's lower case of the Kelvin sign is a plain k.
+func lowerASCII(value string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, value)
+}
+
+func handle(value string) string { return lowerASCII(strings.TrimPrefix(value, "@")) }
+
+func oneLine(value string) string { return strings.Join(strings.Fields(value), " ") }
+
+// cleanPath keeps an empty path empty, so that it is not taken for the top of the repository.
+func cleanPath(value string) string {
+	if value == "" {
+		return ""
+	}
+	return path.Clean(value)
+}
+
+// leavesRepository judges a clean path from the top of a repository.
+func leavesRepository(clean string) string {
+	parts := strings.Split(strings.ToLower(clean), "/")
+	return cmp.Or(
+		when(path.IsAbs(clean), "is an absolute path, outside the repository"),
+		when(parts[0] == "..", "leads outside the repository"),
+		when(slices.Contains(parts, ".git"), "is inside git's own folder"),
+		when(strings.HasPrefix(clean, "-"), "starts with a hyphen, like an option"),
+	)
+}
+
+func proseFlaw(value string) string {
+	unseen := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+	return when(strings.ContainsFunc(value, unseen), "holds a control character")
+}
+
+func addressFlaw(value string) string {
+	address, err := url.Parse(value)
+	if err != nil || address.Hostname() == "" {
+		return "is not a web address"
+	}
+	ip, _ := netip.ParseAddr(address.Hostname())
+	local := ip.IsLoopback() || address.Hostname() == "localhost"
+	return cmp.Or(
+		when(address.User != nil, "holds a user or a password"),
+		when(address.Scheme != "https" && (address.Scheme != "http" || !local), "does not start with https://"),
+	)
+}

@@ -1,0 +1,47 @@
+package registry
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// environmentName is the variable that a secret is handed to Terraform in.
+var environmentName = &format{
+	what:    "the name of an environment variable",
+	fix:     "Name the secret after what reads it, such as TF_VAR_password or DD_API_KEY, in letters, digits and _.",
+	longest: 200, flaw: steeringFlaw, pattern: `[A-Za-z_]\w*|TF_(VAR|TOKEN)_[\w-]+`,
+}
+
+// steering lists the variables that would change what runs, or where it connects, with the program that reads them.
+var steering = []struct {
+	reader   string
+	patterns []string
+}{
+	{"Terraform", []string{"TF_*", "TOFU_*", "OPENTOFU_*", "TERRAFORM_*", "CHECKPOINT_*", "PLUGIN_*", "OTEL_*"}},
+	{"the AWS SDK", []string{"AWS_*"}},
+	{"git", []string{"GIT_*", "SSH_ASKPASS*", "SSH_AUTH_SOCK", "NETRC"}},
+	{"the loader", []string{"LD_*", "DYLD_*", "GLIBC_*", "GCONV_PATH", "LOCPATH"}},
+	{"network connections", []string{"*_PROXY", "SSL_CERT_*", "SSLKEYLOGFILE", "*_CA_BUNDLE", "OPENSSL_*", "HOSTALIASES"}},
+	{"the job", []string{"RPP_*", "ACTIONS_*", "RUNNER_*", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}},
+	{"the programs that Terraform starts", []string{
+		"PATH", "HOME", "USER", "PWD", "TMPDIR", "TMP", "TEMP", "XDG_*", "SHELL", "SHELLOPTS", "BASHOPTS", "BASH_*", "ENV", "IFS",
+		"CDPATH", "PS4", "GODEBUG", "GOTRACEBACK", "PYTHON*", "NODE_OPTIONS", "NODE_PATH", "PERL5*", "RUBYOPT", "RUBYLIB", "JAVA_TOOL_OPTIONS",
+	}},
+}
+
+func steeringFlaw(variable string) string {
+	if strings.HasPrefix(variable, "TF_VAR_") || strings.HasPrefix(variable, "TF_TOKEN_") {
+		return ""
+	}
+	matches := func(pattern string) bool {
+		matched, _ := path.Match(pattern, strings.ToUpper(variable))
+		return matched
+	}
+	for _, group := range steering {
+		if slices.ContainsFunc(group.patterns, matches) {
+			return "steers " + group.reader + ", so a secret cannot set it"
+		}
+	}
+	return ""
+}
