@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/spf13/cobra"
+
+	"github.com/rpp-project/rpp/internal/check"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+type checkOptions struct {
+	registry   string
+	workspaces []string
+	repo       string
+	only       check.Name
+	format     format
+}
+
+func checkCommand() *cobra.Command {
+	var options checkOptions
+	cmd := &cobra.Command{
+		Use:     "check",
+		Short:   "Run the pipeline's checks on the working tree",
+		Example: "  rpp check --registry ../rpp/registry.yaml --workspace storage-prod",
+		Args:    cobra.NoArgs,
+		RunE:    work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
+	}
+	addRegistryFlag(cmd, &options.registry)
+	cmd.Flags().StringSliceVar(&options.workspaces, "workspace", nil, "a workspace to check; repeat it for more (default: all of this repository's)")
+	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository, as OWNER/NAME (default: the origin remote, or the registry's only repository)")
+	addChoiceFlag(cmd, &options.only, "only", "run one check", check.Names()...)
+	addFormatFlag(cmd, &options.format)
+	return cmd
+}
+
+func (o checkOptions) run(cmd *cobra.Command) error {
+	// The registry's warnings are for its keepers, who see them in `rpp registry validate`.
+	reg, problems := registry.Load(o.registry)
+	if problems.HasErrors() {
+		return printDiagnostics(cmd, o.format, problems, "")
+	}
+	checkout, err := git.Open(cmd.Context(), ".")
+	if err != nil {
+		problem := diag.Errorf(diag.Place{}, "%v", err).WithFix("Run rpp check inside the repository that holds the Terraform code.")
+		return printDiagnostics(cmd, o.format, diag.List{problem}, "")
+	}
+	defer checkout.Close()
+	tree, err := check.WorkingTree(cmd.Context(), checkout)
+	if err != nil {
+		return err
+	}
+	var only []check.Name
+	if o.only != "" {
+		only = append(only, o.only)
+	}
+	workspaces, found := o.choose(reg, o.thisRepo(cmd.Context(), checkout, reg))
+	for _, workspace := range workspaces {
+		found = append(found, check.Code(tree, reg, workspace, only...)...)
+	}
+	allClear := fmt.Sprintf("%d workspaces pass.", len(workspaces))
+	if len(workspaces) == 1 {
+		allClear = fmt.Sprintf("%s passes.", workspaces[0].Name)
+	}
+	return printDiagnostics(cmd, o.format, found, allClear)
+}
+
+// thisRepo is empty when nothing tells which repository the checkout is.
+func (o checkOptions) thisRepo(ctx context.Context, checkout *git.Repo, reg *registry.Registry) registry.Repo {
+	if o.repo != "" {
+		return registry.NewRepo(o.repo)
+	}
+	var repos []registry.Repo
+	for _, workspace := range reg.Workspaces {
+		repos = append(repos, workspace.Repo)
+	}
+	slices.Sort(repos)
+	if repos = slices.Compact(repos); len(repos) == 1 {
+		return repos[0]
+	}
+	url, err := checkout.OriginURL(ctx)
+	if err != nil {
+		return ""
+	}
+	url = strings.TrimSuffix(strings.TrimRight(strings.ToLower(url), "/"), ".git")
+	for _, repo := range repos {
+		if strings.HasSuffix(url, "/"+string(repo)) || strings.HasSuffix(url, ":"+string(repo)) {
+			return repo
+		}
+	}
+	return ""
+}
+
+func (o checkOptions) choose(reg *registry.Registry, repo registry.Repo) (chosen []*registry.Workspace, problems diag.List) {
+	refuse := func(fix, format string, args ...any) {
+		problems = append(problems, diag.Errorf(diag.Place{}, format, args...).WithFix("%s", fix))
+	}
+	for _, typed := range o.workspaces {
+		switch workspace := reg.Find(strings.TrimSpace(typed)); {
+		case workspace == nil:
+			refuse(suggestWorkspace(reg, typed), "the registry has no workspace %q", typed)
+		case repo != "" && workspace.Repo != repo:
+			refuse("Run rpp check in that repository, or name this one with --repo.", "%s is in %s, and this is %s", workspace.Name, workspace.Repo, repo)
+		case !slices.Contains(chosen, workspace):
+			chosen = append(chosen, workspace)
+		}
+	}
+	if len(o.workspaces) > 0 {
+		return chosen, problems
+	}
+	if chosen = reg.In(repo); repo == "" {
+		refuse("Name it with --repo OWNER/NAME, or name a --workspace.", "the origin remote does not tell which of the registry's repositories this is")
+	} else if len(chosen) == 0 {
+		refuse("Give --repo as OWNER/NAME, or register a workspace.", "the registry has no workspace in %q", repo)
+	}
+	return chosen, problems
+}
+
+func suggestWorkspace(reg *registry.Registry, typed string) string {
+	fix, best := "Register it, or leave --workspace out to check all of this repository's.", 0.5
+	for _, workspace := range reg.All() {
+		if score := levenshtein.Match(strings.ToLower(typed), strings.ToLower(string(workspace.Name)), nil); score > best {
+			fix, best = fmt.Sprintf("Did you mean %s?", workspace.Name), score
+		}
+	}
+	return fix
+}
