@@ -1,0 +1,115 @@
+// Package affected finds the workspaces that a change reaches, and why. It reads git objects and needs no checkout.
+//
+// Each commit gives a graph. A node is a workspace, a module or a linked folder; it claims some paths and leads to
+// other nodes. A workspace's inputs are the claims of every node that it reaches. Workspaces share nodes, so a module
+// is read once however many call it.
+package affected
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Result is what a change affects. Its lists are sorted, and never nil.
+type Result struct {
+	Workspaces []Workspace `json:"workspaces"`
+	// Unregistered holds the roots that the change touches and that the registry neither lists nor ignores.
+	Unregistered []string `json:"unregistered"`
+}
+
+// Workspace is an affected workspace.
+type Workspace struct {
+	Name registry.WorkspaceName `json:"name"`
+	// Reasons each name a changed file and the chain that leads to it. They hold file names as they were committed.
+	Reasons []string `json:"reasons"`
+	// Removed says that the change leaves the workspace with no code.
+	Removed bool `json:"removed"`
+}
+
+// Analysis answers questions about one repository, and keeps what it has read. It is safe for concurrent use.
+type Analysis struct {
+	repo       *git.Repo
+	workspaces []*registry.Workspace
+	ignore     []string
+	// varFiles holds the files that belong only to the workspaces that list them.
+	varFiles map[string]bool
+
+	mu        sync.Mutex
+	snapshots map[git.Hash]*snapshot
+	outlines  map[outlineKey]*outline
+}
+
+// New prepares an analysis of the repository that the registry knows as name.
+func New(repo *git.Repo, reg *registry.Registry, name registry.Repo) *Analysis {
+	a := &Analysis{
+		repo: repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
+		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{}, outlines: map[outlineKey]*outline{},
+	}
+	for _, ws := range a.workspaces {
+		for _, file := range ws.VarFiles {
+			if !loadedUnasked(path.Base(file)) {
+				a.varFiles[path.Join(ws.Dir, file)] = true
+			}
+		}
+	}
+	return a
+}
+
+// Between finds what head has changed since it left base.
+func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change, err := a.changeSince(ctx, base, head)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := change.affects(ctx, a.workspaces)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Unregistered, err = change.unregistered(ctx, a.ignore)
+	return result, err
+}
+
+// Among is Between for the given workspaces alone, in their order. It looks for no unregistered root.
+func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []*registry.Workspace) (Result, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change, err := a.changeSince(ctx, base, head)
+	if err != nil {
+		return Result{}, err
+	}
+	return change.affects(ctx, workspaces)
+}
+
+// Behind lists the files that base has changed since head left it, and that affect the workspace.
+// The head's code judges too, since it may have started to use something that base then changed.
+func (a *Analysis) Behind(ctx context.Context, base, head git.Hash, ws *registry.Workspace) ([]string, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change, err := a.changeSince(ctx, head, base)
+	if err != nil || len(change.paths) == 0 {
+		return nil, err
+	}
+	atHead, err := a.snapshot(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	hits, err := change.hits(ctx, ws, change.after, change.before, atHead)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]bool{}
+	for _, hit := range hits {
+		for _, file := range hit.files {
+			files[file] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(files)), nil
+}

@@ -1,0 +1,186 @@
+package affected
+
+import (
+	"context"
+	"path"
+
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// extent says which files a claim covers.
+type extent int
+
+const (
+	// oneFile is the path itself, whether or not it exists.
+	oneFile extent = iota
+	// folder is what lies under the path, less nested roots, Markdown and listed var files.
+	folder
+	// pattern is what a `watch` pattern matches.
+	pattern
+)
+
+// claim makes some files inputs.
+type claim struct {
+	extent extent
+	path   string
+	// how ends the chain of a reason, as in "links to common/tags.tf". A node's claim on its own folder has none.
+	how string
+}
+
+// nodeKey names a module by its real folder and the engine that reads it. A folder that is only linked to has no engine.
+type nodeKey struct {
+	dir    string
+	engine registry.Engine
+}
+
+// edge leads to a node. how is its part of a chain, as in "calls modules/tags".
+type edge struct {
+	to  nodeKey
+	how string
+}
+
+type node struct {
+	claims []claim
+	edges  []edge
+	// unbounded says that the code may depend on files that nothing claims.
+	unbounded bool
+	// downloads says that the code calls a module from outside the repository.
+	downloads bool
+}
+
+// step is a node, and the shortest way to it from a workspace.
+type step struct {
+	*node
+	from *step
+	how  string
+}
+
+// reach lists the nodes of a workspace, nearest first. Each comes once, so a cycle ends.
+func (s *snapshot) reach(ctx context.Context, ws *registry.Workspace) ([]*step, error) {
+	start, err := s.workspaceNode(ws)
+	if err != nil {
+		return nil, err
+	}
+	steps, seen := []*step{{node: start}}, map[nodeKey]bool{}
+	for i := 0; i < len(steps) && ctx.Err() == nil; i++ {
+		for _, edge := range steps[i].edges {
+			if seen[edge.to] {
+				continue
+			}
+			seen[edge.to] = true
+			next, err := s.node(edge.to)
+			if err != nil {
+				return nil, err
+			}
+			steps = append(steps, &step{node: next, from: steps[i], how: edge.how})
+		}
+	}
+	return steps, ctx.Err()
+}
+
+// workspaceNode holds what the registry adds, and leads to the root module.
+func (s *snapshot) workspaceNode(ws *registry.Workspace) (*node, error) {
+	n := &node{}
+	dir, err := s.follow(n, ws.Dir)
+	if err != nil || dir == "" {
+		return n, err
+	}
+	n.edges = append(n.edges, edge{to: nodeKey{dir, ws.Engine}})
+	for _, name := range ws.VarFiles {
+		file, err := s.follow(n, path.Join(dir, name))
+		if err != nil {
+			return nil, err
+		}
+		n.claims = append(n.claims, claim{oneFile, file, "has the var file " + name})
+	}
+	for _, watched := range ws.Watch {
+		n.claims = append(n.claims, claim{pattern, watched, "watches " + watched})
+	}
+	return n, nil
+}
+
+func (s *snapshot) node(key nodeKey) (*node, error) {
+	if n, ok := s.nodes[key]; ok {
+		return n, nil
+	}
+	n := &node{claims: []claim{{extent: folder, path: key.dir}}}
+	if key.engine != "" {
+		if err := s.addCode(n, key); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.addLinks(n, key.dir); err != nil {
+		return nil, err
+	}
+	s.nodes[key] = n
+	return n, nil
+}
+
+func (s *snapshot) addCode(n *node, key nodeKey) error {
+	outlines, err := s.outlines(key.dir, key.engine)
+	if err != nil {
+		return err
+	}
+	for _, file := range outlines {
+		n.unbounded = n.unbounded || file.unbounded
+		n.downloads = n.downloads || file.downloads
+		if file.computedSource {
+			n.claims = append(n.claims, claim{folder, ".", "calls a module whose source is computed"})
+		}
+		for _, source := range file.sources {
+			dir, err := s.follow(n, path.Join(key.dir, source))
+			if err != nil {
+				return err
+			}
+			if dir != "" {
+				n.edges = append(n.edges, edge{nodeKey{dir, key.engine}, "calls " + dir})
+			}
+		}
+	}
+	return nil
+}
+
+func (s *snapshot) addLinks(n *node, dir string) error {
+	files, err := s.folderFiles(dir)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.Mode != git.ModeLink {
+			continue
+		}
+		target, err := s.follow(n, file.Path)
+		if err != nil {
+			return err
+		}
+		if entry, _ := s.tree.Entry(target); entry.Mode == git.ModeDir {
+			n.edges = append(n.edges, edge{nodeKey{dir: target}, "links to " + target})
+		} else {
+			n.claims = append(n.claims, claim{oneFile, target, "links to " + target})
+		}
+	}
+	return nil
+}
+
+// follow resolves a path that a node uses, and claims each link and submodule on the way.
+// It gives "", which matches no file, when the path leads nowhere in the repository.
+func (s *snapshot) follow(n *node, name string) (string, error) {
+	resolved, links, err := s.resolve(name)
+	for _, link := range links {
+		n.claims = append(n.claims, claim{oneFile, link, "follows the link " + link})
+	}
+	if resolved == "" {
+		n.unbounded = true
+		return "", err
+	}
+	for at := resolved; at != path.Dir(at); at = path.Dir(at) {
+		if entry, ok := s.tree.Entry(at); ok {
+			if entry.Mode == git.ModeSubmodule {
+				n.claims = append(n.claims, claim{oneFile, at, "uses the submodule " + at})
+			}
+			break
+		}
+	}
+	return resolved, err
+}

@@ -1,0 +1,121 @@
+package affected
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// outline is all that is kept of a file of code. Nothing in it depends on where the file lies, so every copy of
+// a file, in every commit, shares one.
+type outline struct {
+	// backend says that the file has a backend or cloud block.
+	backend bool
+	// sources holds the local modules that it calls, relative to its module. One that an override replaces stays.
+	sources []string
+	// computedSource says that it calls a module that could be anywhere in the repository.
+	computedSource bool
+	// downloads and unbounded are as in a node.
+	downloads, unbounded bool
+}
+
+type outlineKey struct {
+	blob git.Hash
+	json bool
+}
+
+// outlines reads the code in a folder.
+func (s *snapshot) outlines(dir string, engines ...registry.Engine) ([]*outline, error) {
+	var outlines []*outline
+	for _, name := range s.codeFiles(dir, engines...) {
+		file, err := s.outline(name)
+		if err != nil {
+			return nil, err
+		}
+		outlines = append(outlines, file)
+	}
+	return outlines, nil
+}
+
+func (s *snapshot) outline(name string) (*outline, error) {
+	resolved, _, err := s.resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	entry, _ := s.tree.Entry(resolved)
+	if entry.Mode != git.ModeFile && entry.Mode != git.ModeExecutable {
+		return &outline{unbounded: true}, nil
+	}
+	key := outlineKey{entry.Hash, path.Ext(name) == ".json"}
+	if known, ok := s.analysis.outlines[key]; ok {
+		return known, nil
+	}
+	file := &outline{unbounded: true}
+	if src, err := s.tree.ReadFile(resolved); err == nil {
+		file = parseOutline(name, src)
+	} else if !errors.Is(err, git.ErrTooLarge) {
+		return nil, err
+	}
+	s.analysis.outlines[key] = file
+	return file, nil
+}
+
+// looksLikeBackend keeps a slip of syntax from hiding a new root.
+var looksLikeBackend = regexp.MustCompile(`(?m)(^|\{)\s*(backend\s+"|cloud\s*\{|"(backend|cloud)"\s*:)`)
+
+var backendBlocks = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}}}
+
+func parseOutline(name string, src []byte) *outline {
+	file, problems := tfcode.ParseFile(name, src)
+	if file == nil {
+		return &outline{unbounded: true, backend: looksLikeBackend.Match(src)}
+	}
+	o := &outline{unbounded: problems.HasErrors()}
+	for _, block := range file.Blocks {
+		switch block.Type {
+		case "terraform":
+			settings, _, _ := block.Body.PartialContent(backendBlocks) // The backend check reports what is invalid.
+			o.backend = o.backend || len(settings.Blocks) > 0
+		case "module":
+			if source, _ := tfcode.Attribute(block.Body, "source"); source != nil {
+				o.addSource(source.Expr)
+			}
+		}
+	}
+	o.unbounded = o.unbounded || o.computedSource || reachesOut(file, src, o.sources)
+	return o
+}
+
+func (o *outline) addSource(expr hcl.Expression) {
+	source, whole := knownStart(expr)
+	source = strings.ReplaceAll(source, `\`, "/") // Terraform takes either slash.
+	switch {
+	case whole && (strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")):
+		o.sources = append(o.sources, source)
+	case source == "" || source[0] == '.' || source[0] == '/':
+		o.computedSource = true
+	default:
+		o.downloads = true
+	}
+}
+
+// knownStart gives the text with which a string must start, and whether that is all of it.
+func knownStart(expr hcl.Expression) (text string, whole bool) {
+	if value, ok := tfcode.Literal(expr); ok && value.Type() == cty.String && !value.IsNull() {
+		text, _, interpolates := strings.Cut(value.AsString(), "${") // JSON comes as it stands.
+		return text, !interpolates
+	}
+	if template, ok := expr.(*hclsyntax.TemplateExpr); ok && len(template.Parts) > 1 {
+		text, _ = knownStart(template.Parts[0])
+	}
+	return text, false
+}

@@ -1,0 +1,138 @@
+package affected
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// snapshot is the repository at one commit. Its graph is built as far as it is asked for.
+type snapshot struct {
+	analysis *Analysis
+	tree     *git.Tree
+	// registered holds the workspaces' folders, with links followed.
+	registered map[string]bool
+	backends   map[string]bool
+	nodes      map[nodeKey]*node
+}
+
+func (a *Analysis) snapshot(ctx context.Context, commit git.Hash) (*snapshot, error) {
+	if s, ok := a.snapshots[commit]; ok {
+		return s, nil
+	}
+	tree, err := a.repo.Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	s := &snapshot{analysis: a, tree: tree, registered: map[string]bool{}, backends: map[string]bool{}, nodes: map[nodeKey]*node{}}
+	for _, ws := range a.workspaces {
+		dir, _, err := s.resolve(ws.Dir)
+		if err != nil {
+			return nil, err
+		}
+		s.registered[dir] = true
+	}
+	a.snapshots[commit] = s
+	return s, nil
+}
+
+// resolve follows links. It gives where a missing file would be, and "" for a path that leaves the repository or
+// never ends. An error is git's.
+func (s *snapshot) resolve(name string) (resolved string, links []string, err error) {
+	if entry, ok := s.tree.Entry(name); ok && entry.Mode != git.ModeLink {
+		return name, nil, nil
+	}
+	resolved, links, err = tfcode.Resolve(s.tree, name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return resolved, links, nil
+	case errors.Is(err, tfcode.ErrOutside), errors.Is(err, tfcode.ErrAbsoluteLink), errors.Is(err, tfcode.ErrLinkCycle):
+		return "", links, nil
+	}
+	return resolved, links, err
+}
+
+// codeFiles lists the files of a folder that any of the engines reads.
+func (s *snapshot) codeFiles(dir string, engines ...registry.Engine) []string {
+	var names, code []string
+	for entry := range s.tree.Entries(dir) {
+		if entry.Mode != git.ModeDir {
+			names = append(names, path.Base(entry.Path))
+		}
+	}
+	for _, engine := range engines {
+		for _, name := range tfcode.ConfigFiles(names, engine) {
+			code = append(code, path.Join(dir, name))
+		}
+	}
+	slices.Sort(code)
+	return slices.Compact(code)
+}
+
+// everyEngine reads a folder that no workspace has given an engine.
+var everyEngine = []registry.Engine{registry.Terraform, registry.OpenTofu}
+
+func (s *snapshot) hasCode(ws *registry.Workspace) (bool, error) {
+	dir, _, err := s.resolve(ws.Dir)
+	return len(s.codeFiles(dir, ws.Engine)) > 0, err
+}
+
+// isRoot reports whether a folder keeps its files from the folders above it.
+func (s *snapshot) isRoot(dir string) (bool, error) {
+	if s.registered[dir] {
+		return true, nil
+	}
+	if found, ok := s.backends[dir]; ok {
+		return found, nil
+	}
+	outlines, err := s.outlines(dir, everyEngine...)
+	if err != nil {
+		return false, err
+	}
+	s.backends[dir] = slices.ContainsFunc(outlines, func(o *outline) bool { return o.backend })
+	return s.backends[dir], nil
+}
+
+// countsInFolder reports whether a file is an input merely by lying in a folder that is one.
+func (a *Analysis) countsInFolder(file string) bool {
+	extension := path.Ext(file)
+	return !strings.EqualFold(extension, ".md") && !strings.EqualFold(extension, ".markdown") && !a.varFiles[file]
+}
+
+func loadedUnasked(name string) bool {
+	names := []string{name}
+	return len(tfcode.AutoVarFiles(names))+len(tfcode.ConfigFiles(names, registry.OpenTofu)) > 0
+}
+
+// folderFiles lists what a claim on a folder covers. It is the counterpart of change.index.
+func (s *snapshot) folderFiles(dir string) ([]git.Entry, error) {
+	var files []git.Entry
+	for entry := range s.tree.Entries(dir) {
+		if entry.Mode != git.ModeDir {
+			if s.analysis.countsInFolder(entry.Path) {
+				files = append(files, entry)
+			}
+			continue
+		}
+		nested, err := s.isRoot(entry.Path)
+		if err != nil {
+			return nil, err
+		}
+		if nested {
+			continue
+		}
+		below, err := s.folderFiles(entry.Path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, below...)
+	}
+	return files, nil
+}

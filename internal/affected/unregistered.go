@@ -1,0 +1,69 @@
+package affected
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rpp-project/rpp/internal/git"
+)
+
+// unregistered lists the roots in whose own folder something changed, and that the registry does not account for.
+func (c *change) unregistered(ctx context.Context, ignore []string) ([]string, error) {
+	roots := []string{}
+	for dir := range c.inFolder {
+		ignored := slices.ContainsFunc(ignore, func(pattern string) bool {
+			return doublestar.MatchUnvalidated(path.Clean(pattern), dir)
+		})
+		if ignored || c.after.registered[dir] {
+			continue
+		}
+		root, err := c.after.isRoot(dir)
+		if err != nil {
+			return nil, err
+		}
+		if root {
+			roots = append(roots, dir)
+		}
+	}
+	if len(roots) == 0 {
+		return roots, nil
+	}
+	// Terraform ignores the backend block of a module that is called.
+	called, err := c.after.calledModules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(roots)
+	return slices.DeleteFunc(roots, func(dir string) bool { return called[dir] }), nil
+}
+
+// calledModules finds every folder that another one calls. It reads all of the code.
+func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
+	dirs := []string{"."}
+	for entry := range s.tree.Walk(".") {
+		if entry.Mode == git.ModeDir {
+			dirs = append(dirs, entry.Path)
+		}
+	}
+	called := map[string]bool{}
+	for _, dir := range dirs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for _, engine := range everyEngine {
+			var module node
+			if err := s.addCode(&module, nodeKey{dir, engine}); err != nil {
+				return nil, err
+			}
+			for _, call := range module.edges {
+				if call.to.dir != dir {
+					called[call.to.dir] = true
+				}
+			}
+		}
+	}
+	return called, nil
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rpp-project/rpp/internal/affected"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+type affectedOptions struct {
+	registry, repo, base, head string
+	format                     format
+}
+
+func affectedCommand() *cobra.Command {
+	var options affectedOptions
+	cmd := &cobra.Command{
+		Use:     "affected",
+		Short:   "Show which workspaces a change affects, and why",
+		Long:    "Show which workspaces a change affects, and why.\n\nRun it in a checkout. It compares commits, so uncommitted changes do not count.",
+		Example: "  rpp affected --registry ../rpp/registry.yaml --repo acme/infra --base origin/main --head HEAD",
+		Args:    cobra.NoArgs,
+		RunE:    work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
+	}
+	addRegistryFlag(cmd, &options.registry)
+	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository's name in the registry, as OWNER/NAME")
+	cmd.Flags().StringVar(&options.base, "base", "", "the branch or commit that the change is to be merged into")
+	cmd.Flags().StringVar(&options.head, "head", "HEAD", "the branch or commit that holds the change")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("repo"), cmd.MarkFlagRequired("base")))
+	addFormatFlag(cmd, &options.format)
+	return cmd
+}
+
+func (o affectedOptions) run(cmd *cobra.Command) error {
+	reg, problems := registry.Load(o.registry)
+	if problems.HasErrors() {
+		return printDiagnostics(cmd, o.format, problems, "")
+	}
+	name := registry.NewRepo(o.repo)
+	// A slip in the name must not read as "nothing is affected".
+	if _, listed := reg.Repos[name]; !listed && len(reg.In(name)) == 0 {
+		return fmt.Errorf("the registry has no repository %q\n  fix: give --repo as OWNER/NAME, or list a new repository under `repos`", o.repo)
+	}
+	result, err := o.analyse(cmd.Context(), reg, name)
+	if err != nil {
+		return err
+	}
+	if o.format == formatJSON {
+		return printJSON(cmd.OutOrStdout(), result)
+	}
+	printAffected(cmd.OutOrStdout(), result)
+	return nil
+}
+
+func (o affectedOptions) analyse(ctx context.Context, reg *registry.Registry, name registry.Repo) (_ affected.Result, err error) {
+	repo, err := git.Open(ctx, ".")
+	if err != nil {
+		return affected.Result{}, err
+	}
+	defer func() { err = errors.Join(err, repo.Close()) }()
+	base, baseErr := repo.Resolve(ctx, o.base)
+	head, headErr := repo.Resolve(ctx, o.head)
+	if err := errors.Join(baseErr, headErr); err != nil {
+		return affected.Result{}, err
+	}
+	return affected.New(repo, reg, name).Between(ctx, base, head)
+}
+
+func printAffected(out io.Writer, result affected.Result) {
+	if len(result.Workspaces) == 0 {
+		fmt.Fprintln(out, "No workspace is affected.")
+	}
+	for _, workspace := range result.Workspaces {
+		if workspace.Removed {
+			fmt.Fprintln(out, workspace.Name, "(removed: its code is gone, and its resources would be left behind)")
+		} else {
+			fmt.Fprintln(out, workspace.Name)
+		}
+		for _, reason := range workspace.Reasons {
+			fmt.Fprintln(out, " ", quoteIfUnprintable(reason))
+		}
+	}
+	if len(result.Unregistered) > 0 {
+		fmt.Fprintln(out, "\nThese roots changed and are not in the registry. Add a workspace for each, or list it under `ignore`:")
+	}
+	for _, dir := range result.Unregistered {
+		fmt.Fprintln(out, " ", quoteIfUnprintable(dir))
+	}
+}
+
+// quoteIfUnprintable keeps a file's name from starting a line or steering the terminal.
+func quoteIfUnprintable(text string) string {
+	if strings.ContainsFunc(text, func(c rune) bool { return !strconv.IsPrint(c) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
