@@ -19,7 +19,7 @@ type Reading struct {
 	Summary
 	// Changes covers all that the apply would do, sensitive values included.
 	Changes Digest
-	// Secrets are the strings that the plan marks sensitive.
+	// Secrets are the strings and numbers that the plan marks sensitive.
 	Secrets []string `json:"-"`
 }
 
@@ -42,6 +42,11 @@ type variableValue struct {
 	Value any `json:"value"`
 }
 
+// UnmarshalJSON keeps the value's numbers as written.
+func (v *variableValue) UnmarshalJSON(data []byte) error {
+	return decode(data, (*tfjson.PlanVariable)(v))
+}
+
 type reader struct {
 	summary Summary
 	// effects holds one digest for each thing that the apply would do or use.
@@ -52,7 +57,8 @@ type reader struct {
 // Read reads the output of `show -json` for a saved plan.
 func Read(planJSON []byte) (Reading, error) {
 	var p plan
-	if err := decode(planJSON, &p); err != nil {
+	// A json.Decoder would copy the whole input first.
+	if err := json.Unmarshal(planJSON, &p); err != nil {
 		return Reading{}, fmt.Errorf("read the plan's JSON: %w", err)
 	}
 	if !strings.HasPrefix(p.FormatVersion, "1.") {

@@ -76,8 +76,8 @@ func (r *Redactor) addSecret(secret string) {
 	}
 	// A plan takes a string of JSON apart, and prints each value by itself.
 	var document any
-	if json.Unmarshal([]byte(secret), &document) == nil {
-		eachString(document, r.addSecret)
+	if strings.ContainsAny(secret, `{["`) && decode([]byte(secret), &document) == nil {
+		eachScalar(document, r.addSecret)
 	}
 }
 

@@ -89,7 +89,7 @@ func (s secretSet) addMarked(value, marks any) {
 	switch marks := marks.(type) {
 	case bool:
 		if marks {
-			eachString(value, func(text string) { s[text] = struct{}{} })
+			eachScalar(value, func(text string) { s[text] = struct{}{} })
 		}
 	case map[string]any:
 		fields, _ := value.(map[string]any)
@@ -104,20 +104,22 @@ func (s secretSet) addMarked(value, marks any) {
 	}
 }
 
-// eachString visits the strings of a decoded JSON value, but for empty ones.
-func eachString(value any, visit func(string)) {
+// eachScalar visits the numbers and the strings, but for empty ones, of a decoded JSON value.
+func eachScalar(value any, visit func(string)) {
 	switch value := value.(type) {
+	case json.Number:
+		visit(value.String())
 	case string:
 		if value != "" {
 			visit(value)
 		}
 	case map[string]any:
 		for _, field := range value {
-			eachString(field, visit)
+			eachScalar(field, visit)
 		}
 	case []any:
 		for _, item := range value {
-			eachString(item, visit)
+			eachScalar(item, visit)
 		}
 	}
 }

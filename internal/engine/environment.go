@@ -67,6 +67,10 @@ func runnersInstallation(name string) ([]byte, error) {
 	}
 	const fix = "Correct the file, in HCL's native syntax, or unset TF_CLI_CONFIG_FILE on the runner."
 	source, err := os.ReadFile(name)
+	// The engine too goes on without a file that is not there.
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, diag.Errorf(diag.Place{File: name}, "TF_CLI_CONFIG_FILE cannot be read: %v", err).WithFix(fix)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,5 +77,9 @@ func (s terraformSite) download(ctx context.Context, v *version.Version, dir str
 		Timeout: downloadTimeout, ApiBaseURL: s.mirror, ArmoredPublicKey: s.publicKey,
 	}
 	_, err := release.Install(ctx)
+	// hc-install drops the error of a wrong checksum. It unpacks nothing, and then misses the program.
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("the archive does not have the signed checksum, or could not be unpacked: %w", err)
+	}
 	return err
 }
