@@ -1,0 +1,77 @@
+package githubsim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+)
+
+// Event is what starts a workflow run. It is a snapshot: later changes do not reach it.
+type Event struct {
+	Name  string
+	Actor string
+	// Ref and Commit are what the run's workflow file is read from.
+	Ref, Commit string
+	// Fork marks a fork's pull_request event, whose run has no OIDC token and cannot write.
+	Fork bool
+
+	headRef, baseRef string
+	payload          object
+}
+
+// Payload is the content of the file at GITHUB_EVENT_PATH.
+func (e Event) Payload() []byte { return e.payload.encode() }
+
+// event makes an event that runs on the default branch.
+func (s *Server) event(name, actor string, payload object) Event {
+	payload["repository"], payload["sender"] = s.repositoryShape(Owner), s.userShape(actor)
+	return Event{Name: name, Actor: actor, Ref: heads + DefaultBranch, Commit: s.branches[DefaultBranch], payload: payload}
+}
+
+func (s *Server) pullEvent(p *pull, actor string, payload object) Event {
+	payload["number"], payload["pull_request"] = p.number, s.pullShape(p)
+	event := s.event("pull_request", actor, payload)
+	event.Fork, event.headRef, event.baseRef = p.fork, p.branch, p.base
+	event.Ref, event.Commit = fmt.Sprintf("refs/pull/%d/merge", p.number), p.head
+	if p.mergeCommit != "" {
+		event.Ref, event.Commit = heads+p.base, p.mergeCommit
+	}
+	return event
+}
+
+func (s *Server) commentEvent(p *pull, comment *Comment) Event {
+	return s.event("issue_comment", comment.User, object{
+		"action": "created", "issue": s.issueShape(p), "comment": s.commentShape(*comment),
+	})
+}
+
+// LatestEvent gives the event of a pull request's newest comment by a person, else that of its last push.
+func (s *Server) LatestEvent(number int) (Event, error) {
+	return withPull(s, number, func(p *pull) (Event, error) { return *cmp.Or(p.lastComment, p.lastPush), nil })
+}
+
+// Schedule gives the event of a timed run.
+func (s *Server) Schedule() Event {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.event("schedule", "acme-admin", object{"schedule": "0 6 * * *"})
+}
+
+// Enqueue puts a pull request in the merge queue. The event's Commit is the queue's merge.
+func (s *Server) Enqueue(ctx context.Context, number int) (Event, error) {
+	return s.withOpenPull(number, func(p *pull) (Event, error) {
+		base := s.branches[p.base]
+		ref := fmt.Sprintf("%sgh-readonly-queue/%s/pr-%d-%s", heads, p.base, number, base)
+		message := fmt.Sprintf("Merge pull request #%d", number)
+		head, err := s.git.merge(ctx, []string{ref}, p.author, message, base, p.head)
+		if err != nil {
+			return Event{}, err
+		}
+		event := s.event("merge_group", p.author, object{"action": "checks_requested", "merge_group": object{
+			"head_sha": head, "head_ref": ref, "base_sha": base, "base_ref": heads + p.base,
+			"head_commit": object{"id": head, "message": message, "timestamp": s.config.Clock.Now()},
+		}})
+		event.Ref, event.Commit = ref, head
+		return event, nil
+	})
+}

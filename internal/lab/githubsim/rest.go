@@ -1,0 +1,186 @@
+package githubsim
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxCommentLength     = 65536
+	maxDescriptionLength = 140
+)
+
+var commitPattern = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+type endpoint func(*http.Request) reply
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { notFound().send(w) })
+	for route, answer := range map[string]endpoint{
+		"GET ":                                      func(*http.Request) reply { return ok(s.repositoryShape(Owner)) },
+		"GET /pulls":                                s.listPulls,
+		"GET /pulls/{number}":                       s.onPull(s.getPull),
+		"GET /pulls/{number}/reviews":               s.onPull(s.listReviews),
+		"GET /issues/{number}/{part}":               s.getUnderIssues,
+		"POST /issues/{number}/comments":            s.onPull(s.postComment),
+		"PATCH /issues/comments/{part}":             s.patchComment,
+		"POST /statuses/{commit}":                   s.postStatus,
+		"GET /activity":                             s.listActivity,
+		"GET /collaborators/{user}/permission":      s.getPermission,
+		"GET /actions/runs/{id}":                    s.getRun,
+		"GET /actions/runs/{id}/attempts/{attempt}": s.getRun,
+	} {
+		method, path, _ := strings.Cut(route, " ")
+		mux.HandleFunc(method+" "+apiPath+"/repos/{owner}/{name}"+path, func(w http.ResponseWriter, r *http.Request) {
+			s.answer(r, answer).send(w)
+		})
+	}
+	return mux
+}
+
+func (s *Server) answer(r *http.Request, answer endpoint) reply {
+	if !strings.EqualFold(r.PathValue("owner")+"/"+r.PathValue("name"), Repository) {
+		return notFound()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return answer(r)
+}
+
+// pathNumber gives zero, which names nothing, for what is not a number.
+func pathNumber(r *http.Request, name string) int64 {
+	n, _ := strconv.ParseInt(r.PathValue(name), 10, 64)
+	return n
+}
+
+func (s *Server) onPull(answer func(*http.Request, *pull) reply) endpoint {
+	return func(r *http.Request) reply {
+		p, err := s.pull(int(pathNumber(r, "number")))
+		if err != nil {
+			return notFound()
+		}
+		return answer(r, p)
+	}
+}
+
+func (s *Server) getPull(_ *http.Request, p *pull) reply { return ok(s.pullShape(p)) }
+
+func (s *Server) listPulls(r *http.Request) reply {
+	query := r.URL.Query()
+	state := cmp.Or(query.Get("state"), "open")
+	pulls := slices.DeleteFunc(slices.Clone(s.pulls), func(p *pull) bool {
+		return (state != "all" && state != p.state()) || cmp.Or(query.Get("base"), p.base) != p.base
+	})
+	if query.Get("direction") != "asc" {
+		slices.Reverse(pulls)
+	}
+	return page(r, pulls, s.listedPullShape)
+}
+
+func (s *Server) listReviews(r *http.Request, p *pull) reply {
+	return page(r, p.reviews, func(review *review) object { return s.reviewShape(p, review) })
+}
+
+// getUnderIssues tells issues/comments/ID from issues/N/comments, which ServeMux takes for a conflict.
+func (s *Server) getUnderIssues(r *http.Request) reply {
+	if r.PathValue("part") == "comments" {
+		return s.onPull(func(r *http.Request, p *pull) reply { return page(r, s.commentsOn(p), s.commentShape) })(r)
+	}
+	comment := s.comment(pathNumber(r, "part"))
+	if r.PathValue("number") != "comments" || comment == nil {
+		return notFound()
+	}
+	return ok(s.commentShape(*comment))
+}
+
+// withBody checks a comment's body before it is written.
+func withBody(r *http.Request, write func(body string) reply) reply {
+	var request struct {
+		Body string `json:"body"`
+	}
+	switch err := json.NewDecoder(r.Body).Decode(&request); {
+	case err != nil:
+		return problem(http.StatusBadRequest, "Problems parsing JSON")
+	case strings.TrimSpace(request.Body) == "":
+		return invalid("IssueComment", "body", "Body cannot be blank")
+	case utf8.RuneCountInString(request.Body) > maxCommentLength:
+		return invalid("IssueComment", "body", "Body is too long (maximum is 65536 characters)")
+	}
+	return write(request.Body)
+}
+
+func (s *Server) postComment(r *http.Request, p *pull) reply {
+	return withBody(r, func(body string) reply {
+		comment := s.addComment(p, ActionsBot, body)
+		s.writes = append(s.writes, *comment)
+		return created(s.commentShape(*comment))
+	})
+}
+
+func (s *Server) patchComment(r *http.Request) reply {
+	comment := s.comment(pathNumber(r, "part"))
+	if comment == nil {
+		return notFound()
+	}
+	return withBody(r, func(body string) reply {
+		comment.Body, comment.Updated = body, s.config.Clock.Now()
+		s.writes = append(s.writes, *comment)
+		return ok(s.commentShape(*comment))
+	})
+}
+
+func (s *Server) postStatus(r *http.Request) reply {
+	status := Status{ID: s.nextID(), Commit: r.PathValue("commit"), Context: "default", Created: s.config.Clock.Now()}
+	switch err := json.NewDecoder(r.Body).Decode(&status); {
+	case err != nil:
+		return problem(http.StatusBadRequest, "Problems parsing JSON")
+	case !commitPattern.MatchString(status.Commit):
+		return problem(http.StatusUnprocessableEntity, "No commit found for SHA: "+status.Commit)
+	case !slices.Contains([]string{"error", "failure", "pending", "success"}, status.State):
+		return invalid("Status", "state", "state is not included in the list")
+	case utf8.RuneCountInString(status.Description) > maxDescriptionLength:
+		return invalid("Status", "description", "description is too long (maximum is 140 characters)")
+	}
+	s.statuses = append(s.statuses, status)
+	return created(s.statusShape(status))
+}
+
+// listActivity pages by cursor: "after" holds the id of the previous page's last entry.
+func (s *Server) listActivity(r *http.Request) reply {
+	ref := r.URL.Query().Get("ref")
+	entries := slices.DeleteFunc(slices.Clone(s.activity), func(a activity) bool {
+		return ref != "" && a.ref != ref && a.ref != heads+ref
+	})
+	if r.URL.Query().Get("direction") != "asc" {
+		slices.Reverse(entries)
+	}
+	cursor := int64(queryNumber(r, "after", 0))
+	entries = entries[slices.IndexFunc(entries, func(a activity) bool { return a.id == cursor })+1:]
+	size := min(pageSize(r), len(entries))
+	answer := ok(shapes(entries[:size], s.activityShape))
+	if size < len(entries) {
+		answer.links = []string{link(r, "next", "after", entries[size-1].id)}
+	}
+	return answer
+}
+
+func (s *Server) getPermission(r *http.Request) reply {
+	user := s.userShape(r.PathValue("user"))
+	user["role_name"] = "write"
+	return ok(object{"permission": "write", "role_name": "write", "user": user})
+}
+
+func (s *Server) getRun(r *http.Request) reply {
+	run := s.runs[pathNumber(r, "id")]
+	if run == nil || cmp.Or(r.PathValue("attempt"), "1") != "1" {
+		return notFound()
+	}
+	return ok(s.runShape(run))
+}

@@ -1,0 +1,69 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/rpp-project/rpp/internal/lab/githubsim"
+)
+
+// workflowRun is a run in progress.
+type workflowRun struct {
+	*githubsim.Run
+	lab    *Lab
+	failed bool
+}
+
+func (l *Lab) runWorkflow(ctx context.Context, event githubsim.Event, jobs func(*workflowRun, context.Context) error) error {
+	l.clock.Jump()
+	run := &workflowRun{Run: l.GitHub.StartRun(event), lab: l}
+	err := jobs(run, ctx)
+	l.GitHub.FinishRun(run.Run, err == nil && !run.failed)
+	return err
+}
+
+// central runs the jobs of rpp.yml.
+func (r *workflowRun) central(ctx context.Context) error {
+	route, err := r.job(ctx, Route, "")
+	if err != nil {
+		return err
+	}
+	if route.Exit == 0 {
+		for _, kind := range []JobKind{Apply, Plan} {
+			if err := r.matrix(ctx, kind, route.Outputs[string(kind)]); err != nil {
+				return err
+			}
+		}
+	}
+	if route.Outputs["done"] == "true" {
+		return nil
+	}
+	_, err = r.job(ctx, Report, "")
+	return err
+}
+
+// matrix runs one job for each item of one of route's outputs.
+func (r *workflowRun) matrix(ctx context.Context, kind JobKind, output string) error {
+	if output == "" {
+		return nil
+	}
+	var items []struct {
+		Workspaces string `json:"workspaces"`
+	}
+	if err := json.Unmarshal([]byte(output), &items); err != nil {
+		return fmt.Errorf("route's output %q is not a matrix: %w", kind, err)
+	}
+	if len(items) > maxMatrixJobs {
+		return errors.New("route asked for more jobs than a matrix can hold")
+	}
+	for _, item := range items {
+		if _, err := r.job(ctx, kind, item.Workspaces); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const maxMatrixJobs = 256
