@@ -16,7 +16,7 @@ import (
 	"testing/fstest"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
-	"github.com/ProtonMail/go-crypto/openpgp/armor"
+	"github.com/ProtonMail/go-crypto/openpgp/armor" //nolint:misspell // The library spells it so.
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
 	"github.com/rpp-project/rpp/internal/registry"
@@ -32,8 +32,8 @@ type mirror struct {
 func newMirror(t *testing.T, engine registry.Engine) mirror {
 	signer := must(openpgp.NewEntity("releases", "", "releases@example.com", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA}))
 	var key, signature bytes.Buffer
-	armoured := must(armor.Encode(&key, openpgp.PublicKeyType, nil))
-	check(signer.Serialize(armoured))
+	armoured := must(armor.Encode(&key, openpgp.PublicKeyType, nil)) //nolint:misspell // The library spells it so.
+	check(signer.Serialize(armoured))                                //nolint:misspell // The library spells it so.
 	check(armoured.Close())
 
 	files := fstest.MapFS{}
