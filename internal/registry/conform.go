@@ -62,6 +62,8 @@ func (c *checker) conform(n *node, s *shape) *node {
 		if result = c.scalar(n, s.scalar); !result.is(refused) {
 			return result
 		}
+	case n.is(null) && s.scalar == prose:
+		result = &node{kind: text, at: n.at}
 	case n.is(null) && s.scalar == nil && s.items == nil:
 		result = &node{kind: mapping, at: n.at}
 	default:

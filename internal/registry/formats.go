@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/hashicorp/go-version"
 )
 
 const (
@@ -79,9 +80,13 @@ var (
 // Terraform's terms.
 var (
 	engineVersion = &format{
-		what: "one exact version", fix: "Write all three numbers, such as 1.10.5, and no range.",
-		longest: 40, tidy: func(value string) string { return strings.TrimPrefix(value, "v") },
-		pattern: `[0-9]+\.[0-9]+\.[0-9]+(-[a-z0-9]+(\.[a-z0-9]+)*)?`,
+		what: "a version or a constraint", fix: `Write a version such as 1.11.4, or a constraint such as "~> 1.11".`,
+		longest: 100, tidy: func(value string) string { return strings.TrimPrefix(oneLine(value), "v") },
+		pattern: `[\w .,<>=!~-]+`,
+		flaw: func(value string) string {
+			_, err := version.NewConstraint(value)
+			return when(err != nil, "is not a version or a constraint")
+		},
 	}
 	variableName = &format{
 		what: "the name of a variable", fix: "Start with a letter or _, and use only letters, digits, _ and -.",

@@ -15,7 +15,7 @@ func Load(path string) (*Registry, diag.List) {
 	var registry *Registry
 	if documents, readable := l.parse(path); readable && l.versionKnown(documents) {
 		l.gather(documents)
-		registry = l.build()
+		registry = l.build(documents[0].at)
 	}
 	found := l.problems.list()
 	if found.HasErrors() {
@@ -142,12 +142,13 @@ func (l *loader) join(s *section, more *node) {
 }
 
 // build makes the registry from what is valid, and checks the rules that span fields and workspaces.
-func (l *loader) build() *Registry {
+func (l *loader) build(source diag.Place) *Registry {
 	registry := &Registry{
 		Pipeline:   l.pipeline(),
 		Repos:      l.repoSettings(),
 		Teams:      l.buildTeams(),
 		Workspaces: map[WorkspaceName]*Workspace{},
+		Source:     source,
 	}
 	drafts, complete := l.drafts()
 	l.reportGaps()

@@ -48,7 +48,7 @@ func (p *problems) addFor(workspace WorkspaceName, topic string, d diag.Diagnost
 		switch {
 		case same.names[len(same.names)-1] != name:
 			same.names = append(same.names, name)
-		case len(same.names) == 1:
+		case len(same.names) == 1 && d != p.found[same.index]:
 			p.add(d)
 		}
 		return

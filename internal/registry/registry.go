@@ -18,6 +18,8 @@ type Registry struct {
 	Repos      map[Repo]RepoSettings        `json:"repos,omitempty"`
 	Teams      map[TeamName]*Team           `json:"teams"`
 	Workspaces map[WorkspaceName]*Workspace `json:"workspaces"`
+	// Source is where its first file starts.
+	Source diag.Place `json:"-"`
 }
 
 // Pipeline describes the installation.

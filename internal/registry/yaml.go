@@ -3,6 +3,7 @@ package registry
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -41,7 +42,7 @@ func (p *parser) documents(file string, content []byte) []*node {
 		var document yaml.Node
 		if err := decoder.Decode(&document); err != nil {
 			if !errors.Is(err, io.EOF) {
-				p.giveUp(syntaxError(file, err))
+				p.giveUp(syntaxError(file, content, err))
 			}
 			break
 		}
@@ -58,7 +59,7 @@ func (p *parser) giveUp(d diag.Diagnostic) {
 }
 
 // syntaxError locates the library's error, which has its line only in its text.
-func syntaxError(file string, err error) diag.Diagnostic {
+func syntaxError(file string, content []byte, err error) diag.Diagnostic {
 	at, cause := diag.Place{File: file}, strings.TrimPrefix(err.Error(), "yaml: ")
 	if rest, located := strings.CutPrefix(cause, "line "); located {
 		var line string
@@ -75,6 +76,9 @@ func syntaxError(file string, err error) diag.Diagnostic {
 		fix = "Save the file as UTF-8, without control characters."
 	case strings.Contains(cause, "max depth"):
 		fix = "Flatten it: the limit is " + strconv.Itoa(maxDepth) + " levels of nesting."
+	}
+	if before, _, pasted := bytes.Cut(content, []byte("\u00a0")); pasted {
+		fix += fmt.Sprintf(" Line %d has a no-break space, which YAML does not take for a space.", 1+bytes.Count(before, []byte("\n")))
 	}
 	return diag.Errorf(at, "this is not valid YAML: %s", cause).WithFix("%s", fix)
 }

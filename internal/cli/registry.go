@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// registryOptions are the flags of the registry's commands.
+type registryOptions struct {
+	path   string
+	format format
+}
+
+func registryCommand() *cobra.Command {
+	return group("registry", "Keep the registry of workspaces",
+		registrySubcommand("validate", "Report every problem in the registry", validateRegistry),
+		registrySubcommand("publish", "Validate the registry, then upload it with the check rules beside it", publishRegistry))
+}
+
+func registrySubcommand(use, short string, run func(*cobra.Command, registryOptions) error) *cobra.Command {
+	var options registryOptions
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		Example: "  rpp registry " + use + " --registry registry.yaml",
+		RunE:    work(func(cmd *cobra.Command, _ []string) error { return run(cmd, options) }),
+	}
+	addRegistryFlag(cmd, &options.path)
+	addFormatFlag(cmd, &options.format)
+	return cmd
+}
+
+func validateRegistry(cmd *cobra.Command, options registryOptions) error {
+	reg, found := registry.Load(options.path)
+	if reg == nil {
+		return printDiagnostics(cmd, options.format, found, "")
+	}
+	return printDiagnostics(cmd, options.format, found,
+		fmt.Sprintf("The registry is valid. Workspaces: %d. Teams: %d.", len(reg.Workspaces), len(reg.Teams)))
+}
+
+func publishRegistry(cmd *cobra.Command, options registryOptions) error {
+	reg, found := registry.Load(options.path)
+	rules, ruleProblems := registry.LoadRules(options.path)
+	found = append(found, ruleProblems...)
+	if reg != nil && reg.Pipeline == nil {
+		found = append(found, diag.Errorf(reg.Source, "the registry has no pipeline section, which says where to publish it").
+			WithFix("Add pipeline, with repo, owner_id, account, region and bucket."))
+	}
+	if found.HasErrors() {
+		return printDiagnostics(cmd, options.format, found, "")
+	}
+	if err := uploadRegistry(cmd.Context(), reg, rules); err != nil {
+		found = append(found, diag.Errorf(reg.Pipeline.Source, "publishing to s3://%s failed: %v", reg.Pipeline.Bucket, err).
+			WithFix("Check that the bucket exists in %s and that your AWS credentials may write to it, then publish again.", reg.Pipeline.Region))
+	}
+	return printDiagnostics(cmd, options.format, found,
+		fmt.Sprintf("Published to s3://%s. Workspaces: %d. Rule files: %d.", reg.Pipeline.Bucket, len(reg.Workspaces), len(rules)))
+}
+
+func uploadRegistry(ctx context.Context, reg *registry.Registry, rules registry.Rules) error {
+	store, err := records.OpenAsUser(ctx, reg.Pipeline.Region, reg.Pipeline.Bucket)
+	if err != nil {
+		return err
+	}
+	return store.Publish(ctx, reg, rules)
+}
