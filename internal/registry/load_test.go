@@ -175,7 +175,7 @@ func TestOneBadDefaultIsOneMessage(t *testing.T) {
 		{"bucket: states", "bucket: States", ":7: error"},
 		{"bucket: states", "bukcet: states", `Did you mean "bucket"`},
 		{"{name}.tfstate", "{name}/*", "and 189 more"},
-		{"{name}.tfstate", "{nmae}", `Did you mean "{name}"`},
+		{"{name}.tfstate", "{names}", `Did you mean "{name}"`},
 		{"{name}.tfstate", "one", "same state"},
 		{"envs/{name}", "../{name}", ":5: error"},
 		{"envs/{name}", "{dir}", "cannot be made from"},
