@@ -66,7 +66,7 @@ func (s *Server) CreateBucket(name string) error {
 func (s *Server) Object(bucket, key string) (*Object, error) {
 	stored, err := s.store.backend.GetObject(bucket, key, nil)
 	if gofakes3.HasErrorCode(err, gofakes3.ErrNoSuchKey) {
-		return nil, nil //nolint:nilnil // A missing object is an answer.
+		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cgi" //nolint:gosec // The Proxy header flaw was mended in Go 1.6.3.
+	"net/http/cgi"
 	"os"
 	"os/exec"
 	"path/filepath"

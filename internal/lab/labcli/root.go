@@ -41,7 +41,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 			return errors.New("a command is needed")
 		},
 	}
-	root.AddCommand(runCommand())
+	root.AddCommand(runCommand(), demoCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
