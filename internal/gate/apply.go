@@ -1,0 +1,159 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// StoredPlan is a good plan, as the records have it.
+type StoredPlan struct {
+	ShownPlan
+	Summary change.Summary
+	Terms   Terms
+	// Spent is set when an apply has started since it was made.
+	Spent bool
+}
+
+// ApplyFacts is everything that decides whether one workspace is applied.
+type ApplyFacts struct {
+	Workspace *registry.Workspace
+	Owners    Team
+	// Escalated holds the teams that Escalations names for the plan.
+	Escalated   []Team
+	PullRequest PullRequest
+	Command     Command
+	Display     Display
+	// Plan is the record of the plan that was on show when the command was written, or nil.
+	Plan         *StoredPlan
+	ChecksFailed bool
+	Pushes       []Push
+	Reviews      []Review
+	// Inputs covers the head, and the commit that each standing approval names.
+	Inputs InputsAt
+	// BaseChanges are the files that affect the workspace and that the base changed after the head left it.
+	BaseChanges []string
+	Lock        *Lock
+	// Upstreams are the workspaces in depends_on whose changes are not applied.
+	Upstreams []registry.WorkspaceName
+}
+
+// ApplyDecision says whether an apply runs: it does when nothing is refused.
+type ApplyDecision struct {
+	Refusals  Refusals
+	Approvers []registry.Login
+}
+
+// Apply decides whether a workspace is applied, and gives every unmet condition.
+func Apply(f ApplyFacts) ApplyDecision {
+	if unusable := Unusable(f.PullRequest); unusable != nil {
+		return ApplyDecision{Refusals: append(unusable, notOwner(f.Command, f.Owners)...)}
+	}
+	// Whatever else is unmet now will need doing again once the holder has merged.
+	if locked := Excludes(f.Lock, f.PullRequest.Number); locked != nil {
+		return ApplyDecision{Refusals: locked}
+	}
+	noPlan := f.noPlan()
+	if noPlan != nil {
+		f.Plan = nil
+	}
+	approvers, unapproved := f.approval()
+	return ApplyDecision{Approvers: approvers, Refusals: slices.Concat(
+		notOwner(f.Command, f.Owners), f.paused(), f.draft(), f.wrongBase(), f.waiting(), f.checksFailed(), noPlan,
+		f.commentAltered(), f.spent(), f.registryChanged(), f.behindBase(), f.objections(), unapproved,
+	)}
+}
+
+func (f ApplyFacts) noPlan() Refusals {
+	head, name := f.PullRequest.Head, f.Workspace.Name
+	commanded := f.Display.At(f.Command.At, name).Plan
+	switch {
+	case f.Plan == nil || f.Plan.ShownPlan != commanded || commanded.Head != head:
+		return Refuse(NoPlan, fmt.Sprintf("No good plan of the head, `%s`, was on show when the command was written.", head.Short()),
+			"Wait for the plan, or comment `rpp plan`. Then comment `rpp apply` again.")
+	case f.Display.Now(name).Plan.Digest != commanded.Digest:
+		return Refuse(NoPlan, "The plan changed after the command was written.", "Read the new plan, and comment `rpp apply` again.")
+	}
+	return nil
+}
+
+func (f ApplyFacts) commentAltered() Refusals {
+	name := f.Workspace.Name
+	if f.Plan == nil || !f.Display.At(f.Command.At, name).Altered && !f.Display.Now(name).Altered {
+		return nil
+	}
+	return Refuse(PlanAltered, "Someone edited or deleted the plan comment, so what it showed cannot be trusted.",
+		"rpp has written it again. Read it, approve again, and comment `rpp apply`.")
+}
+
+func (f ApplyFacts) spent() Refusals {
+	if f.Plan == nil || !f.Plan.Spent {
+		return nil
+	}
+	return Refuse(PlanStale, "An apply has started since this plan was made, so it may no longer describe what is there.",
+		"Comment `rpp plan` to see what is left.")
+}
+
+func (f ApplyFacts) registryChanged() Refusals {
+	if f.Plan == nil {
+		return nil
+	}
+	fields := TermsOf(f.Workspace).changedFrom(f.Plan.Terms)
+	if len(fields) == 0 {
+		return nil
+	}
+	return Refuse(RegistryChanged, fmt.Sprintf("The registry's %s for this workspace changed after the plan.", listed(fields, "and")),
+		"Comment `rpp plan`.")
+}
+
+func (f ApplyFacts) paused() Refusals {
+	if f.Workspace.Paused == "" {
+		return nil
+	}
+	return Refuse(Paused, fmt.Sprintf("The registry pauses this workspace: %q.", f.Workspace.Paused),
+		"Wait until the platform team removes `paused` from the registry.")
+}
+
+func (f ApplyFacts) draft() Refusals {
+	if !f.PullRequest.Draft {
+		return nil
+	}
+	return Refuse(Draft, "The pull request is a draft.", "Mark the pull request ready for review.")
+}
+
+func (f ApplyFacts) wrongBase() Refusals {
+	pr := f.PullRequest
+	if pr.Base == pr.DefaultBranch {
+		return nil
+	}
+	return Refuse(WrongBase, fmt.Sprintf("The base is `%s`, so the change would never reach `%s`.", pr.Base, pr.DefaultBranch),
+		fmt.Sprintf("Change the pull request's base to `%s`.", pr.DefaultBranch))
+}
+
+func (f ApplyFacts) waiting() Refusals {
+	if len(f.Upstreams) == 0 {
+		return nil
+	}
+	names := listed(f.Upstreams, "and")
+	return Refuse(Waiting, fmt.Sprintf("It depends on %s, whose changes are not applied.", names),
+		fmt.Sprintf("Apply %s first. rpp then plans this workspace, and that plan needs its own approval.", names))
+}
+
+func (f ApplyFacts) checksFailed() Refusals {
+	if !f.ChecksFailed {
+		return nil
+	}
+	return Refuse(ChecksFailed, "A check of this workspace has an error.", "Fix what the plan comment lists, and push.")
+}
+
+func (f ApplyFacts) behindBase() Refusals {
+	if len(f.BaseChanges) == 0 {
+		return nil
+	}
+	base := f.PullRequest.Base
+	return Refuse(BehindBase,
+		fmt.Sprintf("`%s` changed %s after this branch left it, and the apply would undo that.", base, listed(f.BaseChanges, "and")),
+		fmt.Sprintf("Update the branch from `%s`.", base))
+}

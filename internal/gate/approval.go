@@ -1,0 +1,144 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Standing gives each reviewer's latest review, if its verdict is the one asked for. A dismissed review revives no
+// earlier one.
+func Standing(reviews []Review, verdict Verdict) []Review {
+	latest := map[registry.Login]Review{}
+	for _, review := range reviews {
+		latest[review.By] = review
+	}
+	maps.DeleteFunc(latest, func(_ registry.Login, review Review) bool { return review.Verdict != verdict })
+	return slices.SortedFunc(maps.Values(latest), func(a, b Review) int { return cmp.Compare(a.By, b.By) })
+}
+
+// Escalations names the other teams that must approve these changes.
+func Escalations(workspace *registry.Workspace, summary change.Summary) []registry.TeamName {
+	var teams []registry.TeamName
+	for _, rule := range workspace.Escalate {
+		if summary.Matches(rule) && !slices.Contains(teams, rule.Team) {
+			teams = append(teams, rule.Team)
+		}
+	}
+	return teams
+}
+
+// hasSay reports whether a person's verdict matters to this apply.
+func (f ApplyFacts) hasSay(login registry.Login) bool {
+	return f.Owners.Has(login) || slices.ContainsFunc(f.Escalated, func(team Team) bool { return team.Has(login) })
+}
+
+// objections refuses while someone with a say asks for changes. A push does not clear that.
+func (f ApplyFacts) objections() Refusals {
+	var objectors []registry.Login
+	for _, review := range Standing(f.Reviews, AsksChanges) {
+		if f.hasSay(review.By) {
+			objectors = append(objectors, review.By)
+		}
+	}
+	if len(objectors) == 0 {
+		return nil
+	}
+	names := listed(objectors, "and")
+	return Refuse(ChangesRequested, names+" asked for changes.", fmt.Sprintf("Settle the changes that %s asked for, and get their approval.", names))
+}
+
+// approval gives the people whose approvals count, and what is still missing.
+func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
+	people, gap := contributors(f.PullRequest, f.Pushes)
+	if gap != nil {
+		return nil, gap
+	}
+	var approvers []registry.Login
+	var discounted []string
+	for _, review := range Standing(f.Reviews, Approved) {
+		if why := f.discounts(review, people); why != "" {
+			discounted = append(discounted, fmt.Sprintf("The approval of `%s` does not count: %s.", review.By, why))
+		} else {
+			approvers = append(approvers, review.By)
+		}
+	}
+	for _, review := range Standing(f.Reviews, WasDismissed) {
+		discounted = append(discounted, fmt.Sprintf("The review of `%s` was dismissed.", review.By))
+	}
+
+	missing := shortfall(f.Owners, max(f.Workspace.Approvals, 1), "", approvers, people)
+	for _, team := range f.Escalated {
+		missing = append(missing, shortfall(team, 1, ", by an `escalate` rule", approvers, people)...)
+	}
+	if len(missing) > 0 {
+		missing[0].Details = discounted
+		return approvers, missing
+	}
+	return approvers, f.secondPerson(approvers, people)
+}
+
+// discounts says why an approval does not count. It gives nothing when it does.
+func (f ApplyFacts) discounts(review Review, contributors []registry.Login) string {
+	seen := f.Display.At(review.At, f.Workspace.Name)
+	switch {
+	case !f.hasSay(review.By):
+		return fmt.Sprintf("they are not in team `%s`", f.Owners.Name)
+	case slices.Contains(contributors, review.By):
+		return "they opened the pull request or pushed to it"
+	case !review.At.Before(f.Command.At):
+		return "it did not come before the command"
+	case f.Plan == nil:
+		return "there is no plan for it to approve"
+	case seen.Plan.Digest == "":
+		return "no plan of this workspace was on show when it was given"
+	case seen.Plan.Digest != f.Plan.Digest:
+		return "the code or the changes are no longer those that were on show when it was given"
+	case seen.Altered:
+		return "someone edited or deleted the comment that showed the plan"
+	case !f.Inputs.same(review.Commit, f.PullRequest.Head):
+		return fmt.Sprintf("it was given on `%s`, where this workspace's files differ", review.Commit.Short())
+	}
+	return ""
+}
+
+// shortfall refuses when too few of a team have approved, and names those who still can.
+func shortfall(team Team, needed int, because string, approvers, contributors []registry.Login) Refusals {
+	var eligible []registry.Login
+	given := 0
+	for _, member := range slices.Compact(slices.Sorted(slices.Values(team.Members))) {
+		switch {
+		case slices.Contains(approvers, member):
+			given++
+		case team.Has(member) && !slices.Contains(contributors, member):
+			eligible = append(eligible, member)
+		}
+	}
+	more := needed - given
+	if more <= 0 {
+		return nil
+	}
+	next := fmt.Sprintf("Get an approval from %s (team `%s`).", listed(eligible, "or"), team.Name)
+	switch {
+	case len(eligible) < more:
+		next = fmt.Sprintf("Too few members of team `%s` can approve, since a contributor cannot. "+
+			"Have one person push the change to a new branch and open a new pull request.", team.Name)
+	case more > 1:
+		next = fmt.Sprintf("Get approvals from %d of %s (team `%s`).", more, listed(eligible, "and"), team.Name)
+	}
+	return Refuse(ApprovalMissing, fmt.Sprintf("The plan has %d of the %d approvals that it needs from team `%s`%s.", given, needed, team.Name, because), next)
+}
+
+// secondPerson keeps one person from steering a bot and then approving and applying its work alone.
+func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refusals {
+	alone := len(approvers) == 1 && approvers[0] == f.Command.By
+	if !alone || !slices.ContainsFunc(contributors, registry.Login.IsBot) {
+		return nil
+	}
+	return Refuse(SecondPerson, fmt.Sprintf("A bot contributed, and `%s` both approved and wrote the command.", f.Command.By),
+		"Have another owner approve, or comment `rpp apply`.")
+}

@@ -1,0 +1,108 @@
+package gate
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// PlanID names one stored plan.
+type PlanID string
+
+// ShownPlan is one workspace's plan in a showing.
+type ShownPlan struct {
+	ID     PlanID        `json:"id"`
+	Head   Commit        `json:"head"`
+	Digest change.Digest `json:"digest"`
+}
+
+// Revision is one version of the plan comment. The zero value is no comment.
+type Revision struct {
+	Comment int64         `json:"comment"`
+	At      time.Time     `json:"at"`
+	Text    change.Digest `json:"text"`
+}
+
+// RevisionOf identifies a comment as it stands.
+func RevisionOf(comment Comment) Revision {
+	return Revision{Comment: comment.ID, At: comment.Updated, Text: Hash([]byte(comment.Body))}
+}
+
+// Equal reports whether two revisions are one.
+func (r Revision) Equal(other Revision) bool {
+	return r.Comment == other.Comment && r.At.Equal(other.At) && r.Text == other.Text
+}
+
+// Showing records that GitHub accepted a comment with these plans in it.
+type Showing struct {
+	Revision Revision `json:"revision"`
+	// Replaced is the comment as rpp found it. It is the only evidence, once overwritten, that nobody had edited it.
+	Replaced Revision                             `json:"replaced,omitzero"`
+	Plans    map[registry.WorkspaceName]ShownPlan `json:"plans"`
+}
+
+// Display is everything that a pull request's plan comment has shown.
+type Display struct {
+	// Showings are oldest first.
+	Showings []Showing
+	// Live is the comment as it stands now.
+	Live Revision
+}
+
+// intact reports whether a showing stayed as rpp wrote it until rpp replaced it. GitHub keeps only the time of the
+// last edit, so an edit voids the whole showing and not just the time after it.
+func (d Display) intact(showing Showing) bool {
+	return showing.Revision.Equal(d.Live) ||
+		slices.ContainsFunc(d.Showings, func(later Showing) bool { return showing.Revision.Equal(later.Replaced) })
+}
+
+// Sight is what a person saw of one workspace at one time.
+type Sight struct {
+	// Plan is the zero value when no plan was certainly on show.
+	Plan ShownPlan
+	// Altered is set when someone else edited or deleted the comment that showed it.
+	Altered bool
+}
+
+// At gives what was on show at a time. When the comment was rewritten in that very second, either version may have
+// been seen, and so both must show the same digest.
+func (d Display) At(at time.Time, name registry.WorkspaceName) Sight {
+	var since time.Time
+	var sight Sight
+	for _, showing := range d.Showings {
+		if showing.Revision.At.Before(at) {
+			since, sight.Plan = showing.Revision.At, showing.Plans[name]
+		}
+	}
+	for _, showing := range d.Showings {
+		if shown := showing.Revision.At; !shown.Equal(since) && !shown.Equal(at) {
+			continue
+		}
+		if showing.Plans[name].Digest != sight.Plan.Digest {
+			return Sight{}
+		}
+		sight.Altered = sight.Altered || !d.intact(showing)
+	}
+	return sight
+}
+
+// Now gives what is on show now.
+func (d Display) Now(name registry.WorkspaceName) Sight {
+	if len(d.Showings) == 0 {
+		return Sight{}
+	}
+	last := d.Showings[len(d.Showings)-1]
+	return Sight{Plan: last.Plans[name], Altered: !d.intact(last)}
+}
+
+// Shows reports whether the comment is already this text, untouched, and recorded with these plans.
+func (d Display) Shows(text string, plans map[registry.WorkspaceName]ShownPlan) bool {
+	if len(d.Showings) == 0 {
+		return false
+	}
+	last := d.Showings[len(d.Showings)-1]
+	return last.Revision.Equal(d.Live) && d.Live.Text == Hash([]byte(text)) && maps.Equal(last.Plans, plans)
+}

@@ -1,0 +1,86 @@
+// Package gate decides whether a plan or an apply may run. It is pure: facts in, a decision out.
+//
+// Every time in a fact is GitHub's, in whole seconds. Where the order of two events matters, a tie refuses.
+package gate
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Commit is a git commit's hash.
+type Commit string
+
+// Short is the form that people read.
+func (c Commit) Short() string { return string(c[:min(len(c), 7)]) }
+
+// Inputs is a fingerprint of the files that a workspace reads. The empty one is unknown, and equals nothing.
+type Inputs string
+
+// InputsAt holds one workspace's inputs at each commit that a decision needs.
+type InputsAt map[Commit]Inputs
+
+func (i InputsAt) same(a, b Commit) bool { return i[a] != "" && i[a] == i[b] }
+
+// PullRequest is a pull request as GitHub has it now.
+type PullRequest struct {
+	Number        int
+	Author        registry.Login
+	Head          Commit
+	Branch        string
+	Base          string
+	DefaultBranch string
+	Open          bool
+	Draft         bool
+	Fork          bool
+}
+
+// Verdict is what a review says. A review that only comments has none, and is not a Review here.
+type Verdict string
+
+// The verdicts.
+const (
+	Approved     Verdict = "approved"
+	AsksChanges  Verdict = "changes"
+	WasDismissed Verdict = "dismissed"
+)
+
+// Review is one verdict. Lists of them are in the order given.
+type Review struct {
+	By      registry.Login
+	Verdict Verdict
+	At      time.Time
+	Commit  Commit
+}
+
+// Comment is a comment on the pull request.
+type Comment struct {
+	ID      int64
+	By      registry.Login
+	Body    string
+	Created time.Time
+	Updated time.Time
+}
+
+// Push is one entry of GitHub's activity record for the branch. Lists of them are newest first.
+type Push struct {
+	By registry.Login
+	At time.Time
+	// Before is empty when the push created the branch.
+	Before, After Commit
+	// MergesBase is set when the push is exactly git's clean merge of the default branch.
+	MergesBase bool
+}
+
+// Team is a team with its members as they are now.
+type Team struct {
+	Name    registry.TeamName
+	Members []registry.Login
+}
+
+// Has reports whether the login is a member. A bot never is, whatever a GitHub team lists.
+func (t Team) Has(login registry.Login) bool {
+	return !login.IsBot() && slices.Contains(t.Members, login)
+}
