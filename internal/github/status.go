@@ -1,0 +1,53 @@
+package github
+
+import (
+	"context"
+
+	api "github.com/google/go-github/v93/github"
+
+	"github.com/rpp-project/rpp/internal/gate"
+)
+
+// Context names a commit status.
+type Context string
+
+// The two statuses that a branch's protection can require.
+const (
+	PlanStatus  Context = "rpp/plan"
+	ApplyStatus Context = "rpp/apply"
+)
+
+// State is a commit status's state.
+type State string
+
+// The states.
+const (
+	Pending State = "pending"
+	Success State = "success"
+	Failure State = "failure"
+)
+
+// Status is a commit status.
+type Status struct {
+	Context     Context
+	State       State
+	Description string
+}
+
+const maxDescription = 140
+
+// SetStatus puts a status on a commit.
+func (c *Client) SetStatus(ctx context.Context, commit gate.Commit, status Status, link string) error {
+	description := []rune(status.Description)
+	if len(description) > maxDescription {
+		description = append(description[:maxDescription-1], '…')
+	}
+	_, _, err := c.api.Repositories.CreateStatus(ctx, c.owner, c.name, string(commit), api.RepoStatus{
+		Context: new(string(status.Context)), State: new(string(status.State)),
+		Description: new(string(description)), TargetURL: &link,
+	})
+	if err != nil {
+		return failed("set "+string(status.Context), err)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package records
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go"
+)
+
+var (
+	// ErrMissing is S3's own word that there is no such record. A denial or a failure is never read as this.
+	ErrMissing = errors.New("no such record")
+	// ErrOvertaken means that a conditional write lost to another writer.
+	ErrOvertaken = errors.New("another job wrote the record first")
+)
+
+// Store is the records bucket.
+type Store struct {
+	s3     *s3.Client
+	bucket string
+}
+
+// Open uses the bucket with a job's credentials.
+func Open(cfg aws.Config, bucket string) *Store {
+	return &Store{bucket: bucket, s3: s3.NewFromConfig(cfg, func(options *s3.Options) {
+		options.DisableLogOutputChecksumValidationSkipped = true
+		options.Retryer = retry.NewStandard(func(standard *retry.StandardOptions) {
+			standard.MaxAttempts, standard.MaxBackoff = 4, time.Second
+			// S3 asks for a conditional write that raced to be repeated.
+			standard.Retryables = append(standard.Retryables,
+				retry.RetryableErrorCode{Codes: map[string]struct{}{"ConditionalRequestConflict": {}}})
+		})
+	})}
+}
+
+// OpenAsUser uses the bucket with the credentials that the AWS CLI would use.
+func OpenAsUser(ctx context.Context, region, bucket string) (*Store, error) {
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(region))
+	if err != nil {
+		return nil, fmt.Errorf("cannot load your AWS settings: %w", err)
+	}
+	return Open(cfg, bucket), nil
+}
+
+// Address is a key's s3:// address.
+func (s *Store) Address(key string) string { return "s3://" + s.bucket + "/" + key }
+
+// object is what S3 says of a record.
+type object struct {
+	key      string
+	etag     string
+	modified time.Time
+}
+
+func (s *Store) get(ctx context.Context, key string) ([]byte, object, error) {
+	answer, err := s.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
+	if err != nil {
+		return nil, object{}, s.failed("read", key, err)
+	}
+	defer answer.Body.Close()
+	data, err := io.ReadAll(answer.Body)
+	if err != nil {
+		return nil, object{}, s.failed("read", key, err)
+	}
+	return data, object{key: key, etag: aws.ToString(answer.ETag), modified: aws.ToTime(answer.LastModified)}, nil
+}
+
+// condition limits a write to an absent key, or to the version with an ETag.
+type condition struct{ ifNoneMatch, ifMatch *string }
+
+var ifAbsent = condition{ifNoneMatch: new("*")}
+
+func (s *Store) put(ctx context.Context, key string, data []byte, only condition) (etag string, err error) {
+	answer, err := s.s3.PutObject(ctx, &s3.PutObjectInput{
+		Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data),
+		IfNoneMatch: only.ifNoneMatch, IfMatch: only.ifMatch,
+		ServerSideEncryption: types.ServerSideEncryptionAwsKms, SSEKMSKeyId: new(KeyAlias),
+	})
+	if err != nil {
+		return "", s.failed("write", key, err)
+	}
+	return aws.ToString(answer.ETag), nil
+}
+
+// putOnce writes a record whose key holds a NewID. Nobody else knows that key, so finding it taken means that an
+// earlier try arrived and only its answer was lost.
+func (s *Store) putOnce(ctx context.Context, key string, data []byte) error {
+	if _, err := s.put(ctx, key, data, ifAbsent); !errors.Is(err, ErrOvertaken) {
+		return err
+	}
+	return nil
+}
+
+func (s *Store) list(ctx context.Context, prefix string) ([]object, error) {
+	var objects []object
+	pages := s3.NewListObjectsV2Paginator(s.s3, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, s.failed("list", prefix, err)
+		}
+		for _, item := range page.Contents {
+			objects = append(objects, object{key: aws.ToString(item.Key), etag: aws.ToString(item.ETag), modified: aws.ToTime(item.LastModified)})
+		}
+	}
+	return objects, nil
+}
+
+func (s *Store) failed(verb, key string, err error) error {
+	var answer smithy.APIError
+	if errors.As(err, &answer) {
+		switch answer.ErrorCode() {
+		case "NoSuchKey":
+			err = ErrMissing
+		case "PreconditionFailed":
+			err = ErrOvertaken
+		default:
+			err = answer
+		}
+	}
+	return fmt.Errorf("cannot %s %s: %w", verb, s.Address(key), err)
+}

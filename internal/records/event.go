@@ -1,0 +1,60 @@
+package records
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// EventKind is what an audit event is about.
+type EventKind string
+
+// The kinds of audit event.
+const (
+	PlanEvent    EventKind = "plan"
+	RefusalEvent EventKind = "refusal"
+	// StartEvent comes before an apply, and ApplyEvent after it. They have one Attempt.
+	StartEvent  EventKind = "apply-start"
+	ApplyEvent  EventKind = "apply"
+	UnlockEvent EventKind = "unlock"
+)
+
+// Event is one entry of the audit trail. It is flat, so that each field is a column.
+type Event struct {
+	versioned
+	Time time.Time `json:"time"`
+	Kind EventKind `json:"kind"`
+	// Outcome is a PlanOutcome or an Outcome.
+	Outcome     string                 `json:"outcome"`
+	Attempt     string                 `json:"attempt,omitempty"`
+	Repo        registry.Repo          `json:"repo"`
+	PullRequest int                    `json:"pull_request,omitempty"`
+	Commit      gate.Commit            `json:"commit,omitempty"`
+	Workspace   registry.WorkspaceName `json:"workspace,omitempty"`
+	Team        registry.TeamName      `json:"team,omitempty"`
+	Person      registry.Login         `json:"person"`
+	Approvers   []registry.Login       `json:"approvers,omitempty"`
+	// Roles are the entry role and, if it was or is about to be assumed, the workspace's.
+	Roles      []registry.RoleARN `json:"roles"`
+	Codes      []gate.Code        `json:"codes,omitempty"`
+	Plan       gate.PlanID        `json:"plan,omitempty"`
+	RunID      int64              `json:"run_id"`
+	RunAttempt int                `json:"run_attempt"`
+	// The counts are the plan's. As in Terraform's own totals, a replacement is one added and one destroyed.
+	Added     int `json:"added"`
+	Changed   int `json:"changed"`
+	Destroyed int `json:"destroyed"`
+}
+
+// SaveEvent adds an event to the phase's part of the trail, in a folder for its day.
+func (r *Repo) SaveEvent(ctx context.Context, phase registry.Phase, event Event) error {
+	kind := PlanEvents
+	if phase == registry.Apply {
+		kind = ApplyEvents
+	}
+	id := Run{ID: event.RunID, Attempt: event.RunAttempt}.NewID()
+	return write(ctx, r.store, fmt.Sprintf("%s%s/%s.json", kind.Prefix(r.name), event.Time.UTC().Format(time.DateOnly), id), event)
+}

@@ -1,0 +1,53 @@
+// Package records keeps the published registry, plans, showings, locks and audit events in one S3 bucket.
+//
+// docs/records.md describes the layout and each format.
+package records
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// KeyAlias names the KMS key that every record is encrypted with.
+const KeyAlias = "alias/rpp-records"
+
+// RegistryKey is the published registry.
+const RegistryKey = "registry/current.json"
+
+// Kind is a top folder of the bucket. It comes before the repository, since a lifecycle rule or an Athena table
+// takes one prefix and no wildcard.
+type Kind string
+
+// The kinds of record.
+const (
+	Plans       Kind = "plans"
+	Results     Kind = "results"
+	Runs        Kind = "runs"
+	Showings    Kind = "showings"
+	Applies     Kind = "applies"
+	Locks       Kind = "locks"
+	Rescued     Kind = "rescued"
+	PlanEvents  Kind = "audit/plan"
+	ApplyEvents Kind = "audit/apply"
+)
+
+// Prefix is where one repository's records of this kind lie.
+func (k Kind) Prefix(repo registry.Repo) string { return string(k) + "/" + string(repo) + "/" }
+
+func (k Kind) pullPrefix(repo registry.Repo, pullRequest int) string {
+	return fmt.Sprintf("%s%d/", k.Prefix(repo), pullRequest)
+}
+
+// Run is one attempt of one workflow run.
+type Run struct {
+	ID      int64 `json:"id"`
+	Attempt int   `json:"attempt"`
+}
+
+// NewID makes a record's name. Names sort by run, and no other job can come by the same one.
+func (r Run) NewID() string {
+	return fmt.Sprintf("%014d-%03d-%s", r.ID, r.Attempt, strings.ToLower(rand.Text()[:10]))
+}

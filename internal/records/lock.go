@@ -1,0 +1,72 @@
+package records
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Lock says which pull request last applied a workspace. It is rewritten and never deleted: a free lock has no holder.
+type Lock struct {
+	versioned
+	// PullRequest is the holder, or zero.
+	PullRequest int `json:"pull_request,omitempty"`
+	Run         Run `json:"run,omitzero"`
+	// Busy is set from the taking until the job has recorded its end. A killed job leaves it set.
+	Busy bool `json:"busy,omitempty"`
+	// Runners are the host names of jobs that may have left Terraform's own lock behind.
+	Runners []string `json:"runners,omitempty"`
+	// Nonce makes every version's ETag its own.
+	Nonce string `json:"nonce"`
+}
+
+// LockVersion is a lock as it was read. The zero value is a lock that was never taken.
+type LockVersion struct {
+	Lock
+	// Stored is when S3 took this version.
+	Stored time.Time
+	etag   string
+}
+
+func (r *Repo) lockKey(name registry.WorkspaceName) string {
+	return Locks.Prefix(r.name) + string(name) + ".json"
+}
+
+// Lock reads a workspace's lock.
+func (r *Repo) Lock(ctx context.Context, name registry.WorkspaceName) (LockVersion, error) {
+	lock, found, err := read[Lock](ctx, r.store, r.lockKey(name))
+	switch {
+	case errors.Is(err, ErrMissing):
+		return LockVersion{}, nil
+	case err != nil:
+		return LockVersion{}, err
+	}
+	return LockVersion{Lock: *lock, Stored: found.modified, etag: found.etag}, nil
+}
+
+// SwapLock replaces the version that was read. It gives ErrOvertaken when that is no longer the lock.
+func (r *Repo) SwapLock(ctx context.Context, name registry.WorkspaceName, from LockVersion, to Lock) (LockVersion, error) {
+	to.Nonce = rand.Text()
+	data, err := encode(to)
+	if err != nil {
+		return LockVersion{}, err
+	}
+	only := ifAbsent
+	if from.etag != "" {
+		only = condition{ifMatch: &from.etag}
+	}
+	etag, err := r.store.put(ctx, r.lockKey(name), data, only)
+	if err != nil {
+		// A try whose answer was lost makes the next one fail against the job's own write.
+		now, found, unread := r.store.get(ctx, r.lockKey(name))
+		if unread != nil || !bytes.Equal(now, data) {
+			return LockVersion{}, err
+		}
+		etag = found.etag
+	}
+	return LockVersion{Lock: to, etag: etag}, nil
+}

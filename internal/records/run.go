@@ -1,0 +1,37 @@
+package records
+
+import (
+	"context"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Routing is what a route job set in motion. From it, report knows which jobs owe a result.
+type Routing struct {
+	versioned
+	PullRequest int         `json:"pull_request"`
+	Run         Run         `json:"run"`
+	Head        gate.Commit `json:"head"`
+	// Verb and By are the command's, if there was one.
+	Verb    gate.Verb                `json:"verb,omitempty"`
+	By      registry.Login           `json:"by,omitempty"`
+	Plans   []registry.WorkspaceName `json:"plans,omitempty"`
+	Applies []registry.WorkspaceName `json:"applies,omitempty"`
+	// Settled holds what route could answer by itself.
+	Settled []Attempt `json:"settled,omitempty"`
+}
+
+// SaveRouting records what a run will do.
+func (r *Repo) SaveRouting(ctx context.Context, routing Routing) error {
+	return write(ctx, r.store, Runs.pullPrefix(r.name, routing.PullRequest)+routing.Run.NewID()+".json", routing)
+}
+
+// Routings lists what the pull request's runs set in motion, in the order of the runs.
+func (r *Repo) Routings(ctx context.Context, pullRequest int) ([]*Routing, error) {
+	objects, err := r.store.list(ctx, Runs.pullPrefix(r.name, pullRequest))
+	if err != nil {
+		return nil, err
+	}
+	return readAll[Routing](ctx, r.store, objects)
+}
