@@ -1,0 +1,139 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Help answers `rpp help`.
+func Help(link string) string {
+	return "### rpp\n\n" +
+		"| Comment | What happens |\n|---|---|\n" +
+		"| `rpp plan` | Plans every workspace that this pull request affects. |\n" +
+		"| `rpp plan NAME` | Plans that workspace, even if none of its files changed. |\n" +
+		"| `rpp apply` | Applies the plans on show, once an owner who did not contribute has approved them. |\n" +
+		"| `rpp apply NAME` | Applies only that workspace. |\n" +
+		"| `rpp unlock NAME` | Frees a workspace that a pull request applied and still holds. |\n\n" +
+		"A command is the first line of a new comment, by a member of the workspace's team. It may name several workspaces.\n\n" +
+		replyFoot(link)
+}
+
+func replyFoot(link string) string { return fmt.Sprintf("<sub>rpp · [run](%s)</sub>\n", link) }
+
+// Reply is the answer to one command.
+type Reply struct {
+	Verb     gate.Verb
+	Attempts []records.Attempt
+	// Registry may be nil when no attempt names a workspace.
+	Registry *registry.Registry
+	Run      records.Run
+	Links    Links
+}
+
+var outcomeOrder = []records.Outcome{
+	records.Started, records.ApplyFailed, records.Refused, records.Applied, records.Unlocked, records.Skipped,
+}
+
+// Text writes the reply in at most limit bytes. It reports whether anything was left out.
+func (r Reply) Text(limit int) (text string, cut bool) {
+	attempts := slices.Clone(r.Attempts)
+	slices.SortStableFunc(attempts, func(a, b records.Attempt) int {
+		return cmp.Compare(slices.Index(outcomeOrder, a.Outcome), slices.Index(outcomeOrder, b.Outcome))
+	})
+	// Workspaces that met the same end share one entry.
+	var bodies []string
+	alike := map[string][]registry.WorkspaceName{}
+	for _, attempt := range attempts {
+		body := r.entry(attempt)
+		if alike[body] == nil {
+			bodies = append(bodies, body)
+		}
+		alike[body] = append(alike[body], attempt.Workspace)
+	}
+
+	link := r.Links.Run(r.Run)
+	more := fmt.Sprintf("Not every workspace fits here. [The run's summary](%s) has the rest.\n\n", link)
+	page := page{room: limit - len(more) - len(replyFoot(link))}
+	page.add("### " + r.headline() + "\n\n")
+	for _, body := range bodies {
+		title := ""
+		if alike[body][0] != "" {
+			title = "**" + names(alike[body]) + "**: "
+		}
+		if cut = !page.add(title + body); cut {
+			page.WriteString(more)
+			break
+		}
+	}
+	return page.String() + replyFoot(link), cut
+}
+
+func (r Reply) headline() string {
+	counts := map[records.Outcome]int{}
+	for _, attempt := range r.Attempts {
+		counts[attempt.Outcome]++
+	}
+	command := "The command"
+	if r.Verb != "" {
+		command = "`rpp " + string(r.Verb) + "`"
+	}
+	refused := counts[records.Refused]
+	switch {
+	case counts[records.Started]+counts[records.ApplyFailed] > 0:
+		return "❌ The apply failed"
+	case refused > 0 && counts[records.Applied] > 0:
+		return fmt.Sprintf("⚠️ %s applied, %d refused", Count(counts[records.Applied], "workspace"), refused)
+	case refused > 0:
+		return "🚫 " + command + " was refused"
+	case counts[records.Applied] > 0:
+		return "✅ Applied"
+	case counts[records.Unlocked] > 0:
+		return "🔓 Unlocked"
+	}
+	return "✅ Nothing to " + string(r.Verb)
+}
+
+// maxFailure leaves room in one reply for several workspaces' errors.
+const maxFailure = 8000
+
+func (r Reply) entry(attempt records.Attempt) string {
+	switch attempt.Outcome {
+	case records.Refused:
+		if attempt.Workspace == "" {
+			return refusalList(attempt.Refusals)
+		}
+		return "refused. Nothing was changed.\n\n" + refusalList(attempt.Refusals)
+	case records.Applied:
+		return fmt.Sprintf("%s. Approved by %s. This pull request holds the workspace until it is merged or closed.\n\n",
+			tally(attempt.Summary, true), names(attempt.Approvers))
+	case records.Started, records.ApplyFailed:
+		text := "not fully applied.\n\n"
+		if attempt.Failure != "" {
+			text += fitted("text", attempt.Failure, maxFailure, false, r.Links.Run(attempt.Run))
+		}
+		return text + trouble(&attempt, r.Registry.Workspaces[attempt.Workspace], r.Links)
+	}
+	return prose(attempt.Note) + "\n\n"
+}
+
+func refusalList(refusals gate.Refusals) string {
+	if len(refusals) == 0 {
+		return ""
+	}
+	var list strings.Builder
+	for _, refusal := range refusals {
+		fmt.Fprintf(&list, "- %s: %s **Next:** %s\n", code(refusal.Code), prose(refusal.Reason), prose(refusal.Next))
+		details := make([]string, len(refusal.Details))
+		for i, detail := range refusal.Details {
+			details[i] = prose(detail)
+		}
+		list.WriteString(bullets("  ", details, 10))
+	}
+	return list.String() + "\n"
+}

@@ -1,0 +1,159 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/records"
+)
+
+const (
+	// A section smaller than this would show nothing worth reading.
+	minSection = 1500
+	// shortPlan is the number of lines that a lone plan may have and still be shown unfolded.
+	shortPlan = 40
+	// foldOverhead is room for the tags and the title around a folded text.
+	foldOverhead = 300
+)
+
+// fitSections shares the room among the workspaces: a short section gets all it needs, and the long ones equal parts
+// of the rest. It reports whether any workspace had to be left out.
+func fitSections(board Board, room int) (string, bool) {
+	standings := slices.DeleteFunc(slices.Clone(board.Workspaces), func(s Standing) bool { return !hasSection(s) })
+	alone := len(standings) == 1
+	var sections []string
+	least := 0
+	for _, standing := range standings {
+		whole := section(standing, board.Links, room, alone)
+		if least += min(len(whole), minSection); least > room {
+			break
+		}
+		sections = append(sections, whole)
+	}
+	order := make([]int, len(sections))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(len(sections[a]), len(sections[b])) })
+	for done, i := range order {
+		if share := room / (len(order) - done); len(sections[i]) > share {
+			sections[i] = section(standings[i], board.Links, share, alone)
+		}
+		room -= len(sections[i])
+	}
+	return strings.Join(sections, ""), len(sections) < len(standings)
+}
+
+func hasSection(s Standing) bool {
+	return s.Trouble != nil || len(s.Refusals) > 0 ||
+		s.Result != nil && (len(s.Result.Findings) > 0 || s.Result.Failure != "" || !s.Result.Summary.Empty())
+}
+
+// section shows one workspace in at most size bytes: what went wrong, the findings, then the plan.
+func section(s Standing, links Links, size int, alone bool) string {
+	page := page{room: size}
+	page.add(fmt.Sprintf("#### %s in %s\n\n", code(s.Workspace.Name), code(s.Workspace.Dir)))
+	if s.Trouble != nil {
+		page.add(trouble(s.Trouble, s.Workspace, links))
+	}
+	page.add(refusalList(s.Refusals))
+	if s.Result == nil {
+		return page.String()
+	}
+	link := links.Run(s.Result.Run)
+	page.add(findings(s.Result.Findings, page.room/2, link))
+	if s.Result.Failure != "" {
+		page.add(fitted("text", s.Result.Failure, page.room, false, link))
+	}
+	if !s.Result.Summary.Empty() {
+		why := ""
+		if len(s.Reasons) > 0 {
+			why = fmt.Sprintf("<sub>Why: %s · [run](%s)</sub>\n\n", code(s.Reasons[0]), link)
+		}
+		open := alone && s.Stage == Unapplied && strings.Count(s.Result.Excerpt, "\n") <= shortPlan
+		plan := planText(s.Result, s.Result.Excerpt, s.Result.Cut, page.room-foldOverhead-len(why), link)
+		page.add(folded("Plan: "+tally(s.Result.Summary, false), plan+why, open))
+	}
+	return page.String()
+}
+
+// planText shows a whole plan or, when it does not fit, a line for each change: the start of a long plan would show a
+// few resources and hide the rest.
+func planText(result *records.Result, text string, cut bool, size int, link string) string {
+	if whole := block("diff", asDiff(text)); !cut && len(whole) <= size {
+		return whole
+	}
+	return fitted("diff", outline(result.Summary), size, true, link)
+}
+
+// findings lists errors and then warnings, in at most size bytes.
+func findings(found diag.List, size int, link string) string {
+	found = slices.Clone(found)
+	slices.SortStableFunc(found, func(a, b diag.Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
+	const notice = "… and %d more, in [the run's summary](%s).\n\n"
+	page := page{room: size - len(notice) - len(link)}
+	for i, one := range found {
+		if !page.add(finding(one)) {
+			return page.String() + fmt.Sprintf(notice, len(found)-i, link)
+		}
+	}
+	return page.String()
+}
+
+func finding(d diag.Diagnostic) string {
+	text := "⚠️ "
+	if d.Severity == diag.Error {
+		text = "❌ "
+	}
+	if d.File != "" {
+		text += code(d.Place.String()) + ": "
+	}
+	text += prose(d.Message)
+	if d.Rule != "" {
+		text += " (" + code(d.Rule) + ")"
+	}
+	if d.Fix != "" {
+		text += "\\\n**Fix:** " + prose(d.Fix)
+	}
+	text += "\n\n"
+	if d.Snippet != "" {
+		text += block("yaml", clip(d.Snippet, maxProse))
+	}
+	return text
+}
+
+// page collects whole pieces of Markdown while they fit. A piece is never cut, so no fence or tag is left open.
+type page struct {
+	strings.Builder
+	room int
+}
+
+func (p *page) add(piece string) bool {
+	if len(piece) > p.room {
+		return false
+	}
+	p.room -= len(piece)
+	p.WriteString(piece)
+	return true
+}
+
+// PlanSummary shows one plan in its job's summary, in at most size bytes. Unlike a comment, nobody can edit that.
+func PlanSummary(result *records.Result, text string, size int, link string) string {
+	page := page{room: size}
+	title := tally(result.Summary, false)
+	if result.Outcome == records.PlanFailed {
+		title = "no good plan"
+	}
+	page.add(fmt.Sprintf("### %s at %s: %s\n\n", code(result.Workspace), code(result.Head.Short()), title))
+	page.add(findings(result.Findings, page.room/2, link))
+	if result.Failure != "" {
+		page.add(fitted("text", result.Failure, page.room, false, link))
+	}
+	if text != "" {
+		page.add(planText(result, text, false, page.room, link))
+	}
+	return page.String()
+}
