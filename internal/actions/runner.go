@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // Runner is the job's surroundings.
@@ -22,7 +24,11 @@ type Runner struct {
 	TokenURL, TokenBearer string
 	// Account, Region and Bucket place the installation. The central workflows state them.
 	Account, Region, Bucket string
-	Event                   Event
+	// Repo, RunID and RunAttempt are hints, until a job has compared them with its OIDC token.
+	Repo       registry.Repo
+	RunID      int64
+	RunAttempt int
+	Event      Event
 
 	outputFile, summaryFile string
 	summaryFull             bool
@@ -39,6 +45,8 @@ var (
 	accountShape = regexp.MustCompile(`^\d{12}$`)
 	regionShape  = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
 	bucketShape  = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
+	repoShape    = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
+	numberShape  = regexp.MustCompile(`^[1-9]\d{0,17}$`)
 	urlShape     = regexp.MustCompile(`^https?://[^/\s]+\S*$`)
 )
 
@@ -55,6 +63,9 @@ func Load(getenv func(string) string) (*Runner, error) {
 		Account:     env.shaped("RPP_ACCOUNT", accountShape, "an AWS account id of 12 digits", pipelineFix),
 		Region:      env.shaped("RPP_REGION", regionShape, "an AWS region such as us-east-1", pipelineFix),
 		Bucket:      env.shaped("RPP_BUCKET", bucketShape, "the name of an S3 bucket", pipelineFix),
+		Repo:        registry.NewRepo(env.shaped("GITHUB_REPOSITORY", repoShape, "a repository such as acme/infra", runnerFix)),
+		RunID:       env.number("GITHUB_RUN_ID"),
+		RunAttempt:  int(env.number("GITHUB_RUN_ATTEMPT")),
 		outputFile:  env.required("GITHUB_OUTPUT", runnerFix),
 		summaryFile: env.required("GITHUB_STEP_SUMMARY", runnerFix),
 		Event:       env.event(),
@@ -85,6 +96,11 @@ func (e *environment) shaped(name string, shape *regexp.Regexp, want, fix string
 	if value != "" && !shape.MatchString(value) {
 		e.refuse(fix, "%s is %q, which is not %s", name, value, want)
 	}
+	return value
+}
+
+func (e *environment) number(name string) int64 {
+	value, _ := strconv.ParseInt(e.shaped(name, numberShape, "a number", runnerFix), 10, 64) // Its shape is checked.
 	return value
 }
 

@@ -17,7 +17,8 @@ func load(t *testing.T, event EventName, payload string, changes map[string]stri
 	dir := t.TempDir()
 	env := map[string]string{
 		"GITHUB_API_URL": "https://api.example.com", "GITHUB_SERVER_URL": "https://example.com", "GITHUB_TOKEN": "token",
-		"RUNNER_TEMP": dir, "RPP_ACCOUNT": "999999999999", "RPP_REGION": "us-gov-west-1", "RPP_BUCKET": "records",
+		"RUNNER_TEMP": dir, "GITHUB_REPOSITORY": "Acme/Infra", "GITHUB_RUN_ID": "42", "GITHUB_RUN_ATTEMPT": "1",
+		"RPP_ACCOUNT": "999999999999", "RPP_REGION": "us-gov-west-1", "RPP_BUCKET": "records",
 		"GITHUB_OUTPUT": filepath.Join(dir, "output"), "GITHUB_STEP_SUMMARY": filepath.Join(dir, "summary"),
 		"GITHUB_EVENT_NAME": string(event), "GITHUB_EVENT_PATH": filepath.Join(dir, "event.json"),
 	}

@@ -26,10 +26,11 @@ type Installation struct{ Account, Region, Bucket string }
 type Entry struct {
 	// Claims can be trusted: STS accepted the token that they were read from.
 	Claims Claims
+	// Role is the entry role itself.
+	Role registry.RoleARN
 
 	phase       registry.Phase
 	region      string
-	role        registry.RoleARN
 	credentials *renewer
 }
 
@@ -47,7 +48,7 @@ func Enter(ctx context.Context, at Installation, source TokenSource, phase regis
 		Claims: claims,
 		phase:  phase,
 		region: at.Region,
-		role:   iam.PartitionOf(at.Region).Role(at.Account, iam.EntryRoleName(claims.Repo, phase)),
+		Role:   iam.PartitionOf(at.Region).Role(at.Account, iam.EntryRoleName(claims.Repo, phase)),
 	}
 	first, err := entry.exchange(ctx, token)
 	if err != nil {
@@ -74,7 +75,7 @@ func (e *Entry) exchange(ctx context.Context, token string) (aws.Credentials, er
 		o.Retryer = retry.AddWithErrorCodes(o.Retryer, "IDPCommunicationError")
 	})
 	answer, err := client.AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
-		RoleArn:          aws.String(string(e.role)),
+		RoleArn:          aws.String(string(e.Role)),
 		RoleSessionName:  aws.String(fmt.Sprintf("rpp-%s-%d-%d", e.phase, e.Claims.RunID, e.Claims.RunAttempt)),
 		WebIdentityToken: aws.String(token),
 		DurationSeconds:  aws.Int32(sessionSeconds),

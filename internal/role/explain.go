@@ -13,7 +13,7 @@ import (
 // explainEntry turns STS's refusals into diagnostics. Any other failure stays a plain error: it is not a "no".
 func (e *Entry) explainEntry(err error) error {
 	code, message := refusal(err)
-	refused := diag.Errorf(diag.Place{}, "AWS refused to let %s assume %s: %s: %s", e.Claims.Repo, e.role, code, message)
+	refused := diag.Errorf(diag.Place{}, "AWS refused to let %s assume %s: %s: %s", e.Claims.Repo, e.Role, code, message)
 	switch code {
 	case "AccessDenied":
 		return refused.WithFix("Check that the role exists, and that its trust policy names the repository %s, "+
@@ -21,7 +21,7 @@ func (e *Entry) explainEntry(err error) error {
 	case "InvalidIdentityToken":
 		return refused.WithFix("Check that the account has an IAM OIDC provider for GitHub Actions with the audience %s.", audience)
 	}
-	return fmt.Errorf("assuming %s: %w", e.role, err)
+	return fmt.Errorf("assuming %s: %w", e.Role, err)
 }
 
 func (e *Entry) explainAssume(ws *registry.Workspace, err error) error {
@@ -31,7 +31,7 @@ func (e *Entry) explainAssume(ws *registry.Workspace, err error) error {
 	switch code {
 	case "AccessDenied":
 		return refused.WithFix("Check that the role exists and trusts %s. Its trust policy and that role's own policy "+
-			"must both allow sts:AssumeRole and sts:SetSourceIdentity.", e.role)
+			"must both allow sts:AssumeRole and sts:SetSourceIdentity.", e.Role)
 	case "PackedPolicyTooLarge":
 		return refused.WithFix("Split %s so that each part needs fewer of allow.read_state, allow.roles and profiles, "+
 			"or keep the registry's states in fewer buckets.", ws.Name)

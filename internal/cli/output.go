@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rpp-project/rpp/internal/diag"
+)
+
+// format is the value of --format.
+type format string
+
+const (
+	formatText format = "text"
+	formatJSON format = "json"
+)
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	value   *T
+	allowed []string
+}
+
+func (c choice[T]) String() string { return string(*c.value) }
+
+func (c choice[T]) Type() string { return strings.Join(c.allowed, "|") }
+
+func (c choice[T]) Set(word string) error {
+	word = strings.ToLower(word)
+	if !slices.Contains(c.allowed, word) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = T(word)
+	return nil
+}
+
+func addChoiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
+	flag := choice[T]{value: value}
+	for _, word := range allowed {
+		flag.allowed = append(flag.allowed, string(word))
+	}
+	cmd.Flags().Var(flag, name, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func addFormatFlag(cmd *cobra.Command, value *format, more ...format) {
+	*value = formatText
+	addChoiceFlag(cmd, value, "format", "how to print the answer", append([]format{formatText, formatJSON}, more...)...)
+}
+
+func addRegistryFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "registry", "", "the registry: a YAML file, or a folder of them")
+	cobra.CheckErr(cmd.MarkFlagRequired("registry"))
+}
+
+func printJSON[T any](out io.Writer, answer T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(answer)
+}
+
+// printDiagnostics prints a command's findings, then allClear if none is an error. With an error, the command fails.
+func printDiagnostics(cmd *cobra.Command, as format, found diag.List, allClear string) error {
+	found = found.Sorted()
+	out := cmd.OutOrStdout()
+	if as == formatJSON {
+		answer := struct {
+			Diagnostics diag.List `json:"diagnostics"`
+		}{found}
+		if err := printJSON(out, answer); err != nil {
+			return err
+		}
+	} else {
+		fmt.Fprint(out, found)
+		if !found.HasErrors() {
+			fmt.Fprintln(out, allClear)
+		}
+	}
+	if found.HasErrors() {
+		return errReported
+	}
+	return nil
+}

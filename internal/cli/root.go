@@ -1,0 +1,86 @@
+// Package cli turns flags into calls, and answers into text or JSON.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/version"
+)
+
+// The exit statuses.
+const (
+	exitGood   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// errReported ends a command that has already said why it failed.
+var errReported = errors.New("already reported")
+
+// failure marks an error of a command's work. Every other error is cobra's, and so wrong usage.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// work adapts a command's body, so that its errors end in exit status 1.
+func work(body func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := body(cmd, args); err != nil {
+			return failure{err}
+		}
+		return nil
+	}
+}
+
+// group makes a command that only holds others. Without one of them it is wrong usage.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.PrintErr(cmd.UsageString() + "\n")
+			return errors.New("a command is needed")
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// Main runs one command line and gives its exit status.
+func Main(args []string, stdout, stderr io.Writer) int {
+	// The runner sends a cancelled job two signals. Both end in this one cancellation.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	root := group("rpp", "Plan and apply Terraform from pull requests, under rules that no repository can change",
+		affectedCommand(), checkCommand(), registryCommand(), jobCommand())
+	root.Version = version.Number
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	var located diag.Diagnostic
+	switch {
+	case err == nil:
+		return exitGood
+	case errors.Is(err, errReported):
+	case !errors.As(err, new(failure)):
+		fmt.Fprintf(stderr, "error: %v\n  fix: see `%s --help`.\n", err, cmd.CommandPath())
+		return exitUsage
+	case errors.As(err, &located):
+		fmt.Fprintln(stderr, located.Error())
+	default:
+		fmt.Fprintln(stderr, "error:", err)
+	}
+	return exitFailed
+}

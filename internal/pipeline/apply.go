@@ -1,0 +1,213 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rpp-project/rpp/internal/check"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Apply carries out the `rpp apply` or `rpp unlock` that started the run, for each workspace alone.
+func (j *Job) Apply(ctx context.Context, names []string) error {
+	if err := j.enter(ctx, registry.Apply); err != nil {
+		return err
+	}
+	return j.each(ctx, names, func(workspace *registry.Workspace) error {
+		a := &applying{Job: j, workspace: workspace, attempt: records.Attempt{
+			ID: j.run.NewID(), PullRequest: j.runner.Event.PullRequest, Workspace: workspace.Name, Run: j.run,
+		}}
+		if err := a.carryOut(ctx); err != nil {
+			a.attempt.Outcome, a.attempt.Refusals = records.Refused, j.asRefusals(err)
+		}
+		// A cancelled job still has a few seconds, and this is what they are for.
+		return a.finish(context.WithoutCancel(ctx))
+	})
+}
+
+// applying is one command's work on one workspace.
+type applying struct {
+	*Job
+	workspace *registry.Workspace
+	command   gate.Command
+	attempt   records.Attempt
+	// lock is set once it is taken.
+	lock *heldLock
+}
+
+// carryOut sets the attempt's outcome. An error means that nothing was changed.
+func (a *applying) carryOut(ctx context.Context) error {
+	p, err := a.lookAtCommand(ctx)
+	if err != nil {
+		return err
+	}
+	if a.command.Verb == gate.VerbUnlock {
+		return a.unlock(ctx, p)
+	}
+	affects, err := p.scopeAmong(ctx, a.workspace)
+	if err != nil {
+		return err
+	}
+	if note, err := p.nothingToApply(ctx, a.workspace, affects.affects(a.workspace.Name)); err != nil || note != "" {
+		a.attempt.Outcome, a.attempt.Note = records.Skipped, note
+		return err
+	}
+	cleared, err := p.admitApply(ctx, a.workspace, a.command)
+	if err != nil {
+		return err
+	}
+
+	tree, err := p.git.Tree(ctx, p.head)
+	if err != nil {
+		return err
+	}
+	if err := checksPass(append(unsupported(a.workspace), check.Code(tree, a.registry(), a.workspace)...)); err != nil {
+		return err
+	}
+	work, err := a.openWorkdir(ctx, a.workspace, tree, cleared.plan.Seal.EngineVersion)
+	if err != nil {
+		return err
+	}
+	defer work.close()
+	if err := p.restore(ctx, a.workspace, work, cleared.plan); err != nil {
+		return err
+	}
+
+	if a.lock, err = p.takeLock(ctx, a.workspace.Name); err != nil {
+		return err
+	}
+	if cleared, err = a.gateAgain(ctx, cleared); err != nil {
+		return err
+	}
+	if err := a.recordStart(ctx, cleared); err != nil {
+		return err
+	}
+	session, err := a.assume(ctx, a.workspace, a.command.By)
+	if err != nil {
+		return err
+	}
+	work.endpoint.Serve(session)
+	return a.runEngine(ctx, work)
+}
+
+// lookAtCommand takes a fresh look at the pull request, and finds the command for this workspace in it.
+func (a *applying) lookAtCommand(ctx context.Context) (*pull, error) {
+	p, err := a.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.command, err = p.command(ctx); err != nil {
+		return nil, err
+	}
+	if verb := a.command.Verb; verb != gate.VerbApply && verb != gate.VerbUnlock || !a.command.Covers(a.workspace.Name) {
+		return nil, gate.Refuse(gate.BadCommand, "The comment that started this run does not ask to apply or unlock this workspace.", "Comment `rpp apply`.")
+	}
+	return p, nil
+}
+
+func checksPass(found diag.List) error {
+	if !found.HasErrors() {
+		return nil
+	}
+	refusals := gate.Refuse(gate.ChecksFailed, "A check of this workspace has an error.", "Comment `rpp plan` to see how to fix it.")
+	for _, finding := range found {
+		if finding.Severity == diag.Error {
+			refusals[0].Details = append(refusals[0].Details, finding.Place.String()+" "+finding.Message)
+		}
+	}
+	return refusals
+}
+
+// gateAgain decides once more under the lock, on fresh facts. Restoring a plan takes minutes, in which an approval can
+// be withdrawn, the registry changed, or the lock's last holder merged.
+func (a *applying) gateAgain(ctx context.Context, first clearance) (clearance, error) {
+	if err := a.readRegistry(ctx); err != nil {
+		return clearance{}, err
+	}
+	workspace, unknown := a.Job.workspace(string(a.workspace.Name))
+	if unknown != nil {
+		return clearance{}, unknown
+	}
+	a.workspace = workspace
+	p, err := a.lookAtCommand(ctx)
+	if err != nil {
+		return clearance{}, err
+	}
+	second, err := p.decideApply(ctx, workspace, a.command, nil)
+	if err == nil && second.plan.ID != first.plan.ID {
+		err = gate.Refuse(gate.NoPlan, "The plan on show changed while the apply was being prepared.", "Comment `rpp apply` again.")
+	}
+	return second, err
+}
+
+// recordStart must succeed before the apply role is assumed: no apply is unrecorded.
+func (a *applying) recordStart(ctx context.Context, cleared clearance) error {
+	a.attempt.Outcome, a.attempt.Role = records.Started, a.workspace.Roles.Apply
+	a.attempt.Plan, a.attempt.Summary, a.attempt.Approvers = cleared.plan.Shown(), cleared.plan.Summary, cleared.approvers
+	if err := a.auditAttempt(ctx, a.command.By, a.attempt); err != nil {
+		return err
+	}
+	return a.records.SaveAttempt(ctx, a.attempt)
+}
+
+func (a *applying) runEngine(ctx context.Context, work *workdir) error {
+	if ctx.Err() != nil {
+		return errors.New("the job was cancelled before the apply began")
+	}
+	err := work.Apply(ctx, a.log)
+	switch {
+	case err == nil:
+		a.attempt.Outcome = records.Applied
+		return nil
+	case errors.Is(err, engine.ErrStale):
+		return gate.Refuse(gate.PlanStale, "The state changed after the plan.",
+			"Comment `rpp plan`. If the changes are the same, the approvals still count.")
+	}
+	a.attempt.Outcome, a.attempt.Failure, a.attempt.Interrupted = records.ApplyFailed, a.failureText(err), ctx.Err() != nil
+	a.rescueState(context.WithoutCancel(ctx), work)
+	return nil
+}
+
+// rescueState keeps the state that Terraform could not upload. The runner is about to take the only copy with it.
+func (a *applying) rescueState(ctx context.Context, work *workdir) {
+	state, err := work.ErroredState()
+	if err == nil && state == nil {
+		return
+	}
+	a.attempt.StateLost = true
+	if err == nil {
+		a.attempt.RescuedState, err = a.records.RescueState(ctx, a.attempt, state)
+	}
+	if err != nil {
+		a.log.Annotate(diag.Errorf(diag.Place{}, "the state that Terraform could not upload is lost: %v", err))
+		return
+	}
+	a.log.Printf("The state that Terraform could not upload is saved at %s.", a.attempt.RescuedState)
+}
+
+// finish records the end, and only then lets go of the lock: the next taker must find the record.
+func (a *applying) finish(ctx context.Context) error {
+	attempt := a.attempt
+	unrecorded := errors.Join(a.records.SaveAttempt(ctx, attempt), a.auditAttempt(ctx, a.command.By, attempt))
+	switch {
+	case a.lock == nil:
+	case attempt.Outcome == records.Refused:
+		unrecorded = errors.Join(unrecorded, a.lock.giveBack(ctx))
+	case attempt.Outcome == records.Unlocked:
+		unrecorded = errors.Join(unrecorded, a.lock.leave(ctx, records.Lock{}))
+	default:
+		unrecorded = errors.Join(unrecorded, a.lock.keep(ctx, attempt.Outcome == records.Applied))
+	}
+	a.log.Printf("%s: %s. %s", attempt.Workspace, attempt.Outcome, attempt.Note)
+	switch {
+	case attempt.Outcome == records.Refused:
+		return errors.Join(attempt.Refusals, unrecorded)
+	case attempt.Outcome == records.ApplyFailed && unrecorded == nil:
+		return ErrFailed
+	}
+	return unrecorded
+}

@@ -1,0 +1,233 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rpp-project/rpp/internal/actions"
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/check"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/render"
+)
+
+// Plan plans workspaces at the pull request's head, one after another, each with its own session and folder.
+func (j *Job) Plan(ctx context.Context, names []string) error {
+	if err := j.enter(ctx, registry.Plan); err != nil {
+		return err
+	}
+	p, err := j.look(ctx)
+	if err != nil {
+		return err
+	}
+	return j.each(ctx, names, func(workspace *registry.Workspace) error {
+		return p.planWorkspace(ctx, workspace, (actions.SummaryLimit-1024)/len(names))
+	})
+}
+
+// each works through a job's workspaces. One's failure does not stop the next; a cancellation does.
+func (j *Job) each(ctx context.Context, names []string, work func(*registry.Workspace) error) error {
+	var outcome error
+	for _, typed := range names {
+		if ctx.Err() != nil {
+			return errors.New("the job was cancelled")
+		}
+		workspace, unknown := j.workspace(typed)
+		var err error = unknown
+		if unknown == nil {
+			j.log.Printf("== %s", workspace.Name)
+			err = work(workspace)
+		}
+		if err != nil {
+			outcome = ErrFailed
+			if !errors.Is(err, ErrFailed) {
+				j.log.Annotate(asDiagnostic(err))
+			}
+		}
+	}
+	return outcome
+}
+
+// planning is one workspace's plan in the making.
+type planning struct {
+	*pull
+	workspace *registry.Workspace
+	person    registry.Login
+	result    *records.Result
+	// text is the plan as people read it, and role is set once it is assumed.
+	text string
+	role registry.RoleARN
+}
+
+func (p *pull) newResult(name registry.WorkspaceName) *records.Result {
+	return &records.Result{
+		ID: gate.PlanID(p.run.NewID()), PullRequest: p.pr.Number, Workspace: name, Head: p.pr.Head, Run: p.run, Outcome: records.PlanFailed,
+	}
+}
+
+func (p *pull) planWorkspace(ctx context.Context, workspace *registry.Workspace, summaryRoom int) error {
+	plan := &planning{pull: p, workspace: workspace, result: p.newResult(workspace.Name)}
+	wait, err := plan.admit(ctx)
+	if err != nil {
+		refusals := p.asRefusals(err)
+		return errors.Join(refusals, p.auditAttempt(ctx, plan.person, refused(workspace.Name, refusals)))
+	}
+	if wait != "" {
+		p.log.Printf("%s", wait)
+		return nil
+	}
+	if err := plan.make(ctx); err != nil {
+		if ctx.Err() != nil {
+			return errors.New("the job was cancelled")
+		}
+		plan.result.Outcome, plan.result.Failure = records.PlanFailed, p.failureText(err)
+	}
+	return plan.record(ctx, summaryRoom)
+}
+
+// admit asks the gate. Any event may start a plan that would run by itself, so a comment matters only if it is an
+// `rpp plan` for this workspace.
+func (p *planning) admit(ctx context.Context) (wait string, err error) {
+	var request *gate.Command
+	command, err := p.command(ctx)
+	if err != nil && !errors.As(err, new(gate.Refusals)) {
+		return "", err
+	}
+	if p.person = command.By; command.Verb == gate.VerbPlan && command.Covers(p.workspace.Name) {
+		request = &command
+	}
+	affects, err := p.scopeAmong(ctx, p.workspace)
+	if err != nil {
+		return "", err
+	}
+	return p.admitPlan(ctx, p.workspace, request, affects.affects(p.workspace.Name))
+}
+
+// make fills in the result. A finding that is an error stops it early, and is no error of its own.
+func (p *planning) make(ctx context.Context) error {
+	if err := p.noteLastApply(ctx); err != nil {
+		return err
+	}
+	tree, err := p.git.Tree(ctx, p.head)
+	if err != nil {
+		return err
+	}
+	if !p.passes(append(unsupported(p.workspace), check.Code(tree, p.registry(), p.workspace)...)) {
+		return nil
+	}
+	work, err := p.openWorkdir(ctx, p.workspace, tree, p.workspace.EngineVersion)
+	if err != nil {
+		return err
+	}
+	defer work.close()
+
+	session, err := p.assume(ctx, p.workspace, p.person)
+	if err != nil {
+		return err
+	}
+	p.role = p.workspace.Roles.Plan
+	work.endpoint.Serve(session)
+
+	unformatted, err := work.Unformatted(ctx)
+	if err != nil || !p.passes(formatFindings(p.workspace, unformatted)) {
+		return err
+	}
+	if err := work.Init(ctx); err != nil {
+		return err
+	}
+	if err := work.Plan(ctx); err != nil {
+		return err
+	}
+	return p.seal(ctx, work)
+}
+
+func (p *planning) noteLastApply(ctx context.Context) error {
+	last, err := p.lastApply(ctx, p.workspace.Name)
+	if err != nil || last == nil {
+		return err
+	}
+	running, err := p.stillApplying(ctx, last)
+	if err == nil && !running {
+		p.result.After = last.ID
+	}
+	return err
+}
+
+// passes adds findings to the result, and reports whether the plan may go on.
+func (p *planning) passes(found diag.List) bool {
+	p.result.Findings = append(p.result.Findings, found...)
+	return !found.HasErrors()
+}
+
+func formatFindings(workspace *registry.Workspace, files []string) diag.List {
+	program := "terraform"
+	if workspace.Engine == registry.OpenTofu {
+		program = "tofu"
+	}
+	var found diag.List
+	for _, file := range files {
+		finding := diag.Errorf(diag.Place{File: file}, "the file is not formatted").WithFix("Run `%s fmt` in `%s`.", program, workspace.Dir)
+		finding.Check = "fmt"
+		found = append(found, finding)
+	}
+	return found
+}
+
+// seal derives what reviewers will see from the saved plan, and stores the plan with the hashes that bind it to that.
+func (p *planning) seal(ctx context.Context, work *workdir) error {
+	made, err := work.Made()
+	if err != nil {
+		return err
+	}
+	saved, err := work.SavedPlan()
+	if err != nil {
+		return err
+	}
+	view, err := p.view(ctx, work)
+	if err != nil {
+		return err
+	}
+	inputs, err := p.inputs(ctx, p.workspace, p.head, false)
+	if err != nil {
+		return err
+	}
+	result := p.result
+	p.text, result.Summary = p.secrets.Redact(view.text), view.Summary
+	result.Excerpt, result.Cut = render.Head(p.text, render.CommentLimit)
+	result.Seal = records.Seal{
+		Digest: change.Parts{Inputs: inputs.Hash, Files: made.Hash, Changes: view.Changes}.Digest(),
+		File:   gate.Hash(saved), Text: gate.Hash([]byte(view.text)),
+		WholeTree: inputs.WholeTree, EngineVersion: work.binary.Version, Terms: gate.TermsOf(p.workspace),
+	}
+	result.Outcome = records.Planned
+	if result.Summary.Empty() {
+		return nil
+	}
+	return p.records.SavePlan(ctx, result, records.PlanFiles{Plan: saved, Made: made.Archive, Text: []byte(p.text)})
+}
+
+// record stores the result, and shows it in the job's log and summary.
+func (p *planning) record(ctx context.Context, summaryRoom int) error {
+	result := p.result
+	for _, finding := range result.Findings {
+		p.log.Annotate(finding)
+	}
+	p.log.Printf("%s", p.text)
+	event := p.event(records.PlanEvent, result.Workspace, p.person, result.Summary)
+	event.Outcome, event.Commit, event.Plan = string(result.Outcome), result.Head, result.ID
+	if p.role != "" {
+		event.Roles = append(event.Roles, p.role)
+	}
+	// The result comes last: a plan that is not in the audit trail or the summary is never shown.
+	err := errors.Join(p.records.SaveEvent(ctx, p.phase, event), p.runner.AddSummary(render.PlanSummary(result, p.text, summaryRoom, p.runLink())))
+	if err == nil {
+		err = p.records.SaveResult(ctx, *result)
+	}
+	if err == nil && result.Outcome == records.PlanFailed {
+		return ErrFailed
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/render"
+)
+
+// lastApply gives the pull request's newest attempt that may have changed the workspace, or nil.
+func (p *pull) lastApply(ctx context.Context, name registry.WorkspaceName) (*records.Attempt, error) {
+	attempts, err := p.ledger.Attempts(ctx, name)
+	for _, attempt := range slices.Backward(attempts) {
+		if attempt.RanTerraform() {
+			return attempt, nil
+		}
+	}
+	return nil, err
+}
+
+// madeAfter reports whether a plan saw all that the last apply did.
+func madeAfter(plan *records.Result, last *records.Attempt) bool {
+	return last == nil || plan.After == last.ID
+}
+
+// stillApplying tells an apply that is running from one whose job was killed.
+func (p *pull) stillApplying(ctx context.Context, last *records.Attempt) (bool, error) {
+	if last == nil || last.Outcome != records.Started {
+		return false, nil
+	}
+	if last.Run == p.run {
+		// In one run, the jobs of the plan phase come after the applies.
+		return p.phase == registry.Apply, nil
+	}
+	ended, err := p.runEnded(ctx, last.Run)
+	return !ended, err
+}
+
+// progress says how far the records have a workspace. Its stage is Unplanned when they hold no current result.
+func (p *pull) progress(ctx context.Context, workspace *registry.Workspace) (render.Standing, error) {
+	standing := render.Standing{Workspace: workspace}
+	result, err := p.ledger.Latest(ctx, workspace.Name)
+	if err != nil {
+		return standing, err
+	}
+	last, err := p.lastApply(ctx, workspace.Name)
+	if err != nil {
+		return standing, err
+	}
+	running, err := p.stillApplying(ctx, last)
+	if err != nil {
+		return standing, err
+	}
+	standing.Stage = stageOf(result, last, running)
+	if standing.Stage != render.Unplanned {
+		standing.Result = result
+	}
+	if last != nil && last.Outcome != records.Applied && !running {
+		standing.Trouble = last
+	}
+	return standing, nil
+}
+
+func stageOf(result *records.Result, last *records.Attempt, running bool) render.Stage {
+	switch {
+	case result == nil:
+		return render.Unplanned
+	case result.Findings.HasErrors():
+		return render.ChecksFailed
+	case result.Outcome == records.PlanFailed:
+		return render.PlanFailed
+	case madeAfter(result, last) && result.Outcome == records.Retired:
+		return render.Retired
+	case madeAfter(result, last) && result.Summary.Empty():
+		return render.NoChanges
+	case madeAfter(result, last):
+		return render.Unapplied
+	case last.Plan.Digest != result.Seal.Digest:
+		// Another plan was applied while this one was being made.
+		return render.Unplanned
+	case running:
+		return render.Applying
+	case last.Outcome == records.Applied:
+		return render.Applied
+	case last.Outcome == records.ApplyFailed:
+		return render.ApplyFailed
+	}
+	return render.ApplyUnknown
+}

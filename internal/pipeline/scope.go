@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/affected"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// scope is what a pull request affects.
+type scope struct {
+	// reasons has an entry for each affected workspace.
+	reasons      map[registry.WorkspaceName][]string
+	unregistered []string
+}
+
+func (s scope) affects(name registry.WorkspaceName) bool { return len(s.reasons[name]) > 0 }
+
+func (s scope) names() []registry.WorkspaceName { return slices.Sorted(maps.Keys(s.reasons)) }
+
+// wholeScope looks at every workspace of the repository, and for roots that are not registered.
+func (p *pull) wholeScope(ctx context.Context) (scope, error) {
+	diff, err := p.analysis.Between(ctx, p.base, p.head)
+	if err != nil {
+		return scope{}, err
+	}
+	return p.widen(ctx, diff, p.registry().In(p.repo))
+}
+
+// scopeAmong looks at only some workspaces.
+func (p *pull) scopeAmong(ctx context.Context, workspaces ...*registry.Workspace) (scope, error) {
+	diff, err := p.analysis.Among(ctx, p.base, p.head, workspaces)
+	if err != nil {
+		return scope{}, err
+	}
+	return p.widen(ctx, diff, workspaces)
+}
+
+// widen adds the workspaces that the pull request affects without changing their files.
+func (p *pull) widen(ctx context.Context, diff affected.Result, candidates []*registry.Workspace) (scope, error) {
+	found := scope{reasons: map[registry.WorkspaceName][]string{}, unregistered: diff.Unregistered}
+	for _, workspace := range diff.Workspaces {
+		found.reasons[workspace.Name] = workspace.Reasons
+	}
+	var requests memo[[]gate.Command]
+	for _, workspace := range candidates {
+		if found.affects(workspace.Name) {
+			continue
+		}
+		asked, err := requests.get(func() ([]gate.Command, error) { return p.planRequests(ctx) })
+		if err != nil {
+			return scope{}, err
+		}
+		reason, err := p.otherReason(ctx, workspace, asked)
+		if err != nil {
+			return scope{}, err
+		}
+		if reason != "" {
+			found.reasons[workspace.Name] = []string{reason}
+		}
+	}
+	return found, nil
+}
+
+func (p *pull) planRequests(ctx context.Context) ([]gate.Command, error) {
+	comments, err := p.allComments(ctx)
+	return gate.Commands(comments, gate.VerbPlan), err
+}
+
+func (p *pull) otherReason(ctx context.Context, workspace *registry.Workspace, requests []gate.Command) (string, error) {
+	// What was applied is live even after the change has left the diff.
+	attempts, err := p.ledger.Attempts(ctx, workspace.Name)
+	if err != nil {
+		return "", err
+	}
+	if len(attempts) > 0 {
+		lock, err := p.records.Lock(ctx, workspace.Name)
+		if err != nil {
+			return "", err
+		}
+		if lock.PullRequest == p.pr.Number {
+			return "this pull request applied it, and holds its lock", nil
+		}
+	}
+	for _, request := range requests {
+		if !request.Mentions(workspace.Name) {
+			continue
+		}
+		owners, err := p.team(ctx, workspace.Team)
+		if err != nil {
+			return "", err
+		}
+		if owners.Has(request.By) {
+			return fmt.Sprintf("%s asked for its plan", request.By), nil
+		}
+	}
+	return "", nil
+}
+
+func notAffected(name registry.WorkspaceName) gate.Refusals {
+	return gate.Refuse(gate.UnknownWorkspace, "This pull request does not affect the workspace.",
+		fmt.Sprintf("An owner can bring it in with `rpp plan %s`.", name))
+}
+
+// inputs fingerprints a workspace's inputs at a commit. wholeTree is for a plan whose downloaded modules run programs,
+// which the repository's own code does not show.
+func (j *Job) inputs(ctx context.Context, workspace *registry.Workspace, commit git.Hash, wholeTree bool) (affected.Inputs, error) {
+	if !wholeTree {
+		inputs, err := j.analysis.Inputs(ctx, commit, workspace)
+		if err != nil || !inputs.WholeTree {
+			return inputs, err
+		}
+	}
+	tree, err := j.git.Tree(ctx, commit)
+	if err != nil {
+		return affected.Inputs{}, err
+	}
+	return affected.Inputs{Hash: string(tree.Hash()), WholeTree: true}, nil
+}

@@ -1,0 +1,96 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/role"
+)
+
+// workdir is one workspace's own export of a commit, with an engine that has no credentials yet.
+type workdir struct {
+	*engine.Session
+	binary   engine.Binary
+	root     string
+	endpoint *role.Endpoint
+}
+
+// openWorkdir exports a commit and readies the engine. The path is the same in every job, since a plan can hold it.
+func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, tree *git.Tree, engineVersion string) (_ *workdir, err error) {
+	w := &workdir{root: j.path("work")}
+	defer func() {
+		if err != nil {
+			w.close()
+		}
+	}()
+	mirror := j.registry().Pipeline.Mirror
+	if w.binary, err = engine.Find(ctx, engine.Want{Engine: workspace.Engine, Version: engineVersion, Mirror: mirror, CacheDir: j.path("engines")}); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(w.root, 0o700); err != nil {
+		return nil, err
+	}
+	if err := tree.Export(ctx, engine.CodeDir(w.root)); err != nil {
+		return nil, err
+	}
+	if w.endpoint, err = role.Listen(); err != nil {
+		return nil, err
+	}
+	env := w.endpoint.Env()
+	j.secrets.Add(env[role.EndpointTokenVariable])
+	w.Session, err = engine.Open(ctx, engine.Options{Binary: w.binary, Workspace: workspace, Root: w.root, Env: env, Mirror: mirror})
+	return w, err
+}
+
+// close removes everything, the saved plan included. If that fails, the next workspace of the job cannot start.
+func (w *workdir) close() {
+	if w.endpoint != nil {
+		_ = w.endpoint.Close()
+	}
+	_ = os.RemoveAll(w.root)
+}
+
+func (w *workdir) code() fs.FS { return os.DirFS(engine.CodeDir(w.root)) }
+
+// assume takes the workspace's role of this job's phase.
+func (j *Job) assume(ctx context.Context, workspace *registry.Workspace, person registry.Login) (*role.Session, error) {
+	return j.entry.Assume(ctx, role.Request{Registry: j.registry(), Workspace: workspace, PullRequest: j.runner.Event.PullRequest, Person: person})
+}
+
+// maxFailureText bounds the error text that a record keeps. The log has all of it.
+const maxFailureText = 32 << 10
+
+// failureText logs an error of the engine or the job, and gives its text with secrets removed.
+func (j *Job) failureText(err error) string {
+	text := asDiagnostic(err).Error()
+	if failure := (*engine.Failure)(nil); errors.As(err, &failure) && failure.Output != "" {
+		text = failure.Output
+	}
+	text = j.secrets.Redact(text)
+	j.log.Printf("%s", text)
+	return text[:min(len(text), maxFailureText)]
+}
+
+// unsupported refuses the registry fields that this release would otherwise pass over.
+func unsupported(workspace *registry.Workspace) diag.List {
+	checks := workspace.Checks
+	var found diag.List
+	for field, set := range map[string]bool{
+		"depends_on": len(workspace.DependsOn) > 0,
+		"secrets":    len(workspace.Secrets.Plan)+len(workspace.Secrets.Apply) > 0,
+		"profiles":   len(workspace.Profiles) > 0,
+		"checks":     checks.Semgrep+checks.Policy+checks.AI+checks.DryRun != registry.Off,
+	} {
+		if set {
+			found = append(found, diag.Errorf(diag.Place{}, "the registry sets `%s` for %s, and this release of rpp cannot honour it", field, workspace.Name).
+				WithFix("Remove the field, or upgrade rpp."))
+		}
+	}
+	return found.Sorted()
+}
