@@ -130,7 +130,11 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 	case more > 1:
 		next = fmt.Sprintf("Get approvals from %d of %s (team `%s`).", more, listed(eligible, "and"), team.Name)
 	}
-	return Refuse(ApprovalMissing, fmt.Sprintf("The plan has %d of the %d approvals that it needs from team `%s`%s.", given, needed, team.Name, because), next)
+	reason := fmt.Sprintf("The plan needs an approval from team `%s`%s.", team.Name, because)
+	if needed > 1 {
+		reason = fmt.Sprintf("The plan needs %d approvals from team `%s`, and has %d.", needed, team.Name, given)
+	}
+	return Refuse(ApprovalMissing, reason, next)
 }
 
 // secondPerson keeps one person from steering a bot and then approving and applying its work alone.

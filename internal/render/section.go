@@ -71,11 +71,15 @@ func section(s Standing, links Links, size int, alone bool) string {
 	if !s.Result.Summary.Empty() {
 		why := ""
 		if len(s.Reasons) > 0 {
-			why = fmt.Sprintf("<sub>Why: %s · [run](%s)</sub>\n\n", code(s.Reasons[0]), link)
+			why = fmt.Sprintf("<sub>Why: %s · [run](%s)</sub>\n\n", prose(s.Reasons[0]), link)
+		}
+		title := "Plan: " + tally(s.Result.Summary, false)
+		if s.Stage == Applied {
+			title = "The plan that was applied"
 		}
 		open := alone && s.Stage == Unapplied && strings.Count(s.Result.Excerpt, "\n") <= shortPlan
 		plan := planText(s.Result, s.Result.Excerpt, s.Result.Cut, page.room-foldOverhead-len(why), link)
-		page.add(folded("Plan: "+tally(s.Result.Summary, false), plan+why, open))
+		page.add(folded(title, plan+why, open))
 	}
 	return page.String()
 }

@@ -4,6 +4,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -83,7 +84,7 @@ func prose(text string) string {
 		switch {
 		case match[2] != "":
 			word = match[1] + code(match[2]) + match[3]
-		case !plainWord.MatchString(word) || strings.Contains(strings.ToLower(word), "www."):
+		case !plainWord.MatchString(word) || strings.Contains(strings.ToLower(word), "www.") || strings.HasPrefix(word, "--"):
 			bare := strings.TrimRight(word, ".,;:")
 			word = code(bare) + word[len(bare):]
 		}
@@ -137,7 +138,8 @@ func Count(n int, noun string) string {
 func bullets(prefix string, items []string, limit int) string {
 	var list strings.Builder
 	for _, item := range items[:min(len(items), limit)] {
-		list.WriteString(prefix + "- " + item + "\n")
+		// A dash alone would turn the line above it into a heading.
+		list.WriteString(prefix + "- " + cmp.Or(item, "…") + "\n")
 	}
 	if more := len(items) - limit; more > 0 {
 		fmt.Fprintf(&list, "%s- … and %d more\n", prefix, more)

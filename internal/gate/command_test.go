@@ -1,0 +1,47 @@
+package gate
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+func TestParseCommand(t *testing.T) {
+	for body, want := range map[string]string{
+		"rpp apply":                         "apply []",
+		" /Rpp  apply Storage-Prod ":        "apply [storage-prod]",
+		"\ufeff\r\nRPP\u00a0plan b a b\r\n": "plan [a b]",
+		"rpp unlock a\nbecause it is late":  "unlock [a]",
+		"rpp help":                          "help []",
+		"rpp":                               "bad",
+		"rpp destroy":                       "bad",
+		"rpp help me":                       "bad",
+		"rpp apply -target=x":               "bad",
+		"rpp apply a;b":                     "bad",
+		"rpp\napply":                        "bad",
+		"I will run rpp apply":              "talk",
+		"> rpp apply":                       "talk",
+		"`rpp apply`":                       "talk",
+		"Ready.\nrpp apply":                 "talk",
+		"rpp's plan looks good":             "talk",
+		"":                                  "talk",
+	} {
+		command, refusals := ParseCommand(Comment{Body: body})
+		got := fmt.Sprint(command.Verb, " ", command.Names)
+		if !StartsLikeCommand(body) {
+			got = "talk"
+		} else if refusals != nil {
+			got = "bad"
+		}
+		if got != want || (refusals == nil) == (want == "talk" || want == "bad") {
+			t.Errorf("%q: got %s (%v), want %s", body, got, refusals, want)
+		}
+	}
+}
+
+func TestAnEditedCommentIsNoCommand(t *testing.T) {
+	written := time.Unix(100, 0)
+	if _, refusals := ParseCommand(Comment{Body: "rpp apply", Created: written, Updated: written.Add(time.Second)}); refusals == nil {
+		t.Error("it was taken as one")
+	}
+}
