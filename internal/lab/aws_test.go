@@ -123,7 +123,7 @@ func TestWhoMayDoWhatInS3(t *testing.T) {
 	equal(t, "a lock by plan", r.put(plan, records, "locks/acme/infra/app", once), denied)
 	equal(t, "a lock by apply", r.put(apply, records, "locks/acme/infra/app", nil), "")
 	equal(t, "missing", r.get(plan, records, "locks/acme/infra/none"), "NoSuchKey")
-	equal(t, "missing and unlistable", r.get(plan, records, "registry/none"), denied)
+	equal(t, "missing and unlistable", r.get(plan, records, "audit/none"), denied)
 	equal(t, "a state by an entry role", r.put(apply, "states", "app.tfstate", nil), denied)
 	equal(t, "a state by plan", r.put(planner, "states", "app.tfstate", nil), denied)
 	equal(t, "a first state by plan", r.put(planner, "states", "app.tfstate", once), "")

@@ -82,6 +82,8 @@ func entryRole(repo registry.Repo, phase registry.Phase) awssim.Role {
 		}
 		return values
 	}
+	// Without leave to list it, S3 answers 403 for a registry that is not published yet.
+	listable := append(patterns("", readableRecords...), "registry/*")
 	role := awssim.Role{
 		Web: &awssim.WebTrust{
 			Repository: string(repo), OwnerID: strconv.Itoa(githubsim.OwnerID), Workflows: []string{Route.workflow(), Plan.workflow()},
@@ -89,7 +91,7 @@ func entryRole(repo registry.Repo, phase registry.Phase) awssim.Role {
 		Policy: awssim.Policy{
 			allow("sts:*", awssim.Values{"*"}, nil),
 			allow("s3:GetObject", append(patterns(bucket+"/", readableRecords...), bucket+"/registry/*"), nil),
-			allow("s3:ListBucket", awssim.Values{bucket}, awssim.Condition{"StringLike": {awssim.KeyPrefix: patterns("", readableRecords...)}}),
+			allow("s3:ListBucket", awssim.Values{bucket}, awssim.Condition{"StringLike": {awssim.KeyPrefix: listable}}),
 			allow("s3:PutObject", patterns(bucket+"/", writeOnceRecords.In(phase)...), awssim.Condition{"Null": {awssim.KeyIfNoneMatch: {"false"}}}),
 		},
 	}

@@ -113,3 +113,11 @@ func (s *Server) Put(bucket, key string, body []byte) error {
 	_, err := s.store.backend.PutObject(bucket, key, metadata, bytes.NewReader(body), int64(len(body)), nil)
 	return err
 }
+
+// Delete removes an object past every policy.
+func (s *Server) Delete(bucket, key string) error {
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	_, err := s.store.backend.DeleteObject(bucket, key)
+	return err
+}
