@@ -44,7 +44,8 @@ func overBase(t *testing.T, name, text string) *lab.Scenario {
 	t.Helper()
 	under := parse(t, "testdata/base.txtar", base).Files
 	// The base's files go last, so that messages keep the text's line numbers.
-	scenario := parse(t, name, strings.TrimSuffix(text, "\n")+base[strings.Index(base, "\n-- "):])
+	_, baseFiles, _ := strings.Cut(base, "\n-- ")
+	scenario := parse(t, name, strings.TrimSuffix(text, "\n")+"\n-- "+baseFiles)
 	own := scenario.Files[:len(scenario.Files)-len(under)]
 	if len(own.Folder("central/registry")) > 0 {
 		under = slices.DeleteFunc(under, func(f githubsim.File) bool { return f.Path == "central/registry.yaml" })
