@@ -48,6 +48,7 @@ linters:
         - license
         - organization
         - organizations
+        - synchronize
         - unauthorized
     depguard:
       rules:

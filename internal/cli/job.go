@@ -38,7 +38,7 @@ func wholeRunJob(use, short string, run func(*pipeline.Job, context.Context) err
 
 func workspaceJob(use, short string, run func(*pipeline.Job, context.Context, []string) error) *cobra.Command {
 	var workspaces string
-	cmd := wholeRunJob(use, short, func(job *pipeline.Job, ctx context.Context) error { //nolint:revive // The order is that of a method expression.
+	cmd := wholeRunJob(use, short, func(job *pipeline.Job, ctx context.Context) error {
 		return run(job, ctx, strings.Fields(workspaces))
 	})
 	cmd.Flags().StringVar(&workspaces, "workspaces", "", "the workspaces' names, with spaces between them")

@@ -13,6 +13,9 @@ import (
 // retryPauses are the waits before the second and the third try of a fetch.
 var retryPauses = []time.Duration{200 * time.Millisecond, 600 * time.Millisecond}
 
+// ErrGone is the server's own word that it has no such commit.
+var ErrGone = errors.New("the commit is no longer on the server")
+
 // Remote is a repository to fetch from. Token may be empty.
 type Remote struct{ URL, Token string }
 
@@ -48,7 +51,7 @@ func (r *Repo) Fetch(ctx context.Context, remote Remote, commits []Hash, branche
 	}
 	err = r.fetchOnce(ctx, remote, refspecs)
 	for _, pause := range retryPauses {
-		if err == nil {
+		if err == nil || errors.Is(err, ErrGone) {
 			break
 		}
 		select {
@@ -70,10 +73,14 @@ func (r *Repo) fetchOnce(ctx context.Context, remote Remote, refspecs []string) 
 		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin", "--", remote.URL)
 	cmd.Env = append(cmd.Env, remote.environment()...)
 	cmd.Stdin = strings.NewReader(strings.Join(refspecs, "\n") + "\n")
-	if _, err := output(ctx, cmd); err != nil {
-		return errors.New("git fetch: " + remote.redact(err.Error()))
+	_, err := output(ctx, cmd)
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "upload-pack: not our ref"):
+		return fmt.Errorf("git fetch: %w", ErrGone)
 	}
-	return nil
+	return errors.New("git fetch: " + remote.redact(err.Error()))
 }
 
 func (r *Repo) refspecs(ctx context.Context, commits []Hash, branches []string) ([]string, error) {

@@ -60,6 +60,7 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	a.attempt.Plan = cleared.plan.Shown()
 
 	tree, err := p.git.Tree(ctx, p.head)
 	if err != nil {
@@ -147,7 +148,10 @@ func (a *applying) gateAgain(ctx context.Context, first clearance) (clearance, e
 // recordStart must succeed before the apply role is assumed: no apply is unrecorded.
 func (a *applying) recordStart(ctx context.Context, cleared clearance) error {
 	a.attempt.Outcome, a.attempt.Role = records.Started, a.workspace.Roles.Apply
-	a.attempt.Plan, a.attempt.Summary, a.attempt.Approvers = cleared.plan.Shown(), cleared.plan.Summary, cleared.approvers
+	a.attempt.Summary, a.attempt.Approvers = cleared.plan.Summary, cleared.approvers
+	if freed := a.lock.before.FreedFrom; freed != a.attempt.PullRequest {
+		a.attempt.Displaced = freed
+	}
 	if err := a.auditAttempt(ctx, a.command.By, a.attempt); err != nil {
 		return err
 	}
@@ -198,7 +202,7 @@ func (a *applying) finish(ctx context.Context) error {
 	case attempt.Outcome == records.Refused:
 		unrecorded = errors.Join(unrecorded, a.lock.giveBack(ctx))
 	case attempt.Outcome == records.Unlocked:
-		unrecorded = errors.Join(unrecorded, a.lock.leave(ctx, records.Lock{}))
+		unrecorded = errors.Join(unrecorded, a.lock.free(ctx))
 	default:
 		unrecorded = errors.Join(unrecorded, a.lock.keep(ctx, attempt.Outcome == records.Applied))
 	}

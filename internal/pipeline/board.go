@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -22,7 +20,7 @@ const maxLockPreviews = 20
 func (p *pull) board(ctx context.Context, affects scope) (render.Board, error) {
 	board := render.Board{Repo: p.repo, Head: p.pr.Head, Unregistered: affects.unregistered, Links: p.links}
 	names := affects.names()
-	if err := p.preload(ctx, names); err != nil {
+	if err := p.ledger.Preload(ctx, names); err != nil {
 		return board, err
 	}
 	for _, name := range names {
@@ -44,22 +42,6 @@ func (p *pull) board(ctx context.Context, affects scope) (render.Board, error) {
 		board.Workspaces = append(board.Workspaces, standing)
 	}
 	return board, nil
-}
-
-// preload reads the workspaces' records side by side, ahead of a loop that asks for them one at a time.
-func (p *pull) preload(ctx context.Context, names []registry.WorkspaceName) error {
-	var group errgroup.Group
-	group.SetLimit(records.Parallel)
-	for _, name := range names {
-		group.Go(func() error {
-			if _, err := p.ledger.Latest(ctx, name); err != nil {
-				return err
-			}
-			_, err := p.ledger.Attempts(ctx, name)
-			return err
-		})
-	}
-	return group.Wait()
 }
 
 func (p *pull) explainUnplanned(ctx context.Context, standing *render.Standing) error {
@@ -95,6 +77,12 @@ func (p *pull) explainUnplanned(ctx context.Context, standing *render.Standing) 
 
 // stepsToApply asks the gate what it would say to an owner's `rpp apply` once this plan is on show.
 func (p *pull) stepsToApply(ctx context.Context, standing render.Standing, withLock bool) []string {
+	attempts, _ := p.ledger.Attempts(ctx, standing.Workspace.Name) // progress has read them.
+	if slices.ContainsFunc(attempts, func(a *records.Attempt) bool {
+		return a.Plan.ID == standing.Result.ID && slices.ContainsFunc(a.Refusals.Codes(), spoilsPlan)
+	}) {
+		return []string{"This plan can no longer be applied. Comment `rpp plan`."}
+	}
 	refusals, err := p.rehearse(ctx, standing, withLock)
 	if err != nil {
 		p.log.Printf("The comment cannot say what %s still needs: %v", standing.Workspace.Name, err)
@@ -111,6 +99,11 @@ func (p *pull) stepsToApply(ctx context.Context, standing render.Standing, withL
 		steps = append(steps, refusal.Next)
 	}
 	return append(steps, "Then comment `rpp apply`.")
+}
+
+// spoilsPlan tells the refusals of an apply job that the gate cannot foresee, and that only a new plan ends.
+func spoilsPlan(code gate.Code) bool {
+	return code == gate.PlanStale || code == gate.PlanAltered || code == gate.NoPlan
 }
 
 func (p *pull) rehearse(ctx context.Context, standing render.Standing, withLock bool) (gate.Refusals, error) {

@@ -38,6 +38,9 @@ type Job struct {
 	hub     *github.Client
 	links   render.Links
 
+	// replied and applyStatusSet keep a later failure from contradicting what the job has already said.
+	replied, applyStatusSet bool
+
 	// These are set by enter.
 	phase     registry.Phase
 	entry     *role.Entry

@@ -77,6 +77,11 @@ func (l *heldLock) leave(ctx context.Context, as records.Lock) error {
 // giveBack puts the lock back as it was found.
 func (l *heldLock) giveBack(ctx context.Context) error { return l.leave(ctx, l.before.Lock) }
 
+// free leaves the lock to whoever comes next.
+func (l *heldLock) free(ctx context.Context) error {
+	return l.leave(ctx, records.Lock{FreedFrom: l.before.LastApplier(), Run: l.before.Run})
+}
+
 // keep leaves the lock with the pull request, and says that its job is over. After a good apply, Terraform has taken
 // and released its own lock, so no earlier job's can be left.
 func (l *heldLock) keep(ctx context.Context, applied bool) error {

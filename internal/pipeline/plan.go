@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/change"
@@ -73,7 +74,7 @@ func (p *pull) planWorkspace(ctx context.Context, workspace *registry.Workspace,
 	wait, err := plan.admit(ctx)
 	if err != nil {
 		refusals := p.asRefusals(err)
-		return errors.Join(refusals, p.auditAttempt(ctx, plan.person, refused(workspace.Name, refusals)))
+		return errors.Join(refusals, p.auditAttempt(ctx, plan.person, refused(workspace.Name, refusals)), plan.recordIfOwed(ctx, refusals))
 	}
 	if wait != "" {
 		p.log.Printf("%s", wait)
@@ -86,6 +87,19 @@ func (p *pull) planWorkspace(ctx context.Context, workspace *registry.Workspace,
 		plan.result.Outcome, plan.result.Failure = records.PlanFailed, p.failureText(err)
 	}
 	return plan.record(ctx, summaryRoom)
+}
+
+// recordIfOwed keeps the reason that a plan which route asked for was refused. A job that nobody routed leaves the
+// last result alone.
+func (p *planning) recordIfOwed(ctx context.Context, refusals gate.Refusals) error {
+	routings, err := p.allRoutings(ctx)
+	if !slices.ContainsFunc(routings, func(r *records.Routing) bool {
+		return r.Run.ID == p.run.ID && r.Head == p.pr.Head && slices.Contains(r.Plans, p.workspace.Name)
+	}) {
+		return err
+	}
+	p.result.Failure = refusals.Error()
+	return p.records.SaveResult(ctx, *p.result)
 }
 
 // admit asks the gate. Any event may start a plan that would run by itself, so a comment matters only if it is an
@@ -150,9 +164,11 @@ func (p *planning) noteLastApply(ctx context.Context) error {
 		return err
 	}
 	running, err := p.stillApplying(ctx, last)
-	if err == nil && !running {
-		p.result.After = last.ID
+	if err != nil || running {
+		return err
 	}
+	p.result.After = last.ID
+	p.result.AfterOther, err = p.displacer(ctx, p.workspace.Name, last)
 	return err
 }
 

@@ -38,6 +38,18 @@ func (p *pull) stillApplying(ctx context.Context, last *records.Attempt) (bool, 
 	return !ended, err
 }
 
+// displacer gives the run of another pull request that applied the workspace after this one's last apply, if any did.
+func (p *pull) displacer(ctx context.Context, name registry.WorkspaceName, last *records.Attempt) (records.Run, error) {
+	if last == nil {
+		return records.Run{}, nil
+	}
+	lock, err := p.records.Lock(ctx, name)
+	if other := lock.LastApplier(); err != nil || other == 0 || other == p.pr.Number {
+		return records.Run{}, err
+	}
+	return lock.Run, nil
+}
+
 // progress says how far the records have a workspace. Its stage is Unplanned when they hold no current result.
 func (p *pull) progress(ctx context.Context, workspace *registry.Workspace) (render.Standing, error) {
 	standing := render.Standing{Workspace: workspace}
@@ -53,7 +65,14 @@ func (p *pull) progress(ctx context.Context, workspace *registry.Workspace) (ren
 	if err != nil {
 		return standing, err
 	}
+	displacer, err := p.displacer(ctx, workspace.Name, last)
+	if err != nil {
+		return standing, err
+	}
 	standing.Stage = stageOf(result, last, running)
+	if standing.Stage.Settled() && displacer != (records.Run{}) && result.AfterOther != displacer {
+		standing.Stage = render.Unplanned
+	}
 	if standing.Stage != render.Unplanned {
 		standing.Result = result
 	}

@@ -106,12 +106,9 @@ func (p *pull) allPushes(ctx context.Context) ([]gate.Push, error) {
 	return p.pushes.get(func() ([]gate.Push, error) {
 		pushes, err := p.hub.PushesTo(ctx, p.pr.Branch, p.pr.Head)
 		for i, push := range pushes {
-			if push.Before == "" || push.By == p.pr.Author {
-				continue
+			if err == nil && push.Before != "" && push.By != p.pr.Author {
+				pushes[i].MergesBase, err = p.git.IsCleanMerge(ctx, git.Hash(push.Before), git.Hash(push.After), p.trunk)
 			}
-			// A commit that a later forced push dropped is not here to be checked. Its pusher stays a contributor.
-			clean, unchecked := p.git.IsCleanMerge(ctx, git.Hash(push.Before), git.Hash(push.After), p.trunk)
-			pushes[i].MergesBase = clean && unchecked == nil
 		}
 		return pushes, err
 	})
@@ -153,7 +150,7 @@ func (p *pull) display(ctx context.Context) (gate.Display, error) {
 	return display, nil
 }
 
-// inputsAt fingerprints a workspace's inputs at the head and at earlier commits. One that cannot be fetched any more
+// inputsAt fingerprints a workspace's inputs at the head and at earlier commits. One that GitHub no longer has
 // stays unknown, which the gate takes as different.
 func (p *pull) inputsAt(ctx context.Context, workspace *registry.Workspace, wholeTree bool, earlier []gate.Commit) (gate.InputsAt, error) {
 	inputs := gate.InputsAt{}
@@ -168,9 +165,11 @@ func (p *pull) inputsAt(ctx context.Context, workspace *registry.Workspace, whol
 			}
 			return struct{}{}, p.git.Fetch(ctx, p.remote(), []git.Hash{hash}, nil)
 		})
-		if unfetched != nil {
+		if errors.Is(unfetched, git.ErrGone) {
 			p.log.Printf("Commit %s cannot be compared with the head: %v", commit.Short(), unfetched)
 			continue
+		} else if unfetched != nil {
+			return nil, unfetched
 		}
 		found, err := p.inputs(ctx, workspace, hash, wholeTree)
 		if err != nil {

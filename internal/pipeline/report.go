@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/actions"
@@ -10,6 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/render"
 )
 
 // Report answers the run's command, and brings the plan comment and the statuses up to date.
@@ -21,6 +23,8 @@ func (j *Job) Report(ctx context.Context) error {
 	routing, err := j.ownRouting(ctx)
 	if err == nil {
 		err = j.report(ctx, routing)
+	} else {
+		routing = j.presumedRouting(ctx)
 	}
 	if err != nil {
 		return errors.Join(err, j.giveUp(ctx, err, routing))
@@ -46,19 +50,19 @@ func (j *Job) ownRouting(ctx context.Context) (*records.Routing, error) {
 }
 
 func (j *Job) report(ctx context.Context, routing *records.Routing) error {
-	p, err := j.look(ctx)
+	// The reply comes first, and from the records alone: it may be the only word of a state to restore.
+	attempts, err := j.outcomes(ctx, routing)
 	if err != nil {
 		return err
 	}
 	var unanswered error
-	if j.runner.Event.Name == actions.IssueComment {
-		attempts, err := p.outcomes(ctx, routing)
-		if err != nil {
-			return err
-		}
-		if len(attempts) > 0 {
-			unanswered = j.reply(ctx, routing.Verb, attempts)
-		}
+	if j.runner.Event.Name == actions.IssueComment && len(attempts) > 0 {
+		unanswered = j.reply(ctx, render.Reply{Verb: routing.Verb, Attempts: attempts, Planned: len(routing.Plans)})
+	}
+	unanswered = errors.Join(unanswered, j.warnDisplaced(ctx, attempts))
+	p, err := j.look(ctx)
+	if err != nil {
+		return errors.Join(err, unanswered)
 	}
 	if routing.Head != p.pr.Head {
 		return errors.Join(unanswered, p.overtaken(ctx, routing))
@@ -74,20 +78,27 @@ func (j *Job) report(ctx context.Context, routing *records.Routing) error {
 }
 
 // outcomes gathers what became of each workspace of the command.
-func (p *pull) outcomes(ctx context.Context, routing *records.Routing) ([]records.Attempt, error) {
-	if err := p.preload(ctx, routing.Applies); err != nil {
+func (j *Job) outcomes(ctx context.Context, routing *records.Routing) ([]records.Attempt, error) {
+	outcomes := slices.Clone(routing.Settled)
+	if len(routing.Applies) == 0 {
+		return outcomes, nil
+	}
+	ledger, err := j.records.Ledger(ctx, routing.PullRequest, routing.Head)
+	if err == nil {
+		err = ledger.Preload(ctx, routing.Applies)
+	}
+	if err != nil {
 		return nil, err
 	}
-	outcomes := slices.Clone(routing.Settled)
 	for _, name := range routing.Applies {
-		attempts, err := p.ledger.Attempts(ctx, name)
+		attempts, err := ledger.Attempts(ctx, name)
 		if err != nil {
 			return nil, err
 		}
 		// No apply starts unrecorded, so a job that left nothing has changed nothing.
 		outcome := refused(name, gate.CannotVerify(errors.New("its job ended before it recorded anything; the run's log says why")))
 		for _, attempt := range attempts {
-			if attempt.Run.ID == p.run.ID && attempt.Run.Attempt >= routing.Run.Attempt {
+			if attempt.Run.ID == j.run.ID && attempt.Run.Attempt >= routing.Run.Attempt {
 				outcome = *attempt
 			}
 		}
@@ -96,9 +107,28 @@ func (p *pull) outcomes(ctx context.Context, routing *records.Routing) ([]record
 	return outcomes, nil
 }
 
+// warnDisplaced takes the success from pull requests whose applies this run may have undone.
+func (j *Job) warnDisplaced(ctx context.Context, attempts []records.Attempt) error {
+	var failures []error
+	warned := map[int]bool{0: true}
+	for _, attempt := range attempts {
+		if !attempt.RanTerraform() || warned[attempt.Displaced] {
+			continue
+		}
+		warned[attempt.Displaced] = true
+		pr, err := j.hub.PullRequest(ctx, attempt.Displaced)
+		if err == nil && pr.Open {
+			err = j.setStatuses(ctx, pr.Head, applyStatus(github.Pending,
+				fmt.Sprintf("#%d has applied %s since. Comment `rpp plan`", attempt.PullRequest, attempt.Workspace)))
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
 // recordLostPlans fails each plan that this run owed and did not deliver, so that no status waits for it.
 func (p *pull) recordLostPlans(ctx context.Context, routing *records.Routing) (err error) {
-	if err := p.preload(ctx, routing.Plans); err != nil {
+	if err := p.ledger.Preload(ctx, routing.Plans); err != nil {
 		return err
 	}
 	lost := false
@@ -112,7 +142,9 @@ func (p *pull) recordLostPlans(ctx context.Context, routing *records.Routing) (e
 		}
 		result := p.newResult(name)
 		result.Failure = "The plan job ended without a result: it was cancelled or killed, or could not reach the records."
-		if err := p.records.SaveResult(ctx, *result); err != nil {
+		event := p.event(records.PlanEvent, name, routing.By, result.Summary)
+		event.Outcome, event.Commit, event.Plan = string(result.Outcome), result.Head, result.ID
+		if err := errors.Join(p.records.SaveEvent(ctx, p.phase, event), p.records.SaveResult(ctx, *result)); err != nil {
 			return err
 		}
 		lost = true

@@ -115,7 +115,7 @@ func (p *pull) answer(ctx context.Context, routing *records.Routing) error {
 	}
 	isCommand := p.runner.Event.Name == actions.IssueComment
 	if isCommand && len(routing.Settled) > 0 {
-		if err := p.reply(ctx, routing.Verb, routing.Settled); err != nil {
+		if err := p.reply(ctx, render.Reply{Verb: routing.Verb, Attempts: routing.Settled}); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ func (p *pull) routeCommand(ctx context.Context, routing *records.Routing) error
 		return err
 	}
 	workspaces := p.targets(command, affects, routing)
-	if err := p.preload(ctx, affects.names()); err != nil {
+	if err := p.ledger.Preload(ctx, affects.names()); err != nil {
 		return err
 	}
 	for _, workspace := range workspaces {

@@ -7,7 +7,6 @@ import (
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/github"
-	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 )
@@ -55,13 +54,35 @@ func (p *pull) isCurrent(ctx context.Context) (bool, error) {
 }
 
 func (p *pull) show(ctx context.Context, board render.Board) error {
+	apply, err := p.applyStatusForCommit(ctx, board)
+	if err != nil {
+		return err
+	}
 	// A merged pull request has no diff left, so its last comment is the better record.
 	if p.pr.Open {
-		if err := p.showComment(ctx, board); err != nil {
-			return err
-		}
+		err = p.showComment(ctx, board)
 	}
-	return p.setStatuses(ctx, p.pr.Head, planStatusOf(board), applyStatusOf(board))
+	if err == nil {
+		err = p.setStatuses(ctx, p.pr.Head, planStatusOf(board))
+	}
+	// What was applied is known, whether or not the plans could be shown.
+	unset := p.setStatuses(ctx, p.pr.Head, apply)
+	p.applyStatusSet = unset == nil
+	return errors.Join(err, unset)
+}
+
+// applyStatusForCommit withholds success from a commit that has changes for the default branch, when the pull request
+// has another base. A status belongs to the commit, so a second pull request from the same branch would show it too.
+func (p *pull) applyStatusForCommit(ctx context.Context, board render.Board) (github.Status, error) {
+	status := applyStatusOf(board)
+	if status.State != github.Success || p.pr.Base == p.pr.DefaultBranch || !p.pr.Open {
+		return status, nil
+	}
+	diff, err := p.analysis.Between(ctx, p.trunk, p.head)
+	if len(diff.Workspaces) > 0 {
+		status = applyStatus(github.Pending, "Only a pull request onto "+p.pr.DefaultBranch+" is applied")
+	}
+	return status, err
 }
 
 // showComment writes the plan comment, and then records what it shows. Only a recorded showing can be approved.
@@ -105,8 +126,8 @@ func (p *pull) showComment(ctx context.Context, board render.Board) error {
 }
 
 // reply answers the run's command.
-func (j *Job) reply(ctx context.Context, verb gate.Verb, attempts []records.Attempt) error {
-	reply := render.Reply{Verb: verb, Attempts: attempts, Run: j.run, Links: j.links}
+func (j *Job) reply(ctx context.Context, reply render.Reply) error {
+	reply.Run, reply.Links = j.run, j.links
 	if j.published != nil {
 		reply.Registry = j.registry()
 	}
@@ -117,34 +138,6 @@ func (j *Job) reply(ctx context.Context, verb gate.Verb, attempts []records.Atte
 		unwritten = j.runner.AddSummary(whole)
 	}
 	_, err := j.hub.AddComment(ctx, j.runner.Event.PullRequest, body)
+	j.replied = err == nil
 	return errors.Join(err, unwritten)
-}
-
-// giveUp tells the pull request that the run could not do its work. It needs nothing but GitHub.
-// The routing is nil when this run has set no status running.
-func (j *Job) giveUp(ctx context.Context, cause error, routing *records.Routing) error {
-	event := j.runner.Event
-	refusals := j.asRefusals(cause)
-	description := refusals[0].Reason
-	var failures []error
-	if event.Name == actions.IssueComment {
-		if routing != nil && len(routing.Applies) > 0 {
-			refusals[0].Next = "The run's log says whether anything was applied. Comment `rpp plan` to see where things stand."
-		}
-		failures = append(failures, j.reply(ctx, "", []records.Attempt{{Outcome: records.Refused, Refusals: refusals}}))
-	}
-	switch {
-	case routing != nil:
-		running := runningStatuses(routing)
-		for i := range running {
-			if running[i] != applyAwaitsPlan {
-				running[i].State, running[i].Description = github.Failure, description
-			}
-		}
-		failures = append(failures, j.setStatuses(ctx, routing.Head, running...))
-	case event.HeadSHA != "":
-		failures = append(failures, j.setStatuses(ctx, gate.Commit(event.HeadSHA),
-			planStatus(github.Failure, description), applyAwaitsPlan))
-	}
-	return errors.Join(failures...)
 }

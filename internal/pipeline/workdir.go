@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 
 	"github.com/rpp-project/rpp/internal/diag"
@@ -55,8 +54,6 @@ func (w *workdir) close() {
 	}
 	_ = os.RemoveAll(w.root)
 }
-
-func (w *workdir) code() fs.FS { return os.DirFS(engine.CodeDir(w.root)) }
 
 // assume takes the workspace's role of this job's phase.
 func (j *Job) assume(ctx context.Context, workspace *registry.Workspace, person registry.Login) (*role.Session, error) {

@@ -95,8 +95,21 @@ func (l *Ledger) Result(ctx context.Context, name registry.WorkspaceName, id gat
 	return nil, nil
 }
 
-// Attempted lists the workspaces that have an attempt.
-func (l *Ledger) Attempted() []registry.WorkspaceName { return slices.Sorted(maps.Keys(l.attempts)) }
+// Preload reads the workspaces' records side by side, ahead of a loop that asks for them one at a time.
+func (l *Ledger) Preload(ctx context.Context, names []registry.WorkspaceName) error {
+	var group errgroup.Group
+	group.SetLimit(Parallel)
+	for _, name := range names {
+		group.Go(func() error {
+			if _, err := l.Latest(ctx, name); err != nil {
+				return err
+			}
+			_, err := l.Attempts(ctx, name)
+			return err
+		})
+	}
+	return group.Wait()
+}
 
 // Attempts lists a workspace's attempts, oldest first, each as it ended or, with no end, as it started.
 func (l *Ledger) Attempts(ctx context.Context, name registry.WorkspaceName) ([]*Attempt, error) {

@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,7 +16,10 @@ type Lock struct {
 	versioned
 	// PullRequest is the holder, or zero.
 	PullRequest int `json:"pull_request,omitempty"`
-	Run         Run `json:"run,omitzero"`
+	// FreedFrom is the pull request that held it until an unlock. What that applied is still live.
+	FreedFrom int `json:"freed_from,omitempty"`
+	// Run is the one that last applied.
+	Run Run `json:"run,omitzero"`
 	// Busy is set from the taking until the job has recorded its end. A killed job leaves it set.
 	Busy bool `json:"busy,omitempty"`
 	// Runners are the host names of jobs that may have left Terraform's own lock behind.
@@ -23,6 +27,9 @@ type Lock struct {
 	// Nonce makes every version's ETag its own.
 	Nonce string `json:"nonce"`
 }
+
+// LastApplier is the pull request whose apply came last, or zero.
+func (l Lock) LastApplier() int { return cmp.Or(l.PullRequest, l.FreedFrom) }
 
 // LockVersion is a lock as it was read. The zero value is a lock that was never taken.
 type LockVersion struct {

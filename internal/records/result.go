@@ -43,8 +43,10 @@ type Result struct {
 	Run         Run                    `json:"run"`
 	Outcome     PlanOutcome            `json:"outcome"`
 	// After names the pull request's last apply that was over when the plan began.
-	After    string    `json:"after,omitempty"`
-	Findings diag.List `json:"findings,omitempty"`
+	After string `json:"after,omitempty"`
+	// AfterOther is the run of another pull request that had applied the workspace since.
+	AfterOther Run       `json:"after_other,omitzero"`
+	Findings   diag.List `json:"findings,omitempty"`
 	// Failure is the error text of Terraform or the job, with secrets removed.
 	Failure string         `json:"failure,omitempty"`
 	Summary change.Summary `json:"summary,omitzero"`

@@ -30,6 +30,10 @@ func replyFoot(link string) string { return fmt.Sprintf("<sub>rpp · [run](%s)</
 type Reply struct {
 	Verb     gate.Verb
 	Attempts []records.Attempt
+	// Planned counts the workspaces of an `rpp plan` that went to a job. The plan comment shows those.
+	Planned int
+	// Unknown is set when the run cannot tell what its jobs did.
+	Unknown bool
 	// Registry may be nil when no attempt names a workspace.
 	Registry *registry.Registry
 	Run      records.Run
@@ -85,6 +89,10 @@ func (r Reply) headline() string {
 	}
 	refused := counts[records.Refused]
 	switch {
+	case r.Unknown:
+		return "❓ rpp could not report the result"
+	case r.Planned > 0:
+		return fmt.Sprintf("⚠️ %s planned, %d not", Count(r.Planned, "workspace"), len(r.Attempts))
 	case counts[records.Started]+counts[records.ApplyFailed] > 0:
 		return "❌ The apply failed"
 	case refused > 0 && counts[records.Applied] > 0:
@@ -95,6 +103,9 @@ func (r Reply) headline() string {
 		return "✅ Applied"
 	case counts[records.Unlocked] > 0:
 		return "🔓 Unlocked"
+	}
+	if r.Verb == gate.VerbPlan {
+		return "✋ Nothing was planned"
 	}
 	return "✅ Nothing to " + string(r.Verb)
 }
