@@ -38,6 +38,8 @@ type Diagnostic struct {
 	// Snippet is text to paste, such as the registry lines that would allow what was refused.
 	Snippet string `json:"snippet,omitempty"`
 	Place
+	// EndLine is the last line of what it is about, if that has several.
+	EndLine int `json:"end_line,omitempty"`
 	// Check and Rule name what found it.
 	Check string `json:"check,omitempty"`
 	Rule  string `json:"rule,omitempty"`
