@@ -13,8 +13,8 @@ import (
 // retryPauses are the waits before the second and the third try of a fetch.
 var retryPauses = []time.Duration{200 * time.Millisecond, 600 * time.Millisecond}
 
-// ErrGone is the server's own word that it has no such commit.
-var ErrGone = errors.New("the commit is no longer on the server")
+// ErrGone is git's own word that there is no such commit, as after a forced push.
+var ErrGone = errors.New("the commit is gone")
 
 // Remote is a repository to fetch from. Token may be empty.
 type Remote struct{ URL, Token string }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,14 +21,13 @@ func (r *Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
 }
 
 // IsCleanMerge reports whether after merges before with an ancestor of base, and holds exactly what git makes of
-// the two with no conflict. Such a commit adds nothing of its maker's. One that is not here, because a later forced
-// push dropped it, does not count.
+// the two with no conflict. Such a commit adds nothing of its maker's. One that is not here gives ErrGone.
 func (r *Repo) IsCleanMerge(ctx context.Context, before, after, base Hash) (bool, error) {
 	if err := checkHashes(before, after, base); err != nil {
 		return false, err
 	}
 	if missing, err := r.missing(ctx, []Hash{after}); err != nil || len(missing) > 0 {
-		return false, err
+		return false, cmp.Or(err, ErrGone)
 	}
 	out, err := r.run(ctx, "rev-parse", string(after)+"^{tree}", string(after)+"^@")
 	if err != nil {
