@@ -23,6 +23,7 @@ var steps = []step{
 	{"open USER FOLDER onto BRANCH", triggers((*Lab).open)},
 	{"push USER PR FOLDER", triggers((*Lab).push)},
 	{"push USER PR FOLDER as NAME", triggers((*Lab).push)},
+	{"remove USER PR PATH", triggers((*Lab).remove)},
 	{"land USER FOLDER", (*Lab).land},
 	{"update USER PR", triggers((*Lab).update)},
 	{"review USER PR approve|changes|comment", (*Lab).review},
@@ -79,6 +80,10 @@ func (l *Lab) open(ctx context.Context, a arguments) (githubsim.Event, error) {
 
 func (l *Lab) push(ctx context.Context, a arguments) (githubsim.Event, error) {
 	return l.GitHub.Push(ctx, a.word("USER"), a.number("PR"), l.change(a))
+}
+
+func (l *Lab) remove(ctx context.Context, a arguments) (githubsim.Event, error) {
+	return l.GitHub.Push(ctx, a.word("USER"), a.number("PR"), githubsim.Change{Message: "Remove", Removed: []string{a.word("PATH")}})
 }
 
 func (l *Lab) land(ctx context.Context, a arguments) error {

@@ -110,19 +110,6 @@ func (a *applying) lookAtCommand(ctx context.Context) (*pull, error) {
 	return p, nil
 }
 
-func checksPass(found diag.List) error {
-	if !found.HasErrors() {
-		return nil
-	}
-	refusals := gate.Refuse(gate.ChecksFailed, "A check of this workspace has an error.", "Comment `rpp plan` to see how to fix it.")
-	for _, finding := range found {
-		if finding.Severity == diag.Error {
-			refusals[0].Details = append(refusals[0].Details, finding.Place.String()+" "+finding.Message)
-		}
-	}
-	return refusals
-}
-
 // gateAgain decides once more under the lock, on fresh facts. Restoring a plan takes minutes, in which an approval can
 // be withdrawn, the registry changed, or the lock's last holder merged.
 func (a *applying) gateAgain(ctx context.Context, first clearance) (clearance, error) {

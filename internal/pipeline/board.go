@@ -36,6 +36,8 @@ func (p *pull) board(ctx context.Context, affects scope) (render.Board, error) {
 			}
 		case render.Unapplied:
 			standing.Next = p.stepsToApply(ctx, standing, len(names) <= maxLockPreviews)
+		case render.Retired:
+			standing.Next = []string{"After the merge, take the removed workspace out of the registry."}
 		case render.ChecksFailed, render.PlanFailed:
 			standing.Next = []string{"Fix the errors below and push, or comment `rpp plan` to try again."}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
+	"github.com/rpp-project/rpp/internal/role"
 )
 
 // Plan plans workspaces at the pull request's head, one after another, each with its own session and folder.
@@ -58,6 +59,8 @@ type planning struct {
 	workspace *registry.Workspace
 	person    registry.Login
 	result    *records.Result
+	// removed is set when the pull request deletes the root, and runsPrograms when a downloaded module runs one.
+	removed, runsPrograms bool
 	// text is the plan as people read it, and role is set once it is assumed.
 	text string
 	role registry.RoleARN
@@ -117,6 +120,7 @@ func (p *planning) admit(ctx context.Context) (wait string, err error) {
 	if err != nil {
 		return "", err
 	}
+	p.removed = affects.removed[p.workspace.Name]
 	return p.admitPlan(ctx, p.workspace, request, affects.affects(p.workspace.Name))
 }
 
@@ -125,11 +129,14 @@ func (p *planning) make(ctx context.Context) error {
 	if err := p.noteLastApply(ctx); err != nil {
 		return err
 	}
+	if p.removed {
+		return p.retire(ctx)
+	}
 	tree, err := p.git.Tree(ctx, p.head)
 	if err != nil {
 		return err
 	}
-	if !p.passes(append(unsupported(p.workspace), check.Code(tree, p.registry(), p.workspace)...)) {
+	if !p.passes(append(unsupported(p.workspace), p.newsworthy(ctx, check.Code(tree, p.registry(), p.workspace))...)) {
 		return nil
 	}
 	work, err := p.openWorkdir(ctx, p.workspace, tree, p.workspace.EngineVersion)
@@ -138,11 +145,10 @@ func (p *planning) make(ctx context.Context) error {
 	}
 	defer work.close()
 
-	session, err := p.assume(ctx, p.workspace, p.person)
+	session, err := p.assumePlanRole(ctx)
 	if err != nil {
 		return err
 	}
-	p.role = p.workspace.Roles.Plan
 	work.endpoint.Serve(session)
 
 	unformatted, err := work.Unformatted(ctx)
@@ -158,6 +164,14 @@ func (p *planning) make(ctx context.Context) error {
 	return p.seal(ctx, work)
 }
 
+func (p *planning) assumePlanRole(ctx context.Context) (*role.Session, error) {
+	session, err := p.assume(ctx, p.workspace, p.person)
+	if err == nil {
+		p.role = p.workspace.Roles.Plan
+	}
+	return session, err
+}
+
 func (p *planning) noteLastApply(ctx context.Context) error {
 	last, err := p.lastApply(ctx, p.workspace.Name)
 	if err != nil || last == nil {
@@ -170,12 +184,6 @@ func (p *planning) noteLastApply(ctx context.Context) error {
 	p.result.After = last.ID
 	p.result.AfterOther, err = p.displacer(ctx, p.workspace.Name, last)
 	return err
-}
-
-// passes adds findings to the result, and reports whether the plan may go on.
-func (p *planning) passes(found diag.List) bool {
-	p.result.Findings = append(p.result.Findings, found...)
-	return !found.HasErrors()
 }
 
 func formatFindings(workspace *registry.Workspace, files []string) diag.List {
@@ -206,7 +214,7 @@ func (p *planning) seal(ctx context.Context, work *workdir) error {
 	if err != nil {
 		return err
 	}
-	inputs, err := p.inputs(ctx, p.workspace, p.head, false)
+	inputs, err := p.inputs(ctx, p.workspace, p.head, p.runsPrograms)
 	if err != nil {
 		return err
 	}

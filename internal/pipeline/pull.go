@@ -29,6 +29,7 @@ type pull struct {
 	pushes   memo[[]gate.Push]
 	showings memo[[]gate.Showing]
 	routings memo[[]*records.Routing]
+	added    memo[map[string][]git.LineRange]
 	teams    memos[registry.TeamName, gate.Team]
 	writers  memos[registry.Login, bool]
 	open     memos[int, bool]
@@ -108,6 +109,10 @@ func (p *pull) allPushes(ctx context.Context) ([]gate.Push, error) {
 		for i, push := range pushes {
 			if err == nil && push.Before != "" && push.By != p.pr.Author {
 				pushes[i].MergesBase, err = p.git.IsCleanMerge(ctx, git.Hash(push.Before), git.Hash(push.After), p.trunk)
+			}
+			// A commit that a later forced push dropped cannot be checked. Its pusher stays a contributor.
+			if errors.Is(err, git.ErrGone) {
+				err = nil
 			}
 		}
 		return pushes, err

@@ -15,7 +15,9 @@ import (
 // scope is what a pull request affects.
 type scope struct {
 	// reasons has an entry for each affected workspace.
-	reasons      map[registry.WorkspaceName][]string
+	reasons map[registry.WorkspaceName][]string
+	// removed holds those that it leaves with no code.
+	removed      map[registry.WorkspaceName]bool
 	unregistered []string
 }
 
@@ -43,9 +45,9 @@ func (p *pull) scopeAmong(ctx context.Context, workspaces ...*registry.Workspace
 
 // widen adds the workspaces that the pull request affects without changing their files.
 func (p *pull) widen(ctx context.Context, diff affected.Result, candidates []*registry.Workspace) (scope, error) {
-	found := scope{reasons: map[registry.WorkspaceName][]string{}, unregistered: diff.Unregistered}
+	found := scope{reasons: map[registry.WorkspaceName][]string{}, removed: map[registry.WorkspaceName]bool{}, unregistered: diff.Unregistered}
 	for _, workspace := range diff.Workspaces {
-		found.reasons[workspace.Name] = workspace.Reasons
+		found.reasons[workspace.Name], found.removed[workspace.Name] = workspace.Reasons, workspace.Removed
 	}
 	var requests memo[[]gate.Command]
 	for _, workspace := range candidates {

@@ -150,6 +150,8 @@ func PlanSummary(result *records.Result, text string, size int, link string) str
 	title := tally(result.Summary, false)
 	if result.Outcome == records.PlanFailed {
 		title = "no good plan"
+	} else if result.Outcome == records.Retired {
+		title = "removed, and its state is empty"
 	}
 	page.add(fmt.Sprintf("### %s at %s: %s\n\n", code(result.Workspace), code(result.Head.Short()), title))
 	page.add(findings(result.Findings, page.room/2, link))

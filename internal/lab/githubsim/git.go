@@ -28,6 +28,8 @@ type Change struct {
 	Files   []File
 	// Author is the name inside the commit, when it is not the pusher's.
 	Author string
+	// Removed are the files and folders that it deletes.
+	Removed []string
 }
 
 // repository is a bare git repository.
@@ -79,6 +81,9 @@ func (g *repository) commit(ctx context.Context, refs []string, parent string, c
 		fmt.Fprintf(&edits, "from %s\n", parent)
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	for _, path := range change.Removed {
+		fmt.Fprintf(&edits, "D \"%s\"\n", quote.Replace(path))
+	}
 	for _, file := range change.Files {
 		mode, data := "100644", file.Data
 		if file.Link != "" {

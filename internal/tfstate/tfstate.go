@@ -1,0 +1,90 @@
+// Package tfstate is the little that rpp does to a workspace's state without the engine.
+package tfstate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// maxSize bounds a state that rpp reads.
+const maxSize = 1 << 30
+
+// State is one workspace's state in S3.
+type State struct {
+	at registry.State
+	s3 *s3.Client
+}
+
+// Open uses a state with a session of its workspace's role.
+func Open(cfg aws.Config, at registry.State) *State {
+	return &State{at: at, s3: s3.NewFromConfig(cfg, func(options *s3.Options) { options.DisableLogOutputChecksumValidationSkipped = true })}
+}
+
+type stateFile struct {
+	Version int `json:"version"`
+	// Lineage is missing from what is not a state in the clear, such as one that OpenTofu encrypted.
+	Lineage   string          `json:"lineage"`
+	Resources []stateResource `json:"resources"`
+}
+
+type stateResource struct {
+	Module    string     `json:"module"`
+	Mode      string     `json:"mode"`
+	Type      string     `json:"type"`
+	Name      string     `json:"name"`
+	Instances []struct{} `json:"instances"`
+}
+
+const stateVersion = 4
+
+// Resources lists the addresses of the managed resources. A state that was never written has none.
+func (s *State) Resources(ctx context.Context) ([]string, error) {
+	var file stateFile
+	found, err := s.read(ctx, s.at.ObjectKey(), &file)
+	if err != nil || !found {
+		return nil, err
+	}
+	if file.Version != stateVersion || file.Lineage == "" {
+		return nil, fmt.Errorf("%s is not a state of version %d in the clear", s.address(s.at.ObjectKey()), stateVersion)
+	}
+	var addresses []string
+	for _, resource := range file.Resources {
+		if resource.Mode != "data" && len(resource.Instances) > 0 {
+			addresses = append(addresses, strings.TrimPrefix(resource.Module+"."+resource.Type+"."+resource.Name, "."))
+		}
+	}
+	return addresses, nil
+}
+
+// read decodes an object. Only S3's own word that there is none counts as not found.
+func (s *State) read(ctx context.Context, key string, into any) (found bool, err error) {
+	answer, err := s.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.at.Bucket, Key: &key})
+	if hasCode(err, "NoSuchKey") {
+		return false, nil
+	}
+	if err == nil {
+		defer answer.Body.Close()
+		err = json.NewDecoder(io.LimitReader(answer.Body, maxSize)).Decode(into)
+	}
+	if err != nil {
+		return false, fmt.Errorf("cannot read %s: %w", s.address(key), err)
+	}
+	return true, nil
+}
+
+func (s *State) address(key string) string { return "s3://" + s.at.Bucket + "/" + key }
+
+func hasCode(err error, code string) bool {
+	var answer smithy.APIError
+	return errors.As(err, &answer) && answer.ErrorCode() == code
+}
