@@ -3,7 +3,7 @@ RPP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rpp/tools
 export RPP_TOOLS
 export PATH := $(RPP_TOOLS)/bin:$(PATH)
 
-.PHONY: build demo tools test test-slow lint
+.PHONY: build demo tools test test-slow lint bench
 
 # bin/rpp and bin/rpp-lab. Go's default flags let this share its cache with the tests.
 build:
@@ -25,6 +25,11 @@ test:
 test-slow:
 	@scripts/tools.sh --if-possible
 	@scripts/test.sh -tags slow -timeout 30m ./...
+
+# Speed and memory, against git and bare Terraform. BENCH names a part, or holds flags.
+bench: build
+	@scripts/tools.sh --if-possible
+	go run ./bench $(BENCH)
 
 lint:
 	@scripts/tools.sh --if-possible

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The shape of a generated repository. Each module past the first few calls one of those.
+const (
+	modules     = 200
+	baseModules = 20
+	teams       = 50
+)
+
+// monorepo writes a repository, or finds the one that an earlier run wrote. Its branch "module" changes a base module.
+func (b *bench) monorepo(ctx context.Context, workspaces int) (repository, error) {
+	top := filepath.Join(b.cache, fmt.Sprint(workspaces, "-workspaces"))
+	repo := repository{dir: top, registry: filepath.Join(top, "registry.yaml"), name: "acme/infra", base: "main", head: "module"}
+	calls := make([][]int, workspaces)
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range calls {
+		calls[i] = random.Perm(modules)[:3]
+		if slices.ContainsFunc(calls[i], func(module int) bool { return module%baseModules == 0 }) {
+			repo.want++
+		}
+	}
+	// The registry is written last, so it marks a repository that is whole.
+	if _, err := os.Stat(repo.registry); err == nil {
+		return repo, nil
+	}
+	fmt.Printf("Writing %s\n", top)
+	if err := os.MkdirAll(top, 0o755); err != nil {
+		return repo, err
+	}
+	for _, args := range [][]string{{"init", "--quiet"}, {"fast-import", "--quiet", "--force"}, {"repack", "-adfq"}} {
+		cmd := command(ctx, top, "git", args...)
+		if args[0] == "fast-import" {
+			cmd.Stdin = history(calls)
+		}
+		if _, err := measure(cmd); err != nil {
+			return repo, err
+		}
+	}
+	return repo, os.WriteFile(repo.registry, []byte(registryOf(workspaces)), 0o644)
+}
+
+func folderOf(workspace int) string {
+	return fmt.Sprintf("teams/team-%d/service-%d", workspace%teams, workspace)
+}
+
+// history is a script for git fast-import.
+func history(calls [][]int) *bytes.Buffer {
+	var script bytes.Buffer
+	commit := func(branch string) {
+		fmt.Fprintf(&script, "commit refs/heads/%s\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n", branch)
+	}
+	file := func(name, text string) {
+		fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
+	}
+	call := func(module int, from string) string {
+		return fmt.Sprintf("module \"part_%d\" {\n  source = \"%s/part-%[1]d\"\n}\n\n", module, from)
+	}
+	commit("main")
+	for module := range modules {
+		text := queues(fmt.Sprint("part_", module), 10)
+		if module >= baseModules {
+			text += call(module%baseModules, "..")
+		}
+		file(fmt.Sprintf("modules/part-%d/main.tf", module), text)
+	}
+	for workspace, called := range calls {
+		folder, main := folderOf(workspace), ""
+		for _, module := range called {
+			main += call(module, "../../../modules")
+		}
+		file(folder+"/main.tf", main)
+		file(folder+"/backend.tf", fmt.Sprintf("terraform {\n  backend \"s3\" {\n    key = \"service-%d.tfstate\"\n  }\n}\n", workspace))
+		for part := range 6 {
+			file(fmt.Sprintf("%s/queues-%d.tf", folder, part), queues(fmt.Sprintf("s%d_%d", workspace, part), 7))
+		}
+	}
+	commit("module")
+	script.WriteString("from refs/heads/main\n")
+	file("modules/part-0/more.tf", queues("more", 1))
+	return &script
+}
+
+func queues(prefix string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, `resource "terraform_data" "%s_%d" {
+  input = {
+    queue   = "${terraform.workspace}-%[1]s-%[2]d"
+    retries = [for n in range(%[2]d) : pow(2, n)]
+    labels  = merge({ tier = "batch" }, { shard = %[2]d })
+  }
+}
+
+`, prefix, i)
+	}
+	return text.String()
+}
+
+func registryOf(workspaces int) string {
+	var text strings.Builder
+	text.WriteString("version: 1\nteams:\n")
+	for team := range teams {
+		fmt.Fprintf(&text, "  team-%d:\n    members: [dev-%[1]d, lead-%[1]d]\n", team)
+	}
+	text.WriteString("workspaces:\n")
+	for workspace := range workspaces {
+		fmt.Fprintf(&text, `  service-%d:
+    repo: acme/infra
+    dir: %s
+    team: team-%d
+    state:
+      bucket: acme-tfstate
+      key: service-%[1]d.tfstate
+      region: us-east-1
+      kms_key: alias/team-%[3]d
+    roles:
+      plan: arn:aws:iam::111111111111:role/team-%[3]d-plan
+      apply: arn:aws:iam::111111111111:role/team-%[3]d-apply
+`, workspace, folderOf(workspace), workspace%teams)
+	}
+	return text.String()
+}
