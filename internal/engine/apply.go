@@ -27,14 +27,17 @@ var (
 // Apply applies the saved plan, and writes the engine's output to out a whole line at a time. When ctx ends, the
 // engine gets one interrupt, and Apply waits for it.
 func (s *Session) Apply(ctx context.Context, out io.Writer) error {
-	tf, err := s.terraform()
+	spec, err := s.confinement("apply")
 	if err != nil {
 		return err
 	}
 	log := applyLog{out: out}
-	tf.SetStdout(lineWriter(log.stdout))
-	tf.SetStderr(lineWriter(log.stderr))
-	if err := tf.Apply(ctx, tfexec.DirOrPlan(s.planPath())); err != nil {
+	err = confined(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
+		tf.SetStdout(lineWriter(log.stdout))
+		tf.SetStderr(lineWriter(log.stderr))
+		return tf.Apply(ctx, tfexec.DirOrPlan(s.planPath()))
+	})
+	if err != nil {
 		if log.refusedAsStale() {
 			err = ErrStale
 		}

@@ -38,8 +38,8 @@ func openPlain(root *os.Root, name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := file.Stat(); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, errors.Join(&fs.PathError{Op: "open", Path: name, Err: errors.New("not a file or folder")}, err, file.Close())
+	if info, err := file.Stat(); err != nil || !info.IsDir() && (!info.Mode().IsRegular() || info.Size() > maxBytes) {
+		return nil, errors.Join(&fs.PathError{Op: "open", Path: name, Err: errors.New("not a folder, or a file of at most 1 GiB")}, err, file.Close())
 	}
 	return file, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 // inherited names what the engine takes from the job's environment, beside AWS_ENDPOINT_URL_*.
@@ -25,7 +26,7 @@ var inherited = []string{
 }
 
 func (s *Session) prepareEnvironment(extra map[string]string, mirror registry.Mirror) error {
-	home, temp, config := filepath.Join(s.root, "home"), filepath.Join(s.root, "tmp"), filepath.Join(s.root, "cli.tfrc")
+	home, temp, config := s.inRoot(homeDir), s.inRoot(tempDir), s.inRoot(configFile)
 	s.env = map[string]string{"AWS_REGION": s.workspace.State.Region}
 	for _, pair := range os.Environ() {
 		if name, value, _ := strings.Cut(pair, "="); slices.Contains(inherited, name) || strings.HasPrefix(name, "AWS_ENDPOINT_URL_") {
@@ -35,13 +36,30 @@ func (s *Session) prepareEnvironment(extra map[string]string, mirror registry.Mi
 	maps.Copy(s.env, extra)
 	maps.Copy(s.env, map[string]string{
 		"HOME": home, "TMPDIR": temp, "TF_CLI_CONFIG_FILE": config,
-		"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true",
+		"TF_IN_AUTOMATION": "1", "CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true",
 	})
 	installation, err := providerInstallation(mirror)
 	if err != nil {
 		return err
 	}
+	s.tools = sandbox.Tools(slices.Concat(mirrorFolders(installation), filepath.SplitList(s.env["SSL_CERT_DIR"]),
+		[]string{s.env["SSL_CERT_FILE"], s.env["AWS_CA_BUNDLE"], s.env["GIT_SSL_CAINFO"]})...)
 	return errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(temp, 0o700), os.WriteFile(config, installation, 0o600))
+}
+
+// mirrorFolders lists the filesystem mirrors of a provider_installation block.
+func mirrorFolders(installation []byte) (folders []string) {
+	file, _ := hclsyntax.ParseConfig(installation, configFile, hcl.InitialPos)
+	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
+		for _, method := range block.Body.Blocks {
+			if path := method.Body.Attributes["path"]; method.Type == "filesystem_mirror" && path != nil {
+				if value, problems := path.Expr.Value(nil); !problems.HasErrors() && value.Type() == cty.String {
+					folders = append(folders, value.AsString())
+				}
+			}
+		}
+	}
+	return folders
 }
 
 // providerInstallation always gives a block. Without one, terraform.d/plugins in the commit would be a mirror.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 // Failure is a command of the engine that failed.
@@ -32,13 +34,20 @@ func failure(ctx context.Context, command, stderr string, cause error) *Failure 
 
 // run runs one command, and gives a *Failure if it fails.
 func (s *Session) run(ctx context.Context, command string, do func(*tfexec.Terraform) error) error {
-	tf, err := s.terraform()
+	spec, err := s.confinement(command)
 	if err != nil {
 		return err
 	}
+	return s.runAs(ctx, command, spec, do)
+}
+
+func (s *Session) runAs(ctx context.Context, command string, spec sandbox.Spec, do func(*tfexec.Terraform) error) error {
 	var stderr strings.Builder
-	tf.SetStderr(&stderr)
-	if err := do(tf); err != nil {
+	err := confined(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
+		tf.SetStderr(&stderr)
+		return do(tf)
+	})
+	if err != nil {
 		return failure(ctx, command, stderr.String(), err)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 var (
@@ -40,6 +41,9 @@ type Want struct {
 
 // Find gives the engine on PATH if it fits, and otherwise installs the newest that does, checking its signature.
 func Find(ctx context.Context, want Want) (Binary, error) {
+	if err := sandbox.Available(); err != nil {
+		return Binary{}, err
+	}
 	if want.Engine == registry.OpenTofu {
 		return find(ctx, want, newTofuSite(want.Mirror.OpenTofu))
 	}
@@ -105,14 +109,14 @@ func onPath(ctx context.Context, name string) (string, *version.Version, error) 
 	if err != nil {
 		return "", nil, fmt.Errorf("%s is not on PATH", name)
 	}
-	tf, err := tfexec.NewTerraform(filepath.Dir(path), path)
-	if err != nil {
-		return "", nil, err
-	}
-	if err := tf.SetEnv(map[string]string{"PATH": os.Getenv("PATH"), "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.DevNull}); err != nil {
-		return "", nil, err
-	}
-	found, _, err := tf.Version(ctx, true)
+	spec := sandbox.Spec{Program: path, Read: sandbox.Tools(), Env: map[string]string{
+		"PATH": os.Getenv("PATH"), "HOME": "/nonexistent", "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.DevNull,
+	}}
+	var found *version.Version
+	err = confined(spec, filepath.Dir(path), func(tf *tfexec.Terraform) (err error) {
+		found, _, err = tf.Version(ctx, true)
+		return err
+	})
 	if err != nil {
 		return "", nil, fmt.Errorf("%s does not tell its version: %w", path, err)
 	}

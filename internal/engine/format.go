@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -37,12 +36,7 @@ func (s *Session) Unformatted(ctx context.Context) ([]string, error) {
 
 // formattedAsPlainText judges a file that fmt named again, if it has CRLF line ends or a byte-order mark.
 func (s *Session) formattedAsPlainText(ctx context.Context, name string) (bool, error) {
-	code, err := os.OpenRoot(CodeDir(s.root))
-	if err != nil {
-		return false, err
-	}
-	defer code.Close()
-	source, err := fs.ReadFile(code.FS(), s.inRepo(name))
+	source, err := fs.ReadFile(s.Code(), s.inRepo(name))
 	if err != nil {
 		return false, err
 	}

@@ -27,6 +27,7 @@ var configurationName = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 // fingerprint tells whether a file has changed. Times would not: a plan can set them.
 type fingerprint struct {
 	mode    fs.FileMode
+	size    int64
 	content [sha256.Size]byte
 	target  string
 }
@@ -74,6 +75,10 @@ func (s *Session) madeNames() ([]string, error) {
 		if !tracked || name == s.inRepo(lockFile) {
 			names = append(names, name)
 			return s.checkTravels(name)
+		}
+		// A sparse file can be grown at once to a size that takes hours to hash.
+		if info, err := os.Lstat(filepath.Join(CodeDir(s.root), name)); err == nil && info.Mode().IsRegular() && info.Size() != before.size {
+			return trackedFileChanged(name)
 		}
 		now, err := s.fingerprint(name, buffer)
 		if err == nil && now != before {
@@ -139,6 +144,7 @@ func (s *Session) fingerprint(name string, buffer []byte) (fingerprint, error) {
 	case info.Mode().Type() == fs.ModeSymlink:
 		found.target, err = os.Readlink(file)
 	case info.Mode().IsRegular():
+		found.size = info.Size()
 		sum := sha256.New()
 		err = copyFile(sum, file, info.Size(), buffer)
 		sum.Sum(found.content[:0])

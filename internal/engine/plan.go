@@ -1,19 +1,21 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	"golang.org/x/sync/errgroup"
-)
 
-const planFile = "saved.tfplan"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/sandbox"
+)
 
 // Shown is a saved plan, for people and for rpp. Both forms may hold secrets.
 type Shown struct {
@@ -21,7 +23,7 @@ type Shown struct {
 	JSON []byte
 }
 
-func (s *Session) planPath() string { return filepath.Join(s.root, planFile) }
+func (s *Session) planPath() string { return s.inRoot(planFile) }
 
 // Init downloads the modules and providers, and opens the registry's backend.
 func (s *Session) Init(ctx context.Context) error {
@@ -42,17 +44,42 @@ func (s *Session) Plan(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("the registry's vars: %w", err)
 		}
-		name := filepath.Join(s.root, "registry.tfvars.json")
+		name := s.inRoot(varsFile)
 		if err := os.WriteFile(name, vars, 0o600); err != nil {
 			return err
 		}
 		// The last file wins, so no file of the commit can replace the registry's values.
 		options = append(options, tfexec.VarFile(name))
 	}
-	return s.run(ctx, "plan", func(tf *tfexec.Terraform) error {
+	// The engine may fill this file, and cannot replace it.
+	if err := os.WriteFile(s.planPath(), nil, 0o600); err != nil {
+		return err
+	}
+	locks, err := s.providerLocks()
+	if err != nil {
+		return err
+	}
+	err = s.run(ctx, "plan", func(tf *tfexec.Terraform) error {
 		_, err := tf.Plan(ctx, options...)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	// The lock file is what holds show to the providers that init installed.
+	if now, err := s.providerLocks(); err != nil || !bytes.Equal(now, locks) {
+		return diag.Errorf(diag.Place{File: s.inRepo(lockFile)}, "the plan changed the provider lock file").
+			WithFix("Remove the code that writes to it, and commit any change that you need.")
+	}
+	return nil
+}
+
+func (s *Session) providerLocks() ([]byte, error) {
+	locks, err := fs.ReadFile(s.Code(), s.inRepo(lockFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return locks, err
 }
 
 // SavedPlan gives the plan file. It holds secrets in the clear.
@@ -80,17 +107,15 @@ func (s *Session) Show(ctx context.Context) (Shown, error) {
 
 // showJSON goes round tfexec, which would start one more process and decode the whole plan into memory.
 func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, s.binary.Path, "show", "-json", "-no-color", s.planPath())
-	cmd.Dir = s.onDisk(".")
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	for name, value := range s.env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	spec, err := s.confinement("show")
 	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	var stderr strings.Builder
+	call := sandbox.Call{Args: []string{"show", "-json", "-no-color", s.planPath()}, Dir: s.onDisk("."), Stdout: &out, Stderr: &stderr}
+	if err := spec.Run(ctx, call); err != nil {
 		return nil, failure(ctx, "show", stderr.String(), err)
 	}
-	return out, nil
+	return out.Bytes(), nil
 }

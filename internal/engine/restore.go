@@ -11,6 +11,8 @@ import (
 	"path"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 // Restore puts a stored plan and its files into a fresh export, and installs the providers that its lock file names.
@@ -22,8 +24,13 @@ func (s *Session) Restore(ctx context.Context, plan []byte, files Files) error {
 	if err := os.WriteFile(s.planPath(), plan, 0o600); err != nil {
 		return err
 	}
+	spec, err := s.confinement("init")
+	if err != nil {
+		return err
+	}
+	spec.Network = sandbox.Network{}
 	// Without -upgrade, init takes only the versions and checksums of the lock file.
-	return s.run(ctx, "init", func(tf *tfexec.Terraform) error {
+	return s.runAs(ctx, "init", spec, func(tf *tfexec.Terraform) error {
 		return tf.Init(ctx, tfexec.Backend(false), tfexec.Get(false))
 	})
 }

@@ -8,10 +8,9 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/hashicorp/terraform-exec/tfexec"
-
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 // The engine's own files in a workspace's folder.
@@ -32,6 +31,8 @@ type Options struct {
 	// Env is added to the allowlist.
 	Env    map[string]string
 	Mirror registry.Mirror
+	// Network limits every command but Restore, which fetches providers and runs none of the code.
+	Network sandbox.Network
 }
 
 // CodeDir is where a session expects the commit.
@@ -43,6 +44,10 @@ type Session struct {
 	workspace *registry.Workspace
 	root      string
 	env       map[string]string
+	secrets   map[string]string
+	network   sandbox.Network
+	// tools is what the engine may read outside root.
+	tools []string
 	// exported is the code folder as it was before init.
 	exported map[string]fingerprint
 }
@@ -53,7 +58,13 @@ func Open(_ context.Context, o Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{binary: o.Binary, workspace: o.Workspace, root: root}
+	s := &Session{binary: o.Binary, workspace: o.Workspace, root: root, network: o.Network}
+	if err := errors.Join(sandbox.Available(), o.Network.Available()); err != nil {
+		return nil, err
+	}
+	if err := s.checkRealFolder(); err != nil {
+		return nil, err
+	}
 	if err := s.checkFolder(); err != nil {
 		return nil, err
 	}
@@ -73,10 +84,6 @@ func (s *Session) checkFolder() error {
 		return err
 	}
 	defer code.Close()
-	if info, err := code.Lstat(s.workspace.Dir); err != nil || !info.IsDir() || checkParents(code, s.workspace.Dir) != nil {
-		return diag.Errorf(diag.Place{File: s.workspace.Dir}, "the commit has no such folder, or reaches it through a link").
-			WithFix("Set dir of %s to the real folder of its code.", s.workspace.Name)
-	}
 	for _, name := range []string{s.inRepo(dataDir), s.inRepo(erroredState)} {
 		if _, err := code.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 			return diag.Errorf(diag.Place{File: name}, "this belongs to the engine and must not be committed").
@@ -92,16 +99,6 @@ func (s *Session) inRepo(name string) string { return path.Join(s.workspace.Dir,
 // onDisk turns a name in the workspace's folder into a path on this machine.
 func (s *Session) onDisk(name string) string { return filepath.Join(CodeDir(s.root), s.inRepo(name)) }
 
-// terraform makes a runner for one command, since a runner has only one pair of output streams.
-func (s *Session) terraform() (*tfexec.Terraform, error) {
-	tf, err := tfexec.NewTerraform(s.onDisk("."), s.binary.Path)
-	if err != nil {
-		return nil, err
-	}
-	// Without a delay, a cancelled engine is interrupted once and never killed: it may be saving the state.
-	return tf, errors.Join(tf.SetEnv(s.env), tf.SetWaitDelay(0))
-}
-
 // readRegular reads a file that the engine or the code left under Root. It refuses a link or a special file.
 func (s *Session) readRegular(name string) ([]byte, error) {
 	root, err := os.OpenRoot(s.root)
@@ -109,6 +106,9 @@ func (s *Session) readRegular(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer root.Close()
+	if err := checkParents(root, name); err != nil {
+		return nil, err
+	}
 	info, err := root.Lstat(name)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -21,16 +23,18 @@ func TestPlanThenApplyFromAFreshExport(t *testing.T) {
 	bothEngines(t, func(r *rig) {
 		module := r.TempDir()
 		writeFiles(module, commit{"main.tf": oneResource})
-		for _, command := range []string{"init -q", "add .", "-c user.name=dev -c user.email=dev@example.com commit -qm module"} {
+		for _, command := range []string{"init -q", "add .", "-c user.name=dev -c user.email=dev@example.com commit -qm module", "update-server-info"} {
 			check(exec.CommandContext(r.Context(), "git", append([]string{"-C", module}, strings.Fields(command)...)...).Run())
 		}
+		server := httptest.NewServer(http.FileServer(http.Dir(module)))
+		defer server.Close()
 		r.workspace.VarFiles = []string{"prod.tfvars"}
 		r.workspace.Vars = map[string]json.RawMessage{"b": []byte(`"${registry}"`)}
 		code := commit{
 			"prod.tfvars":     "a = \"file\"\nb = \"file\"",
 			"zzz_override.tf": "terraform {\n backend \"local\" {}\n}",
 			"main.tf": "terraform {\n backend \"s3\" { profile = \"by-hand\" }\n}\nvariable \"a\" {}\nvariable \"b\" {}\n" +
-				`output "both" { value = "${var.a} ${var.b}" }` + "\n" + `module "m" { source = "git::file://` + module + `" }`,
+				`output "both" { value = "${var.a} ${var.b}" }` + "\n" + `module "m" { source = "git::` + server.URL + `/.git" }`,
 		}
 		first, second := r.plan(code), r.plan(code)
 		text, reading := r.show(first)

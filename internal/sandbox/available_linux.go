@@ -16,10 +16,19 @@ const (
 	abiTCP      = 4
 	abiIoctl    = 5
 	abiScopes   = 6
+	abiUnix     = 9
 )
 
 // Available says why this machine cannot confine a program, if it cannot.
 func Available() error { return require(kernelABI(), abiTruncate, "6.2") }
+
+// Available says why this machine cannot keep a program to this network, if it cannot.
+func (n Network) Available() error {
+	if n.Port == 0 {
+		return nil
+	}
+	return require(kernelABI(), abiTCP, "6.7")
+}
 
 func kernelABI() int {
 	abi, err := ll.LandlockGetABIVersion()
