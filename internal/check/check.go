@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/check/backend"
+	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -13,14 +15,24 @@ import (
 // Name names a check.
 type Name string
 
-// Backend compares the backend block with the registry.
-const Backend Name = backend.Name
+const (
+	// Backend compares the backend block with the registry.
+	Backend Name = backend.Name
+	// Guard refuses what would run a program or leave the repository during a plan.
+	Guard Name = guard.Name
+	// Inputs warns of files that the code reads and that change detection cannot find.
+	Inputs Name = "inputs"
+)
 
 var codeChecks = []struct {
 	name Name
 	run  func(fs.FS, *registry.Registry, *registry.Workspace) diag.List
 }{
 	{Backend, backend.Check},
+	{Guard, guard.Check},
+	{Inputs, func(fsys fs.FS, _ *registry.Registry, workspace *registry.Workspace) diag.List {
+		return affected.Unknowable(fsys, workspace)
+	}},
 }
 
 // Names lists the checks of code, in the order that they run.
@@ -36,9 +48,17 @@ func Names() []Name {
 // The file system is rooted at the repository, and implements fs.ReadLinkFS.
 func Code(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace, only ...Name) diag.List {
 	var found diag.List
+	seen := map[diag.Diagnostic]bool{}
 	for _, check := range codeChecks {
 		if len(only) == 0 || slices.Contains(only, check.name) {
-			found = append(found, check.run(fsys, reg, workspace)...)
+			for _, finding := range check.run(fsys, reg, workspace) {
+				// Every check meets a file that does not parse; the first one reports it.
+				if finding.Check = ""; !seen[finding] {
+					seen[finding] = true
+					finding.Check = string(check.name)
+					found = append(found, finding)
+				}
+			}
 		}
 	}
 	return found.Sorted()

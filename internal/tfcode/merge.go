@@ -98,6 +98,12 @@ func (m *Module) addVariable(block *hcl.Block, override bool) diag.List {
 	if initial != nil {
 		variable.Default = initial.Expr
 	}
+	if kind, _ := Attribute(block.Body, "type"); kind != nil {
+		variable.Type = kind.Expr
+	}
+	if nullable, _ := Attribute(block.Body, "nullable"); nullable != nil {
+		variable.Nullable = nullable.Expr
+	}
 	sensitive, more := Attribute(block.Body, "sensitive")
 	if sensitive != nil {
 		value, _ := Literal(sensitive.Expr)

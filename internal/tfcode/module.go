@@ -40,8 +40,10 @@ type Call struct {
 type Variable struct {
 	Place diag.Place
 	// Default is nil when there is none.
-	Default   hcl.Expression
-	Sensitive bool
+	Default hcl.Expression
+	// Type and Nullable are nil when they are not stated.
+	Type, Nullable hcl.Expression
+	Sensitive      bool
 }
 
 // LoadModule reads the code in a folder. The module is never nil: after an error it holds what could be read.

@@ -1,4 +1,8 @@
 // Package guard refuses what would run a program or leave the repository during a plan, unless the registry allows it.
+// It warns of what a plan does not show.
+//
+// The guard explains; the sandbox and IAM enforce. So a path, a role or a state that cannot be known is left to them,
+// while a command or a module's source that cannot be known is refused.
 package guard
 
 import (
@@ -11,16 +15,31 @@ import (
 // Name is the check's name.
 const Name = "guard"
 
-// Grants are the registry's values that let code past the guard.
-type Grants struct {
-	Allow    registry.Allow
-	Profiles map[string]registry.ByPhase[registry.RoleARN]
+// Check judges a workspace's root, and the modules that it calls in the repository.
+func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) diag.List {
+	g := newGuard(fsys, reg, workspace)
+	g.committedPlugins()
+	g.walkRoot()
+	return g.report()
 }
 
-// Downloaded judges the modules and providers that init fetched.
-func Downloaded(fs.FS, *registry.Registry, *registry.Workspace) (found diag.List, runsPrograms bool) {
-	return nil, false
+// Downloaded judges the modules and providers that init fetched. Each finding is at the call, in the repository's
+// code, that brought the module in. It also reports whether downloaded code runs a program or a provisioner.
+func Downloaded(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) (found diag.List, runsPrograms bool) {
+	g := newGuard(fsys, reg, workspace)
+	if g.readManifest() {
+		g.walkRoot()
+		g.lockedProviders()
+	}
+	return g.report(), g.runsPrograms
 }
 
-// Needs gives the grants that a workspace's code needs.
-func Needs(fs.FS, *registry.Registry, *registry.Workspace) Grants { return Grants{} }
+// Needs gives the grants that the repository's code needs, whatever the workspace has now.
+// A profile gets the workspace's own roles.
+func Needs(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) Grants {
+	bare := *workspace
+	bare.Allow, bare.Profiles = registry.Allow{}, nil
+	g := newGuard(fsys, reg, &bare)
+	g.walkRoot()
+	return g.grants
+}

@@ -1,0 +1,64 @@
+package guard
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+func (v *visit) remoteState(s setting) {
+	config := setting{value: cty.EmptyObjectVal}
+	for _, field := range s.fields {
+		if field.name == "config" {
+			config = field
+		}
+	}
+	switch backend, _ := text(s.get("backend")); backend {
+	case "s3":
+	case "local":
+		v.fileArguments(config, []string{"path", "workspace_dir"})
+		return
+	default:
+		v.refuse(ruleState, s.at, false, "Read it from an s3 backend, and list it under allow.read_state.",
+			"this remote state is not known to be in S3, so the registry cannot say who may read it")
+		return
+	}
+	v.awsSettings(config)
+	bucket, bucketKnown := text(config.get("bucket"))
+	key, keyKnown := text(config.get("key"))
+	cliWorkspace, workspaceKnown := textOr(s.get("workspace"), "default")
+	prefix, prefixKnown := textOr(config.get("workspace_key_prefix"), "env:")
+	if !bucketKnown || !keyKnown || !workspaceKnown || !prefixKnown {
+		v.warn(ruleState, s.at, "List it under allow.read_state, or IAM will refuse the read.", "rpp cannot tell which state this reads")
+		return
+	}
+	if cliWorkspace != "default" {
+		key = path.Join(prefix, cliWorkspace, key)
+	}
+	v.readsState(s.at, bucket, key)
+}
+
+// stateObject finds a state that is read as a plain object.
+func (v *visit) stateObject(s setting) {
+	bucket, _ := text(s.get("bucket"))
+	key, _ := text(s.get("key"))
+	if v.reg.StateOwner(bucket, key) != nil {
+		v.readsState(s.at, bucket, key)
+	}
+}
+
+func (v *visit) readsState(at hcl.Range, bucket, key string) {
+	address, listed := "s3://"+bucket+"/"+key, v.workspace.Allow.ReadState
+	entry, what := address, fmt.Sprintf("the state at %.300q", address)
+	if owner := v.reg.StateOwner(bucket, key); owner != nil {
+		entry, what = string(owner.Name), fmt.Sprintf("the state of %s, which belongs to the team %s", owner.Name, owner.Team)
+	}
+	if entry == string(v.workspace.Name) || slices.Contains(listed, entry) || slices.Contains(listed, address) {
+		return
+	}
+	v.refuse(ruleState, at, grant(&v.grants.Allow.ReadState, entry),
+		"A state holds its secrets too. If its owners agree, ask for it under allow.read_state.", "%s may not read %s", v.workspace.Name, what)
+}
