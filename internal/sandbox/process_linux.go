@@ -17,7 +17,7 @@ import (
 func HideMemory() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
 // ownBinary names the running binary even if its file has been replaced.
-func ownBinary() (string, error) { return "/proc/self/exe", nil } //nolint:unparam // It can fail on other systems.
+func ownBinary() (string, error) { return "/proc/self/exe", nil }
 
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 

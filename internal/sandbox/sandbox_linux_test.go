@@ -87,9 +87,11 @@ func TestEnvironmentAndStatus(t *testing.T) {
 	if out, err := run(t.Context(), spec); err != nil || out != "TF_VAR_a=two\nlines=\xff\n" {
 		t.Errorf("got %v: %q", err, out)
 	}
-	_, err := run(t.Context(), shell(t.TempDir()), "-c", "exit 3")
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 {
-		t.Errorf("got %v", err)
+	for script, want := range map[string]int{"exit 3": 3, "kill -9 $$": 137} {
+		_, err := run(t.Context(), shell(t.TempDir()), "-c", script)
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != want {
+			t.Errorf("%s: got %v", script, err)
+		}
 	}
 }
 

@@ -111,7 +111,7 @@ func waitFor(program int) (int, error) {
 		switch {
 		case err != nil && !errors.Is(err, syscall.EINTR):
 			return 0, err
-		case ended == program && status.Signaled():
+		case ended == program && status.Signal() > 0:
 			return killedBy + int(status.Signal()), nil
 		case ended == program:
 			return status.ExitStatus(), nil
