@@ -14,6 +14,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Result is what a change affects. Its lists are sorted, and never nil.
@@ -42,14 +43,23 @@ type Analysis struct {
 
 	mu        sync.Mutex
 	snapshots map[git.Hash]*snapshot
-	outlines  map[outlineKey]*outline
+	code      *Code
+	opaque    map[*outline]bool
+	modules   map[version]*tfcode.Module
+	files     map[version]*tfcode.File
 }
 
 // New prepares an analysis of the repository that the registry knows as name.
 func New(repo *git.Repo, reg *registry.Registry, name registry.Repo) *Analysis {
+	return newCode(repo).Analysis(reg, name)
+}
+
+// Analysis is New for code that has been read already.
+func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 	a := &Analysis{
-		repo: repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
-		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{}, outlines: map[outlineKey]*outline{},
+		code: c, repo: c.repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
+		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{},
+		opaque: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, files: map[version]*tfcode.File{},
 	}
 	for _, ws := range a.workspaces {
 		for _, file := range ws.VarFiles {
@@ -65,7 +75,7 @@ func New(repo *git.Repo, reg *registry.Registry, name registry.Repo) *Analysis {
 func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change, err := a.changeSince(ctx, base, head)
+	change, err := a.changeSince(ctx, base, head, len(a.workspaces))
 	if err != nil {
 		return Result{}, err
 	}
@@ -81,7 +91,7 @@ func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, er
 func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []*registry.Workspace) (Result, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change, err := a.changeSince(ctx, base, head)
+	change, err := a.changeSince(ctx, base, head, len(workspaces))
 	if err != nil {
 		return Result{}, err
 	}
@@ -93,7 +103,7 @@ func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []
 func (a *Analysis) Behind(ctx context.Context, base, head git.Hash, ws *registry.Workspace) ([]string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change, err := a.changeSince(ctx, head, base)
+	change, err := a.changeSince(ctx, head, base, 1)
 	if err != nil || len(change.paths) == 0 {
 		return nil, err
 	}

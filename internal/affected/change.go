@@ -2,8 +2,11 @@ package affected
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
+	"sort"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -21,8 +24,11 @@ type change struct {
 	matching map[string][]string
 }
 
+// manyWorkspaces is the number from which streaming all of the code is quicker than asking for each file.
+const manyWorkspaces = 20
+
 // changeSince is what tip has changed since its merge base with other.
-func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash) (*change, error) {
+func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspaces int) (*change, error) {
 	start, err := a.repo.MergeBase(ctx, other, tip)
 	if err != nil {
 		return nil, err
@@ -37,6 +43,11 @@ func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash) (*chang
 	}
 	if c.after, err = a.snapshot(ctx, tip); err != nil {
 		return nil, err
+	}
+	if workspaces >= manyWorkspaces && len(c.paths) > 0 {
+		if err := errors.Join(a.code.readAll(ctx, c.after.tree), a.code.readAll(ctx, c.before.tree)); err != nil {
+			return nil, err
+		}
 	}
 	for _, file := range c.paths {
 		if !a.countsInFolder(file) {
@@ -82,12 +93,23 @@ func (c *change) covered(claim claim) []string {
 			c.matching[claim.path] = files
 		}
 		return files
+	case prefix:
+		return c.startingWith(claim.path)
+	case glob:
+		start := claim.path[:strings.IndexAny(claim.path+"*", `*?[{\`)]
+		return slices.DeleteFunc(slices.Clone(c.startingWith(start)), func(file string) bool { return !doublestar.MatchUnvalidated(claim.path, file) })
 	default:
 		if at, found := slices.BinarySearch(c.paths, claim.path); found {
 			return c.paths[at : at+1]
 		}
 		return nil
 	}
+}
+
+func (c *change) startingWith(start string) []string {
+	first, _ := slices.BinarySearch(c.paths, start)
+	rest := c.paths[first:]
+	return rest[:sort.Search(len(rest), func(i int) bool { return !strings.HasPrefix(rest[i], start) })]
 }
 
 // watches takes a pattern that matches a folder to mean everything in it. The registry has validated the pattern.

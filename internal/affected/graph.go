@@ -18,6 +18,10 @@ const (
 	folder
 	// pattern is what a `watch` pattern matches.
 	pattern
+	// prefix is every file whose path starts with the text.
+	prefix
+	// glob is what a pattern of fileset matches.
+	glob
 )
 
 // claim makes some files inputs.
@@ -41,8 +45,12 @@ type edge struct {
 }
 
 type node struct {
-	claims []claim
-	edges  []edge
+	nodeKey
+	// readers holds the files that may read a path, and passes says that one may hand a path on.
+	readers []string
+	passes  bool
+	claims  []claim
+	edges   []edge
 	// unbounded says that the code may depend on files that nothing claims.
 	unbounded bool
 	// downloads says that the code calls a module from outside the repository.
@@ -76,7 +84,10 @@ func (s *snapshot) reach(ctx context.Context, ws *registry.Workspace) ([]*step, 
 			steps = append(steps, &step{node: next, from: steps[i], how: edge.how})
 		}
 	}
-	return steps, ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return s.withReads(ws, steps)
 }
 
 // workspaceNode holds what the registry adds, and leads to the root module.
@@ -104,7 +115,7 @@ func (s *snapshot) node(key nodeKey) (*node, error) {
 	if n, ok := s.nodes[key]; ok {
 		return n, nil
 	}
-	n := &node{claims: []claim{{extent: folder, path: key.dir}}}
+	n := &node{nodeKey: key, claims: []claim{{extent: folder, path: key.dir}}}
 	if key.engine != "" {
 		if err := s.addCode(n, key); err != nil {
 			return nil, err
@@ -118,12 +129,16 @@ func (s *snapshot) node(key nodeKey) (*node, error) {
 }
 
 func (s *snapshot) addCode(n *node, key nodeKey) error {
-	outlines, err := s.outlines(key.dir, key.engine)
-	if err != nil {
-		return err
-	}
-	for _, file := range outlines {
-		n.unbounded = n.unbounded || file.unbounded
+	for _, name := range s.codeFiles(key.dir, key.engine) {
+		file, err := s.outline(name)
+		if err != nil {
+			return err
+		}
+		if file.Reads {
+			n.readers = append(n.readers, name)
+		}
+		n.passes = n.passes || file.Passes
+		n.unbounded = n.unbounded || file.computedSource
 		n.downloads = n.downloads || file.downloads
 		if file.computedSource {
 			n.claims = append(n.claims, claim{folder, ".", "calls a module whose source is computed"})

@@ -4,12 +4,18 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Inputs identifies the files that a workspace's plan and apply can depend on.
@@ -36,7 +42,11 @@ func (a *Analysis) Inputs(ctx context.Context, commit git.Hash, ws *registry.Wor
 	mayRunPrograms := ws.Allow.Programs.Any || len(ws.Allow.Programs.Commands) > 0
 	files := map[string]git.Entry{}
 	for _, step := range steps {
-		if step.unbounded || step.downloads && mayRunPrograms {
+		opaque, err := s.isOpaque(step.nodeKey)
+		if err != nil {
+			return Inputs{}, err
+		}
+		if opaque || step.unbounded || step.downloads && mayRunPrograms {
 			return Inputs{Hash: string(s.tree.Hash()), WholeTree: true}, nil
 		}
 		for _, claim := range step.claims {
@@ -52,6 +62,38 @@ func (a *Analysis) Inputs(ctx context.Context, commit git.Hash, ws *registry.Wor
 	return Inputs{Hash: hashOf(files)}, nil
 }
 
+// isOpaque reports whether a module runs a program, or has code that cannot be read. Only the parser can say.
+func (s *snapshot) isOpaque(module nodeKey) (bool, error) {
+	if module.engine == "" {
+		return false, nil
+	}
+	for _, name := range s.codeFiles(module.dir, module.engine) {
+		resolved, _, err := s.resolve(name)
+		entry, _ := s.tree.Entry(resolved)
+		if err != nil || !isRegular(entry) {
+			return true, err
+		}
+		file, err := s.outline(name)
+		if err != nil {
+			return false, err
+		}
+		opaque, known := s.analysis.opaque[file]
+		if !known {
+			src, err := s.tree.ReadFile(resolved)
+			if err != nil && !errors.Is(err, git.ErrTooLarge) {
+				return false, err
+			}
+			parsed, problems := tfcode.ParseFile(name, src)
+			opaque = err != nil || problems.HasErrors() || runsPrograms(parsed, src)
+			s.analysis.opaque[file] = opaque
+		}
+		if opaque {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
 // covered lists the files that a claim covers.
 func (s *snapshot) covered(claim claim) ([]git.Entry, error) {
 	var files []git.Entry
@@ -61,6 +103,17 @@ func (s *snapshot) covered(claim claim) ([]git.Entry, error) {
 	case pattern:
 		for entry := range s.tree.Walk(".") {
 			if entry.Mode != git.ModeDir && watches(claim.path, entry.Path) {
+				files = append(files, entry)
+			}
+		}
+	case prefix, glob:
+		start := claim.path
+		if claim.extent == glob {
+			start = start[:strings.IndexAny(start+"*", `*?[{\`)]
+		}
+		for entry := range s.tree.Walk(path.Dir(start + "x")) {
+			matches := claim.extent == prefix || doublestar.MatchUnvalidated(claim.path, entry.Path)
+			if entry.Mode != git.ModeDir && strings.HasPrefix(entry.Path, start) && matches {
 				files = append(files, entry)
 			}
 		}

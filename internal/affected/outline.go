@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/rpp-project/rpp/internal/affected/reads"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
@@ -24,8 +25,9 @@ type outline struct {
 	sources []string
 	// computedSource says that it calls a module that could be anywhere in the repository.
 	computedSource bool
-	// downloads and unbounded are as in a node.
-	downloads, unbounded bool
+	// downloads says that it calls a module from outside the repository.
+	downloads bool
+	reads.Signs
 }
 
 type outlineKey struct {
@@ -52,21 +54,43 @@ func (s *snapshot) outline(name string) (*outline, error) {
 		return nil, err
 	}
 	entry, _ := s.tree.Entry(resolved)
-	if entry.Mode != git.ModeFile && entry.Mode != git.ModeExecutable {
-		return &outline{unbounded: true}, nil
+	if !isRegular(entry) {
+		return &outline{}, nil
 	}
-	key := outlineKey{entry.Hash, path.Ext(name) == ".json"}
-	if known, ok := s.analysis.outlines[key]; ok {
+	code, key := s.analysis.code, keyOf(name, entry)
+	if known, ok := code.outlines[key]; ok {
 		return known, nil
 	}
-	file := &outline{unbounded: true}
+	file := &outline{}
 	if src, err := s.tree.ReadFile(resolved); err == nil {
-		file = parseOutline(name, src)
+		file = quickOutline(name, src)
 	} else if !errors.Is(err, git.ErrTooLarge) {
 		return nil, err
 	}
-	s.analysis.outlines[key] = file
+	code.outlines[key] = file
 	return file, nil
+}
+
+func keyOf(name string, entry git.Entry) outlineKey {
+	return outlineKey{entry.Hash, path.Ext(name) == ".json"}
+}
+
+func quickOutline(name string, src []byte) *outline {
+	if file := skimmed(name, src); file != nil {
+		return file
+	}
+	return parseOutline(name, src)
+}
+
+// skimmed gives nil for a file that needs the parser.
+func skimmed(name string, src []byte) *outline {
+	if path.Ext(name) == ".json" {
+		return nil
+	}
+	if file, settled := skim(src); settled {
+		return &file
+	}
+	return nil
 }
 
 // looksLikeBackend keeps a slip of syntax from hiding a new root.
@@ -75,11 +99,14 @@ var looksLikeBackend = regexp.MustCompile(`(?m)(^|\{)\s*(backend\s+"|cloud\s*\{|
 var backendBlocks = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}}}
 
 func parseOutline(name string, src []byte) *outline {
-	file, problems := tfcode.ParseFile(name, src)
+	file, _ := tfcode.ParseFile(name, src)
 	if file == nil {
-		return &outline{unbounded: true, backend: looksLikeBackend.Match(src)}
+		// What can still be made out counts, so that a slip of syntax hides no module.
+		rough, settled := skim(src)
+		rough.backend = rough.backend || !settled && looksLikeBackend.Match(src)
+		return &rough
 	}
-	o := &outline{unbounded: problems.HasErrors()}
+	o := &outline{Signs: reads.SignsOf(file)}
 	for _, block := range file.Blocks {
 		switch block.Type {
 		case "terraform":
@@ -87,16 +114,14 @@ func parseOutline(name string, src []byte) *outline {
 			o.backend = o.backend || len(settings.Blocks) > 0
 		case "module":
 			if source, _ := tfcode.Attribute(block.Body, "source"); source != nil {
-				o.addSource(source.Expr)
+				o.addSource(knownStart(source.Expr))
 			}
 		}
 	}
-	o.unbounded = o.unbounded || o.computedSource || reachesOut(file, src, o.sources)
 	return o
 }
 
-func (o *outline) addSource(expr hcl.Expression) {
-	source, whole := knownStart(expr)
+func (o *outline) addSource(source string, whole bool) {
 	source = strings.ReplaceAll(source, `\`, "/") // Terraform takes either slash.
 	switch {
 	case whole && (strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")):

@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // unregistered lists the roots in whose own folder something changed, and that the registry does not account for.
@@ -40,16 +41,47 @@ func (c *change) unregistered(ctx context.Context, ignore []string) ([]string, e
 	return slices.DeleteFunc(roots, func(dir string) bool { return called[dir] }), nil
 }
 
-// calledModules finds every folder that another one calls. It reads all of the code.
-func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
+// Roots lists the folders that have a backend or cloud block, and that no other folder calls.
+func Roots(ctx context.Context, repo *git.Repo, commit git.Hash) ([]string, error) {
+	s, err := newCode(repo).Analysis(&registry.Registry{}, "").snapshot(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	called, err := s.calledModules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var roots []string
+	for _, dir := range s.folders() {
+		root, err := s.isRoot(dir)
+		if err != nil {
+			return nil, err
+		}
+		if root && !called[dir] {
+			roots = append(roots, dir)
+		}
+	}
+	slices.Sort(roots)
+	return roots, nil
+}
+
+func (s *snapshot) folders() []string {
 	dirs := []string{"."}
 	for entry := range s.tree.Walk(".") {
 		if entry.Mode == git.ModeDir {
 			dirs = append(dirs, entry.Path)
 		}
 	}
+	return dirs
+}
+
+// calledModules finds every folder that another one calls. It reads all of the code.
+func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
+	if err := s.analysis.code.readAll(ctx, s.tree); err != nil {
+		return nil, err
+	}
 	called := map[string]bool{}
-	for _, dir := range dirs {
+	for _, dir := range s.folders() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

@@ -7,10 +7,12 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rpp-project/rpp/internal/affected"
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -39,8 +41,18 @@ func affectedCommand() *cobra.Command {
 	return cmd
 }
 
-func (o affectedOptions) run(cmd *cobra.Command) error {
-	reg, problems := registry.Load(o.registry)
+func (o affectedOptions) run(cmd *cobra.Command) (err error) {
+	// The registry loads while git reads the code.
+	load := sync.OnceValues(func() (*registry.Registry, diag.List) { return registry.Load(o.registry) })
+	go load()
+	var code *affected.Code
+	var base, head git.Hash
+	repo, err := git.Open(cmd.Context(), ".")
+	if err == nil {
+		defer func() { err = errors.Join(err, repo.Close()) }()
+		code, base, head, err = o.read(cmd.Context(), repo)
+	}
+	reg, problems := load()
 	if problems.HasErrors() {
 		return printDiagnostics(cmd, o.format, problems, "")
 	}
@@ -49,7 +61,10 @@ func (o affectedOptions) run(cmd *cobra.Command) error {
 	if _, listed := reg.Repos[name]; !listed && len(reg.In(name)) == 0 {
 		return fmt.Errorf("the registry has no repository %q\n  fix: give --repo as OWNER/NAME, or list a new repository under `repos`", o.repo)
 	}
-	result, err := o.analyse(cmd.Context(), reg, name)
+	if err != nil {
+		return err
+	}
+	result, err := code.Analysis(reg, name).Between(cmd.Context(), base, head)
 	if err != nil {
 		return err
 	}
@@ -60,18 +75,14 @@ func (o affectedOptions) run(cmd *cobra.Command) error {
 	return nil
 }
 
-func (o affectedOptions) analyse(ctx context.Context, reg *registry.Registry, name registry.Repo) (_ affected.Result, err error) {
-	repo, err := git.Open(ctx, ".")
-	if err != nil {
-		return affected.Result{}, err
-	}
-	defer func() { err = errors.Join(err, repo.Close()) }()
+func (o affectedOptions) read(ctx context.Context, repo *git.Repo) (code *affected.Code, base, head git.Hash, err error) {
 	base, baseErr := repo.Resolve(ctx, o.base)
 	head, headErr := repo.Resolve(ctx, o.head)
 	if err := errors.Join(baseErr, headErr); err != nil {
-		return affected.Result{}, err
+		return nil, "", "", err
 	}
-	return affected.New(repo, reg, name).Between(ctx, base, head)
+	code, err = affected.ReadCode(ctx, repo, head)
+	return code, base, head, err
 }
 
 func printAffected(out io.Writer, result affected.Result) {

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -103,6 +104,27 @@ func (r *Repo) streamBlobs(ctx context.Context, hashes []Hash, use func(index in
 		}
 	}
 	return cmd.Wait()
+}
+
+// ReadEach hands the content of each file to use, in order, from one stream. The bytes are valid only during the call.
+// It skips a file over MaxFileSize.
+func (t *Tree) ReadEach(ctx context.Context, files []Entry, use func(index int, content []byte)) error {
+	if len(files) == 0 {
+		return nil
+	}
+	hashes := make([]Hash, len(files))
+	for i, file := range files {
+		hashes[i] = file.Hash
+	}
+	var buffer bytes.Buffer
+	return t.repo.streamBlobs(ctx, hashes, func(index int, content io.Reader) error {
+		buffer.Reset()
+		size, err := buffer.ReadFrom(io.LimitReader(content, MaxFileSize+1))
+		if err == nil && size <= MaxFileSize {
+			use(index, buffer.Bytes())
+		}
+		return err
+	})
 }
 
 func requests(hashes []Hash) io.Reader {

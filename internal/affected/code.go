@@ -1,0 +1,83 @@
+package affected
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/rpp-project/rpp/internal/git"
+)
+
+// Code holds the outlines of a repository's files. It needs no registry, so it can be read while that loads.
+type Code struct {
+	repo     *git.Repo
+	outlines map[outlineKey]*outline
+	// whole holds the trees of which every file has been outlined.
+	whole map[git.Hash]bool
+}
+
+func newCode(repo *git.Repo) *Code {
+	return &Code{repo: repo, outlines: map[outlineKey]*outline{}, whole: map[git.Hash]bool{}}
+}
+
+// ReadCode reads all of the code at a commit. Make one Analysis from it.
+func ReadCode(ctx context.Context, repo *git.Repo, commit git.Hash) (*Code, error) {
+	tree, err := repo.Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	code := newCode(repo)
+	return code, code.readAll(ctx, tree)
+}
+
+// readAll outlines each file of code that is not yet known, from one stream. It only saves time: a file that it
+// leaves out is read when it is needed.
+func (c *Code) readAll(ctx context.Context, tree *git.Tree) error {
+	if c.whole[tree.Hash()] {
+		return nil
+	}
+	var files []git.Entry
+	wanted := map[outlineKey]bool{}
+	for entry := range tree.Walk(".") {
+		if !isRegular(entry) || !isCode(entry.Path) {
+			continue
+		}
+		if key := keyOf(entry.Path, entry); c.outlines[key] == nil && !wanted[key] {
+			wanted[key], files = true, append(files, entry)
+		}
+	}
+	outlines := make([]*outline, len(files))
+	var parsers sync.WaitGroup
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	err := tree.ReadEach(ctx, files, func(i int, src []byte) {
+		if outlines[i] = skimmed(files[i].Path, src); outlines[i] != nil {
+			return
+		}
+		slots <- struct{}{}
+		src = bytes.Clone(src)
+		parsers.Go(func() { outlines[i] = parseOutline(files[i].Path, src); <-slots })
+	})
+	parsers.Wait()
+	if err != nil {
+		return err
+	}
+	for i, file := range files {
+		if outlines[i] != nil {
+			c.outlines[keyOf(file.Path, file)] = outlines[i]
+		}
+	}
+	c.whole[tree.Hash()] = true
+	return nil
+}
+
+func isRegular(entry git.Entry) bool {
+	return entry.Mode == git.ModeFile || entry.Mode == git.ModeExecutable
+}
+
+func isCode(name string) bool {
+	extension := path.Ext(strings.TrimSuffix(name, ".json"))
+	return extension == ".tf" || extension == ".tofu"
+}

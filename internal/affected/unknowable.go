@@ -1,0 +1,55 @@
+package affected
+
+import (
+	"io/fs"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/affected/reads"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// Unknowable warns of each place where a workspace's code reads a path of which nothing is known. A workspace with
+// `watch` gets no warning: its owners have said what else it reads. Code that cannot be read is left to other checks.
+func Unknowable(fsys fs.FS, ws *registry.Workspace) diag.List {
+	root, _, err := tfcode.Resolve(fsys, ws.Dir)
+	if err != nil || len(ws.Watch) > 0 {
+		return nil
+	}
+	modules := map[string]*tfcode.Module{}
+	code := reads.Code{FS: fsys, Workspace: ws, Root: root, Callers: map[string][]string{}}
+	code.Load = func(dir string) *tfcode.Module {
+		if modules[dir] == nil {
+			modules[dir], _ = tfcode.LoadModule(fsys, dir, ws.Engine)
+		}
+		return modules[dir]
+	}
+	dirs := []string{root}
+	for i := 0; i < len(dirs); i++ {
+		for _, call := range code.Load(dirs[i]).Calls {
+			callee := code.Callee(dirs[i], call)
+			if callee == "" || callee == root || slices.Contains(code.Callers[callee], dirs[i]) {
+				continue
+			}
+			if code.Callers[callee] = append(code.Callers[callee], dirs[i]); len(code.Callers[callee]) == 1 {
+				dirs = append(dirs, callee)
+			}
+		}
+	}
+	tracer := reads.NewTracer(code)
+	for _, dir := range dirs {
+		for _, file := range code.Load(dir).Files {
+			tracer.Search(dir, file, false)
+		}
+	}
+	var warnings diag.List
+	for _, read := range tracer.Reads() {
+		if read.Kind == reads.Unknown {
+			warnings = append(warnings, diag.Warningf(read.Place,
+				"the path that is read here cannot be known, so a change to that file may not plan %s; `watch` can name it", ws.Name).
+				WithFix("Add a pattern for it to the workspace's `watch` in the registry, or start the path with a fixed folder."))
+		}
+	}
+	return warnings.Sorted()
+}
