@@ -44,6 +44,7 @@ type Analysis struct {
 	mu        sync.Mutex
 	snapshots map[git.Hash]*snapshot
 	code      *Code
+	folders   map[version][]namedOutline
 	opaque    map[*outline]bool
 	modules   map[version]*tfcode.Module
 	files     map[version]*tfcode.File
@@ -59,7 +60,8 @@ func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 	a := &Analysis{
 		code: c, repo: c.repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
 		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{},
-		opaque: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, files: map[version]*tfcode.File{},
+		folders: map[version][]namedOutline{},
+		opaque:  map[*outline]bool{}, modules: map[version]*tfcode.Module{}, files: map[version]*tfcode.File{},
 	}
 	for _, ws := range a.workspaces {
 		for _, file := range ws.VarFiles {

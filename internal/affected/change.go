@@ -45,7 +45,13 @@ func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspa
 		return nil, err
 	}
 	if workspaces >= manyWorkspaces && len(c.paths) > 0 {
-		if err := errors.Join(a.code.readAll(ctx, c.after.tree), a.code.readAll(ctx, c.before.tree)); err != nil {
+		var old []git.Entry
+		for _, file := range c.paths {
+			if entry, ok := c.before.tree.Entry(file); ok {
+				old = append(old, entry)
+			}
+		}
+		if err := errors.Join(a.code.readAll(ctx, c.after.tree), a.code.read(ctx, c.before.tree, slices.Values(old))); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package affected
 import (
 	"bytes"
 	"context"
+	"iter"
 	"path"
 	"runtime"
 	"strings"
@@ -39,9 +40,15 @@ func (c *Code) readAll(ctx context.Context, tree *git.Tree) error {
 	if c.whole[tree.Hash()] {
 		return nil
 	}
+	err := c.read(ctx, tree, tree.Walk("."))
+	c.whole[tree.Hash()] = err == nil
+	return err
+}
+
+func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.Entry]) error {
 	var files []git.Entry
 	wanted := map[outlineKey]bool{}
-	for entry := range tree.Walk(".") {
+	for entry := range entries {
 		if !isRegular(entry) || !isCode(entry.Path) {
 			continue
 		}
@@ -69,7 +76,6 @@ func (c *Code) readAll(ctx context.Context, tree *git.Tree) error {
 			c.outlines[keyOf(file.Path, file)] = outlines[i]
 		}
 	}
-	c.whole[tree.Hash()] = true
 	return nil
 }
 

@@ -129,13 +129,13 @@ func (s *snapshot) node(key nodeKey) (*node, error) {
 }
 
 func (s *snapshot) addCode(n *node, key nodeKey) error {
-	for _, name := range s.codeFiles(key.dir, key.engine) {
-		file, err := s.outline(name)
-		if err != nil {
-			return err
-		}
+	files, err := s.outlines(key)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
 		if file.Reads {
-			n.readers = append(n.readers, name)
+			n.readers = append(n.readers, file.name)
 		}
 		n.passes = n.passes || file.Passes
 		n.unbounded = n.unbounded || file.computedSource
@@ -157,6 +157,9 @@ func (s *snapshot) addCode(n *node, key nodeKey) error {
 }
 
 func (s *snapshot) addLinks(n *node, dir string) error {
+	if !s.linking[dir] {
+		return nil
+	}
 	files, err := s.folderFiles(dir)
 	if err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rpp-project/rpp/internal/affected/reads"
 	"github.com/rpp-project/rpp/internal/git"
-	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
@@ -35,25 +34,38 @@ type outlineKey struct {
 	json bool
 }
 
+type namedOutline struct {
+	name string
+	*outline
+}
+
 // outlines reads the code in a folder.
-func (s *snapshot) outlines(dir string, engines ...registry.Engine) ([]*outline, error) {
-	var outlines []*outline
-	for _, name := range s.codeFiles(dir, engines...) {
+func (s *snapshot) outlines(module nodeKey) ([]namedOutline, error) {
+	id := s.versionOf(module)
+	files, ok := s.analysis.folders[id]
+	if ok {
+		return files, nil
+	}
+	for _, name := range s.codeFiles(module.dir, module.engine) {
 		file, err := s.outline(name)
 		if err != nil {
 			return nil, err
 		}
-		outlines = append(outlines, file)
+		files = append(files, namedOutline{name, file})
 	}
-	return outlines, nil
+	s.analysis.folders[id] = files
+	return files, nil
 }
 
 func (s *snapshot) outline(name string) (*outline, error) {
-	resolved, _, err := s.resolve(name)
-	if err != nil {
-		return nil, err
+	entry, _ := s.tree.Entry(name)
+	if entry.Mode == git.ModeLink {
+		resolved, _, err := s.resolve(name)
+		if err != nil {
+			return nil, err
+		}
+		entry, _ = s.tree.Entry(resolved)
 	}
-	entry, _ := s.tree.Entry(resolved)
 	if !isRegular(entry) {
 		return &outline{}, nil
 	}
@@ -62,7 +74,7 @@ func (s *snapshot) outline(name string) (*outline, error) {
 		return known, nil
 	}
 	file := &outline{}
-	if src, err := s.tree.ReadFile(resolved); err == nil {
+	if src, err := s.tree.ReadFile(entry.Path); err == nil {
 		file = quickOutline(name, src)
 	} else if !errors.Is(err, git.ErrTooLarge) {
 		return nil, err

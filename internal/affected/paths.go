@@ -52,6 +52,10 @@ func (s *snapshot) withReads(ws *registry.Workspace, steps []*step) ([]*step, er
 		}
 		done, steps = len(tracer.Reads()), append(steps, &step{node: n, from: at})
 	}
+	if tracer.Exhausted() {
+		everything := claim{prefix, "", "has more paths than can be traced, so every file counts"}
+		steps = append(steps, &step{node: &node{unbounded: true, claims: []claim{everything}}})
+	}
 	return steps, files.err
 }
 
@@ -96,10 +100,13 @@ func inside(dir string) string {
 	return dir + "/"
 }
 
-// addLinksUnder claims the links and submodules in a folder that is read, and all that they lead to.
+// addLinksUnder claims the links in a folder that is read, and all that they lead to.
 func (s *snapshot) addLinksUnder(n *node, dir, start, how string, seen map[string]bool) error {
+	if !s.linking[dir] {
+		return nil
+	}
 	for entry := range s.tree.Walk(dir) {
-		if entry.Mode != git.ModeLink && entry.Mode != git.ModeSubmodule || !strings.HasPrefix(entry.Path, start) || seen[entry.Path] {
+		if entry.Mode != git.ModeLink || !strings.HasPrefix(entry.Path, start) || seen[entry.Path] {
 			continue
 		}
 		seen[entry.Path] = true
@@ -122,13 +129,7 @@ type version struct {
 }
 
 func (s *snapshot) module(files *watchedFS, key nodeKey) *tfcode.Module {
-	entry, _ := s.tree.Entry(key.dir)
-	id := version{key, entry.Hash}
-	for entry := range s.tree.Entries(key.dir) {
-		if entry.Mode == git.ModeLink {
-			id.hash = s.tree.Hash()
-		}
-	}
+	id := s.versionOf(key)
 	module, ok := s.analysis.modules[id]
 	if !ok {
 		if module, _ = tfcode.LoadModule(files, key.dir, key.engine); files.err == nil { // The checks report bad code.

@@ -1,11 +1,14 @@
 package affected_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rpp-project/rpp/internal/affected"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 func TestPathsThatCodeReads(t *testing.T) {
@@ -79,6 +82,38 @@ func TestPathsThatCodeReads(t *testing.T) {
 				t.Error("the inputs disagree with what is affected")
 			}
 		})
+	}
+}
+
+func TestCodePastTheLimitsGetsAnAnswer(t *testing.T) {
+	const spare = "modules/spare/a.tf"
+	for name, code := range map[string]string{
+		"large":    call("../spare") + strings.Repeat("# A comment.\n", tfcode.MaxFileSize/10) + `locals { a = file("a") }`,
+		"deep":     call("../spare") + "locals { a = " + strings.Repeat(`"${`, 50_000) + " }",
+		"tangled":  "locals {\n a = [local.a, local.a][0]\n b = [" + strings.Repeat("file(local.a),", 150) + "]\n}",
+		"unclosed": call("../spare") + "resource {{",
+	} {
+		c, base := begin(t, files{"modules/tags/a.tf": code})
+		head := c.Commit(files{spare: ""})
+		if got := brief(must(affected.New(c.Open(), testRegistry(), repo).Between(t.Context(), base, head))); got != "app" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+// With many workspaces the code comes from one stream, and not file by file.
+func TestManyWorkspaces(t *testing.T) {
+	reg, tree := testRegistry(), files{}
+	for i := range 30 {
+		name := fmt.Sprint("w", i)
+		reg.Workspaces[registry.WorkspaceName(name)] = &registry.Workspace{Name: registry.WorkspaceName(name), Repo: repo, Dir: name, Engine: registry.Terraform}
+		tree[name+"/a.tf"] = fmt.Sprintf(`locals { a = file("../data/%d") }`, i) + "\n"
+		tree[name+"/b.tf"] = call(fmt.Sprint("../lib/", i))
+	}
+	c, base := begin(t, tree)
+	head := c.Commit(files{"data/3": "", "lib/7/a.tf": "", "w9": gone})
+	if got := brief(must(affected.New(c.Open(), reg, repo).Between(t.Context(), base, head))); got != "w3 w7 -w9" {
+		t.Errorf("got %q", got)
 	}
 }
 

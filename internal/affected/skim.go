@@ -13,7 +13,9 @@ const maxSkimDepth = 32
 // skimmer outlines a file of native syntax in one pass. It knows where comments, strings and blocks begin and end,
 // and nothing of expressions, so it does not notice every error of syntax.
 type skimmer struct {
-	src     []byte
+	src []byte
+	// text is src again, from which a name can be cut without a copy.
+	text    string
 	at      int
 	outline outline
 	doubt   bool
@@ -27,7 +29,7 @@ type skimmer struct {
 // skim gives a file's outline, and whether that is certainly what the parser would find. It is not when the file
 // shows any sign of a path.
 func skim(src []byte) (outline, bool) {
-	s := skimmer{src: src}
+	s := skimmer{src: src, text: string(src)}
 	s.code(-1)
 	return s.outline, !s.doubt && s.depth == 0
 }
@@ -127,21 +129,21 @@ func (s *skimmer) code(until int) {
 func (s *skimmer) name() {
 	start := s.at
 	s.skip(inName)
-	name := s.src[start:s.at]
+	name := s.text[start:s.at]
 	switch {
 	case s.depth == 0:
 		if s.header++; s.header == 1 {
-			s.block = string(name)
+			s.block = name
 		}
-	case start > 0 && s.src[start-1] == '.':
-	case s.depth == 1 && s.block == "module" && string(name) == "source":
+	case len(name) < len("file"), start > 0 && s.src[start-1] == '.':
+	case s.depth == 1 && s.block == "module" && name == "source":
 		s.source()
-	case s.depth == 1 && s.block == "terraform" && (string(name) == "backend" || string(name) == "cloud"):
-		s.backend(string(name) == "backend")
-	case string(name) == "path":
+	case s.depth == 1 && s.block == "terraform" && (name == "backend" || name == "cloud"):
+		s.backend(name == "backend")
+	case name == "path":
 		rest := s.ahead()
 		s.doubt = s.doubt || !bytes.HasPrefix(rest, []byte("=")) || bytes.HasPrefix(rest, []byte("==")) || bytes.HasPrefix(rest, []byte("=>"))
-	case reads.IsFunction(string(name)), s.block != "terraform" && reads.IsArgument(string(name)):
+	case reads.IsFunction(name), s.block != "terraform" && reads.IsArgument(name):
 		s.doubt = true
 	}
 }
@@ -188,9 +190,9 @@ func (s *skimmer) quoted() {
 	for s.skip(plain); s.at < len(s.src) && !s.has("\n"); s.skip(plain) {
 		switch s.src[s.at] {
 		case '"':
-			text := s.src[start:s.at]
+			text := s.text[start:s.at]
 			s.at++
-			if s.depth > 0 && len(text) < 32 && reads.IsArgument(string(text)) || len(text) >= 32 && reads.IsArgument(string(text[len(text)-31:])) {
+			if reads.IsArgument(text) {
 				rest := s.ahead() // It may be an object's key.
 				s.doubt = s.doubt || len(rest) > 0 && bytes.IndexByte([]byte("=:/"), rest[0]) >= 0
 			}

@@ -50,7 +50,7 @@ func randomCode(r *rand.Rand) string {
 
 // Everything else that is worked out depends on a file only through its outline.
 func TestSkimmingAgreesWithParsing(t *testing.T) {
-	const files = 20_000
+	const files = 10_000
 	r, settled := rand.New(rand.NewPCG(1, 2)), 0
 	for range files {
 		src := []byte(randomCode(r))

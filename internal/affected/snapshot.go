@@ -19,8 +19,10 @@ type snapshot struct {
 	tree     *git.Tree
 	// registered holds the workspaces' folders, with links followed.
 	registered map[string]bool
-	backends   map[string]bool
-	nodes      map[nodeKey]*node
+	// linking holds the folders that have a link in them, at any depth.
+	linking  map[string]bool
+	backends map[string]bool
+	nodes    map[nodeKey]*node
 }
 
 func (a *Analysis) snapshot(ctx context.Context, commit git.Hash) (*snapshot, error) {
@@ -32,6 +34,12 @@ func (a *Analysis) snapshot(ctx context.Context, commit git.Hash) (*snapshot, er
 		return nil, err
 	}
 	s := &snapshot{analysis: a, tree: tree, registered: map[string]bool{}, backends: map[string]bool{}, nodes: map[nodeKey]*node{}}
+	s.linking = map[string]bool{}
+	for _, link := range tree.Links() {
+		for dir := path.Dir(link); !s.linking[dir]; dir = path.Dir(dir) {
+			s.linking[dir] = true
+		}
+	}
 	for _, ws := range a.workspaces {
 		dir, _, err := s.resolve(ws.Dir)
 		if err != nil {
@@ -59,21 +67,28 @@ func (s *snapshot) resolve(name string) (resolved string, links []string, err er
 	return resolved, links, err
 }
 
-// codeFiles lists the files of a folder that any of the engines reads.
-func (s *snapshot) codeFiles(dir string, engines ...registry.Engine) []string {
-	var names, code []string
+// codeFiles lists the files of a folder that the engine reads.
+func (s *snapshot) codeFiles(dir string, engine registry.Engine) []string {
+	var paths []string
 	for entry := range s.tree.Entries(dir) {
 		if entry.Mode != git.ModeDir {
-			names = append(names, path.Base(entry.Path))
+			paths = append(paths, path.Base(entry.Path))
 		}
 	}
-	for _, engine := range engines {
-		for _, name := range tfcode.ConfigFiles(names, engine) {
-			code = append(code, path.Join(dir, name))
-		}
+	paths = tfcode.ConfigFiles(paths, engine)
+	for i, name := range paths {
+		paths[i] = inside(dir) + name
 	}
-	slices.Sort(code)
-	return slices.Compact(code)
+	return paths
+}
+
+// versionOf names a module's code. Where there are links, that may lie anywhere in the tree.
+func (s *snapshot) versionOf(module nodeKey) version {
+	if s.linking[module.dir] {
+		return version{module, s.tree.Hash()}
+	}
+	entry, _ := s.tree.Entry(module.dir)
+	return version{module, entry.Hash}
 }
 
 // everyEngine reads a folder that no workspace has given an engine.
@@ -92,12 +107,16 @@ func (s *snapshot) isRoot(dir string) (bool, error) {
 	if found, ok := s.backends[dir]; ok {
 		return found, nil
 	}
-	outlines, err := s.outlines(dir, everyEngine...)
-	if err != nil {
-		return false, err
+	found := false
+	for _, engine := range everyEngine {
+		files, err := s.outlines(nodeKey{dir, engine})
+		if err != nil {
+			return false, err
+		}
+		found = found || slices.ContainsFunc(files, func(file namedOutline) bool { return file.backend })
 	}
-	s.backends[dir] = slices.ContainsFunc(outlines, func(o *outline) bool { return o.backend })
-	return s.backends[dir], nil
+	s.backends[dir] = found
+	return found, nil
 }
 
 // countsInFolder reports whether a file is an input merely by lying in a folder that is one.

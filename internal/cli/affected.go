@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -42,6 +43,8 @@ func affectedCommand() *cobra.Command {
 }
 
 func (o affectedOptions) run(cmd *cobra.Command) (err error) {
+	// Nearly all that this command allocates is needed until it ends, so frequent collection is wasted.
+	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	// The registry loads while git reads the code.
 	load := sync.OnceValues(func() (*registry.Registry, diag.List) { return registry.Load(o.registry) })
 	go load()
@@ -81,6 +84,14 @@ func (o affectedOptions) read(ctx context.Context, repo *git.Repo) (code *affect
 	if err := errors.Join(baseErr, headErr); err != nil {
 		return nil, "", "", err
 	}
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	listing.Go(func() {
+		// The repository keeps the tree for the analysis, which meets any error again.
+		if start, err := repo.MergeBase(ctx, base, head); err == nil {
+			_, _ = repo.Tree(ctx, start)
+		}
+	})
 	code, err = affected.ReadCode(ctx, repo, head)
 	return code, base, head, err
 }

@@ -36,6 +36,7 @@ type Tree struct {
 	hash Hash
 	// folders holds each folder's entries by name. A key is what path.Split gives: "" or "envs/prod/".
 	folders map[string][]Entry
+	links   []string
 }
 
 // Tree lists a commit's files, once for each commit. It refuses a tree that could not be checked out safely.
@@ -96,6 +97,9 @@ func (t *Tree) add(entry Entry) error {
 		return fmt.Errorf("the path %q is not safe to check out: remove it", entry.Path)
 	}
 	t.folders[folder] = append(siblings, entry)
+	if entry.Mode == ModeLink {
+		t.links = append(t.links, entry.Path)
+	}
 	if entry.Mode == ModeDir {
 		t.folders[entry.Path+"/"] = nil
 	}
@@ -107,6 +111,9 @@ func isGitFolder(name string) bool { return strings.EqualFold(name, ".git") }
 
 // Hash is the tree's own hash, which covers every path, mode and byte in it.
 func (t *Tree) Hash() Hash { return t.hash }
+
+// Links lists the path of every link.
+func (t *Tree) Links() []string { return slices.Clone(t.links) }
 
 // Entry finds what is at a clean path.
 func (t *Tree) Entry(name string) (Entry, bool) {

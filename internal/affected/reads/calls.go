@@ -3,6 +3,7 @@ package reads
 import (
 	"bytes"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,7 +12,7 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// maxTemplateDepth ends a template that renders itself.
+// maxTemplateDepth is how far templates may render one another.
 const maxTemplateDepth = 16
 
 // callFinder walks an expression with the names that its loops bind.
@@ -135,13 +136,13 @@ func (t *Tracer) template(name string, src []byte, call *hclsyntax.FunctionCallE
 		return
 	}
 	t.allSteps += stepsPerFile + len(src)/8
-	if t.templates >= maxTemplateDepth || t.allSteps > maxWorkspaceSteps {
+	if len(t.templates) >= maxTemplateDepth || slices.Contains(t.templates, name) || t.allSteps > maxWorkspaceSteps {
 		t.record(Read{Kind: Unknown}, call, in)
 		return
 	}
 	if template, ok := tfcode.ParseTemplate(name, src); ok && len(call.Args) == 2 {
-		t.templates++
+		t.templates = append(t.templates, name)
 		t.calls(template, &scope{dir: in.dir, given: &binding{expr: call.Args[1], in: in}})
-		t.templates--
+		t.templates = t.templates[:len(t.templates)-1]
 	}
 }

@@ -63,7 +63,8 @@ type Tracer struct {
 	// steps counts the work on the present path, and allSteps that on the workspace.
 	steps, allSteps int
 	depth           int
-	templates       int
+	// templates holds those that are being rendered.
+	templates []string
 }
 
 // NewTracer starts with no reads.
@@ -71,6 +72,9 @@ func NewTracer(code Code) *Tracer { return &Tracer{Code: code, seen: map[Read]bo
 
 // Reads lists what has been found.
 func (t *Tracer) Reads() []Read { return t.found }
+
+// Exhausted says that the workspace took too much work, so that some reads may be missing.
+func (t *Tracer) Exhausted() bool { return t.allSteps > maxWorkspaceSteps }
 
 func (t *Tracer) add(read Read) {
 	if !t.seen[read] {

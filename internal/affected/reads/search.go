@@ -86,10 +86,18 @@ func (s search) body(body hcl.Body, in *scope, isCall bool) {
 var words = regexp.MustCompile("[^\\s\"'`=;&|()<>,@]+")
 
 func (s search) argument(name string, expr hclsyntax.Expression, in *scope, workingDir *hcl.Attribute) {
+	if name == "for_each" || name == "depends_on" {
+		return
+	}
 	if object, ok := expr.(*hclsyntax.ObjectConsExpr); ok {
-		s.certain = nil
+		s.certain, workingDir = nil, nil
 		for _, item := range object.Items {
-			s.argument(keyName(item.KeyExpr), item.ValueExpr, in, nil)
+			if keyName(item.KeyExpr) == "working_dir" {
+				workingDir = &hcl.Attribute{Expr: item.ValueExpr}
+			}
+		}
+		for _, item := range object.Items {
+			s.argument(keyName(item.KeyExpr), item.ValueExpr, in, workingDir)
 		}
 		return
 	}
@@ -100,7 +108,7 @@ func (s search) argument(name string, expr hclsyntax.Expression, in *scope, work
 		return
 	}
 	named := IsArgument(name)
-	if name == "for_each" || name == "depends_on" || !named && !s.everyArgument && !mentionsPath(expr) {
+	if !named && !s.everyArgument && !mentionsPath(expr) {
 		return
 	}
 	starts := []string{"."}
@@ -116,13 +124,17 @@ func (s search) argument(name string, expr hclsyntax.Expression, in *scope, work
 			word = strings.TrimPrefix(strings.TrimPrefix(word, "file://"), "fileb://")
 			if strings.HasPrefix(word, top) {
 				s.word(word, expr, in)
-			} else if strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || named && strings.Contains(word, "/../") {
+			} else if strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || named && strings.ContainsAny(word, "./") && isRelative(word) {
 				for _, start := range starts {
 					s.word(start+"/"+word, expr, in)
 				}
 			}
 		}
 	}
+}
+
+func isRelative(word string) bool {
+	return !strings.ContainsAny(word[:1], "/~$"+hole) && !strings.Contains(word, "://")
 }
 
 // word records a word that looks like a path. The module's own folder is an input already.
