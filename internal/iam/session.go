@@ -150,12 +150,19 @@ func (s session) chaining() Statement {
 
 func (s session) roles() []Resource {
 	var roles []Resource
-	for _, role := range s.ws.Allow.Roles.In(s.phase) {
+	for _, role := range AssumableRoles(s.ws, s.phase) {
 		roles = append(roles, Resource(literal(string(role))))
 	}
-	for _, profile := range s.ws.Profiles {
-		if role := profile.In(s.phase); role != "" {
-			roles = append(roles, Resource(literal(string(role))))
+	return roles
+}
+
+// AssumableRoles lists the roles that a workspace's code may assume in a phase. An apply may also assume those under
+// allow.roles.plan: a provider that only reads names one role for both phases.
+func AssumableRoles(ws *registry.Workspace, phase registry.Phase) []registry.RoleARN {
+	roles := slices.Concat(ws.Allow.Roles.Plan, ws.Allow.Roles.In(phase))
+	for _, profile := range ws.Profiles {
+		if role := profile.In(phase); role != "" {
+			roles = append(roles, role)
 		}
 	}
 	return distinct(roles)

@@ -119,7 +119,7 @@ func TestSessionReach(t *testing.T) {
 		{"s3:GetObject", s3 + "legacy/all.tfstate", "", ""},
 		{"s3:GetObject", s3 + "records/registry.json", "", ""},
 		{"s3:PutObject", s3 + "records/registry.json", Deny, ""},
-		{"sts:AssumeRole", string(roleARN("dns-read")), Allow, Deny},
+		{"sts:AssumeRole", string(roleARN("dns-read")), Allow, Allow},
 		{"sts:AssumeRole", string(roleARN("cdn-read")), Allow, Deny},
 		{"sts:AssumeRole", string(roleARN("cdn-write")), Deny, Allow},
 		{"sts:AssumeRole", string(roleARN("storage-apply")), Deny, Deny},

@@ -43,7 +43,7 @@ func (l *Lab) provision(r *registry.Registry) error {
 				roles[entry] = entryRole(workspace.Repo, phase)
 			}
 			trust(own, entry)
-			for _, further := range workspace.Allow.Roles.In(phase) {
+			for _, further := range slices.Concat(workspace.Allow.Roles.Plan, workspace.Allow.Roles.In(phase)) {
 				trust(further, string(own))
 			}
 			for _, profile := range workspace.Profiles {

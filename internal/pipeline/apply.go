@@ -14,7 +14,7 @@ import (
 
 // Apply carries out the `rpp apply` or `rpp unlock` that started the run, for each workspace alone.
 func (j *Job) Apply(ctx context.Context, names []string) error {
-	if err := j.enter(ctx, registry.Apply); err != nil {
+	if err := j.enterToRunCode(ctx, registry.Apply); err != nil {
 		return err
 	}
 	return j.each(ctx, names, func(workspace *registry.Workspace) error {

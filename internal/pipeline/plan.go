@@ -8,6 +8,7 @@ import (
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
+	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
@@ -18,7 +19,7 @@ import (
 
 // Plan plans workspaces at the pull request's head, one after another, each with its own session and folder.
 func (j *Job) Plan(ctx context.Context, names []string) error {
-	if err := j.enter(ctx, registry.Plan); err != nil {
+	if err := j.enterToRunCode(ctx, registry.Plan); err != nil {
 		return err
 	}
 	p, err := j.look(ctx)
@@ -157,6 +158,11 @@ func (p *planning) make(ctx context.Context) error {
 	}
 	if err := work.Init(ctx); err != nil {
 		return err
+	}
+	var downloaded diag.List
+	downloaded, p.runsPrograms = guard.Downloaded(work.Code(), p.registry(), p.workspace)
+	if !p.passes(p.newsworthy(ctx, downloaded)) {
+		return nil
 	}
 	if err := work.Plan(ctx); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
@@ -54,6 +55,11 @@ func (p *pull) restore(ctx context.Context, workspace *registry.Workspace, work 
 		return altered("its modules and files cannot be read")
 	}
 	if err := work.Restore(ctx, stored.Plan, made); err != nil {
+		return err
+	}
+	// Reading the plan starts its providers, so the guard comes first.
+	downloaded, _ := guard.Downloaded(work.Code(), p.registry(), workspace)
+	if err := checksPass(downloaded); err != nil {
 		return err
 	}
 	view, err := p.view(ctx, work)

@@ -10,6 +10,7 @@ import (
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/role"
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 // workdir is one workspace's own export of a commit, with an engine that has no credentials yet.
@@ -18,6 +19,17 @@ type workdir struct {
 	binary   engine.Binary
 	root     string
 	endpoint *role.Endpoint
+}
+
+// enterToRunCode is enter for a job that runs Terraform. Without a sandbox it takes no role at all.
+func (j *Job) enterToRunCode(ctx context.Context, phase registry.Phase) error {
+	if !sandbox.Confined {
+		j.log.Annotate(diag.Warningf(diag.Place{}, "%s", sandbox.Unconfined))
+	}
+	if err := sandbox.Available(); err != nil {
+		return err
+	}
+	return j.enter(ctx, phase)
 }
 
 // openWorkdir exports a commit and readies the engine. The path is the same in every job, since a plan can hold it.
@@ -52,7 +64,7 @@ func (w *workdir) close() {
 	if w.endpoint != nil {
 		_ = w.endpoint.Close()
 	}
-	_ = os.RemoveAll(w.root)
+	_ = engine.Remove(w.root)
 }
 
 // assume takes the workspace's role of this job's phase.

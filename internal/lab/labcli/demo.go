@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/examples"
 	"github.com/rpp-project/rpp/internal/lab"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 func demoCommand() *cobra.Command {
@@ -35,6 +36,9 @@ func demo(ctx context.Context, out io.Writer) (err error) {
 
 	screen := newTerminal(out)
 	fmt.Fprintln(out, "rpp, git and Terraform are real here. GitHub and AWS are stand-ins on this machine.")
+	if !sandbox.Confined {
+		fmt.Fprintf(out, "Note: %s.\n", sandbox.Unconfined)
+	}
 	for _, line := range lines {
 		if !line.Expectation {
 			screen.announce(line)
