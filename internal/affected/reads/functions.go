@@ -220,7 +220,9 @@ func (t *Tracer) edit(name, text string, others []string) string {
 		if dir := path.Dir(text); !strings.Contains(path.Base(text), hole) {
 			return dir
 		}
-		return text[:strings.LastIndex(text[:strings.Index(text, hole)], "/")+1] + hole
+		start, _, _ := strings.Cut(text, hole)
+		dir, _ := path.Split(start)
+		return dir + hole
 	case "basename":
 		if base := path.Base(text); !strings.Contains(base, hole) && "/"+base != top && !strings.HasPrefix(base, ".") {
 			return base

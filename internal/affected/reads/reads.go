@@ -93,13 +93,14 @@ const (
 // locate says where a text leads. It gives false for one that is no path in the repository.
 func (t *Tracer) locate(text string) (Read, bool) {
 	text = strings.ReplaceAll(text, `\`, "/")
-	if rest, inside := strings.CutPrefix(text, top); inside {
-		text = "./" + rest
-	} else if strings.HasPrefix(text, hole) || strings.HasPrefix(text, "/"+hole) || strings.HasPrefix(text, "/proc/") {
+	switch {
+	case strings.HasPrefix(text, top):
+		text = "./" + text[len(top):]
+	case strings.HasPrefix(text, hole), strings.HasPrefix(text, "/"+hole), strings.HasPrefix(text, "/proc/"):
 		return Read{Kind: Unknown}, true
-	} else if text == "" || text[0] == '/' || text[0] == '~' || strings.Contains(text, "://") {
+	case text == "", text[0] == '/', text[0] == '~', strings.Contains(text, "://"):
 		return Read{}, false
-	} else {
+	default:
 		text = t.Root + "/" + text
 	}
 	start, rest, open := strings.Cut(text, hole)
