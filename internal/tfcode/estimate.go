@@ -21,6 +21,8 @@ type Estimator struct {
 	// outer evaluates the locals, which cannot see a block's own names.
 	outer *Estimator
 	depth int
+	// paths says that only the file that a text leads to matters.
+	paths bool
 }
 
 // Estimator makes an estimator from the values of the variables, and of other names such as "path".
@@ -37,6 +39,14 @@ func (m *Module) Estimator(variables, names map[string]cty.Value) *Estimator {
 	maps.Copy(e.names, names)
 	e.outer = e
 	return e
+}
+
+// ForPaths gives an estimator of the file that a path leads to, for which abspath() and pathexpand() change nothing.
+// Its "path" has the given value, in locals too.
+func (e *Estimator) ForPaths(path cty.Value) *Estimator {
+	paths := &Estimator{module: e.outer.module, names: maps.Clone(e.outer.names), locals: map[string]cty.Value{}, paths: true}
+	paths.names["path"], paths.outer = path, paths
+	return paths
 }
 
 // conform does to a value what the variable's declaration asks: defaults, and conversion.
@@ -101,6 +111,9 @@ func (e *Estimator) Value(expr hcl.Expression) cty.Value {
 	scope.Variables["local"] = cty.ObjectVal(locals)
 	for _, call := range FunctionCalls(expr) {
 		scope.Functions[call.Name] = estimateOf(call.Name)
+		if e.outer.paths && (call.Name == "abspath" || call.Name == "pathexpand") {
+			scope.Functions[call.Name] = estimateOf("tostring")
+		}
 	}
 	value, invalid := expr.Value(scope)
 	if invalid.HasErrors() || !isSmall(value) {

@@ -125,6 +125,14 @@ func (b *block) name() string {
 	return b.kind
 }
 
+// iterator is the name that a dynamic block binds.
+func (b *block) iterator() string {
+	if named := b.attributes["iterator"]; named != nil {
+		return hcl.ExprAsKeyword(named.Expr)
+	}
+	return b.name()
+}
+
 func (b *block) label() string {
 	if len(b.labels) == 0 {
 		return ""

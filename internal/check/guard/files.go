@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -28,36 +29,69 @@ func leaves(err error) bool {
 	return errors.Is(err, tfcode.ErrOutside) || errors.Is(err, tfcode.ErrAbsoluteLink)
 }
 
-func (v *visit) fileFunctions(b *block) {
-	var scopes []*tfcode.Estimator
+// fileFunctions judges the paths in a block. Few blocks have one, so scopes is called only when one is found.
+func (v *visit) fileFunctions(b *block, scopes func() []*tfcode.Estimator) {
 	for _, attribute := range b.attributes {
 		for _, call := range tfcode.FunctionCalls(attribute.Expr) {
 			if len(call.Args) == 0 || !slices.Contains(fileFunctions, strings.TrimPrefix(call.Name, "core::")) {
 				continue
 			}
-			if scopes == nil {
-				scopes = v.instances(b)
-			}
-			for _, scope := range scopes {
-				// The text of path.cwd is unknown, but as the start of a path it is the root's folder.
-				v.reads(call.Range(), call.Name+"()", scope.With("path", v.paths(cty.StringVal("."))).Value(barePath(call.Args[0])))
+			for _, scope := range inLoops(attribute.Expr, call.Range(), scopes()) {
+				v.reads(call.Range(), call.Name+"()", scope.Value(call.Args[0]))
 			}
 		}
 	}
 	for _, inner := range b.nested {
-		// A provisioner's functions are called during the apply, and can read what an earlier one wrote.
-		if inner.kind != "provisioner" && inner.kind != "connection" && inner.kind != "data" {
-			v.fileFunctions(inner)
+		switch {
+		case inner.kind == "provisioner", inner.kind == "connection", inner.kind == "data":
+			// A provisioner's functions are called during the apply, and can read what an earlier one wrote.
+		case b.kind == "dynamic":
+			v.fileFunctions(inner, sync.OnceValue(func() (each []*tfcode.Estimator) {
+				for _, scope := range scopes() {
+					each = append(each, eachOf(b, scope, b.iterator(), maxInstances/len(scopes()))...)
+				}
+				return each
+			}))
+		default:
+			v.fileFunctions(inner, scopes)
 		}
 	}
 }
 
-// barePath drops the calls that spell a path otherwise and lead to the same file.
-func barePath(expr hclsyntax.Expression) hclsyntax.Expression {
-	if call, ok := expr.(*hclsyntax.FunctionCallExpr); ok && len(call.Args) == 1 && (call.Name == "abspath" || call.Name == "pathexpand") {
-		return barePath(call.Args[0])
+// inLoops gives a scope for each turn of the for expressions around a place.
+func inLoops(expr hcl.Expression, at hcl.Range, scopes []*tfcode.Estimator) []*tfcode.Estimator {
+	native, ok := expr.(hclsyntax.Expression)
+	if !ok {
+		return scopes
 	}
-	return expr
+	_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
+		if loop, ok := node.(*hclsyntax.ForExpr); ok && loop.ValExpr.Range().Overlaps(at) {
+			var inner []*tfcode.Estimator
+			for _, scope := range scopes {
+				inner = append(inner, turns(loop, scope, maxInstances/len(scopes))...)
+			}
+			scopes = inner
+		}
+		return nil
+	})
+	return scopes
+}
+
+func turns(loop *hclsyntax.ForExpr, scope *tfcode.Estimator, limit int) (scopes []*tfcode.Estimator) {
+	items := scope.Value(loop.CollExpr)
+	if !items.IsKnown() || items.IsNull() || !items.CanIterateElements() || items.LengthInt() > limit {
+		return []*tfcode.Estimator{scope}
+	}
+	for key, value := range items.Elements() {
+		turn := scope.With(loop.KeyVar, key).With(loop.ValVar, value)
+		if loop.CondExpr == nil || turn.Value(loop.CondExpr).RawEquals(cty.True) {
+			scopes = append(scopes, turn)
+		}
+	}
+	if len(scopes) == 0 {
+		return []*tfcode.Estimator{scope}
+	}
+	return scopes
 }
 
 func (v *visit) fileArguments(s setting, names []string) {

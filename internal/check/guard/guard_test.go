@@ -78,6 +78,8 @@ func state(config string) string {
 }
 
 func TestCheck(t *testing.T) {
+	eachProgram := "module \"m\" {\nsource = \"../m\"\nfor_each = toset([\"a\", \"b\"])\nc = each.key\n}\n== m/m.tf\n" +
+		external(`[var.c]`) + `variable "c" {}`
 	const (
 		token   = `allow: {programs: ["aws eks get-token"]}`
 		acme    = `allow: {modules: [github.com/acme, terraform-aws-modules]}`
@@ -131,6 +133,14 @@ func TestCheck(t *testing.T) {
 		"link to a module":   {"", module("./m") + "\n== app/m -> ../../m", outside},
 		"module cycle":       {"", module("../app"), "error  main.tf:1"},
 		"file outside":       {"", `locals { a = file("${path.module}/../../${aws_vpc.x.id}") }`, outside},
+		"cwd in a local":     {"", `locals { a = file(local.p) }` + "\n" + `locals { p = "${path.cwd}/../../a" }`, outside},
+		"abspath, outside":   {"", `locals { a = file("${abspath(path.module)}/../../a") }`, outside},
+		"abspath, inside":    {"", `locals { a = file("${abspath(path.module)}/../a") }`, ""},
+		"file in a loop":     {"", `locals { a = [for f in ["a", "../../a"] : file(f)] }`, outside},
+		"file left out":      {"", `locals { a = [for f in ["a", "/a"] : file(f) if f != "/a"] }`, ""},
+		"file in a dynamic":  {"", "resource \"a_b\" \"c\" {\ndynamic \"d\" {\nfor_each = [\"/a\"]\ncontent { e = file(d.value) }\n}\n}", "error outside-repository main.tf:4"},
+		"instances, listed":  {`allow: {programs: [a, b]}`, eachProgram, ""},
+		"instances, one not": {`allow: {programs: [a]}`, eachProgram, "error program m/m.tf:1"},
 		"file in home":       {"", `locals { a = file(pathexpand("~/.ssh/key")) }`, outside},
 		"file inside":        {"", `locals { a = file("${path.cwd}/../policy.json") }`, ""},
 		"file in JSON":       {"", "\n== app/a.tf.json\n" + `{"locals": {"a": ["${file(\"/etc/hosts\")}"]}}`, "error outside-repository a.tf.json:1"},

@@ -36,11 +36,7 @@ func expand(b *block, scope *tfcode.Estimator, budget int) setting {
 			s.fields = append(s.fields, expand(inner, scope, budget))
 			continue
 		}
-		iterator := inner.name()
-		if named := inner.attributes["iterator"]; named != nil {
-			iterator = hcl.ExprAsKeyword(named.Expr)
-		}
-		scopes := eachOf(inner, scope, iterator, budget)
+		scopes := eachOf(inner, scope, inner.iterator(), budget)
 		for _, each := range scopes {
 			for _, content := range inner.all("content") {
 				field := expand(content, each, budget/len(scopes))
@@ -136,11 +132,13 @@ func textOr(value cty.Value, otherwise string) (string, bool) {
 }
 
 // instances gives a scope for each instance of a block, and at least one.
-func (v *visit) instances(b *block) []*tfcode.Estimator {
-	if scopes := eachOf(b, v.scope, "each", maxInstances); len(scopes) > 0 {
+func (v *visit) instances(b *block) []*tfcode.Estimator { return instancesIn(b, v.scope) }
+
+func instancesIn(b *block, scope *tfcode.Estimator) []*tfcode.Estimator {
+	if scopes := eachOf(b, scope, "each", maxInstances); len(scopes) > 0 {
 		return scopes
 	}
-	return []*tfcode.Estimator{v.scope}
+	return []*tfcode.Estimator{scope}
 }
 
 func (v *visit) hasNoInstances(b *block) bool {

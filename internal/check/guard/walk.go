@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -20,6 +21,8 @@ import (
 const (
 	maxDepth = 64
 	maxCalls = 10_000
+	// Past this many calls, the instances of a call are judged as one, which keeps for_each from reaching maxCalls.
+	maxCallsByInstance = 1000
 )
 
 type guard struct {
@@ -105,6 +108,8 @@ func (v *visit) paths(cwd cty.Value) cty.Value {
 func (v *visit) judge() {
 	v.requiredProviders()
 	v.encryption()
+	// The text of path.cwd is unknown, but as the start of a path it is the root's folder.
+	paths := v.scope.ForPaths(v.paths(cty.StringVal(".")))
 	for _, b := range v.blocks {
 		// Only downloaded code is excused by its count: the workspace's owners cannot remove what they do not use.
 		unused := v.entry != nil && (v.off || v.hasNoInstances(b))
@@ -119,7 +124,7 @@ func (v *visit) judge() {
 			v.resource(b)
 		}
 		if v.phase == registry.Plan {
-			v.fileFunctions(b)
+			v.fileFunctions(b, sync.OnceValue(func() []*tfcode.Estimator { return instancesIn(b, paths) }))
 		}
 	}
 }
@@ -169,11 +174,24 @@ func (v *visit) call(b *block) {
 		}
 		return
 	}
-	arguments := v.arguments(b, child.Module)
+	instances := v.instances(b)
+	for i, scope := range instances {
+		if i < len(instances)-1 && v.calls >= maxCallsByInstance {
+			child.walkOnce(argumentsOf(b, child.Module, v.scope))
+			return
+		}
+		if i > 0 && v.calls < maxCallsByInstance {
+			v.calls++
+		}
+		child.walkOnce(argumentsOf(b, child.Module, scope))
+	}
+}
+
+func (v *visit) walkOnce(arguments map[string]cty.Value) {
 	// After init, the same folder can lead to other downloads under another key.
-	if same := child.Dir + "\x00" + cty.ObjectVal(arguments).GoString(); v.manifest != nil || !v.seen[same] {
+	if same := v.Dir + "\x00" + cty.ObjectVal(arguments).GoString(); v.manifest != nil || !v.seen[same] {
 		v.seen[same] = true
-		child.walk(arguments)
+		v.walk(arguments)
 	}
 }
 
@@ -188,11 +206,7 @@ func (g *guard) sameFolder(a, b string) bool {
 	return path.Clean(a) == path.Clean(b)
 }
 
-func (v *visit) arguments(call *block, module *tfcode.Module) map[string]cty.Value {
-	scope := v.scope
-	if instances := v.instances(call); len(instances) == 1 {
-		scope = instances[0]
-	}
+func argumentsOf(call *block, module *tfcode.Module, scope *tfcode.Estimator) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for name, variable := range module.Variables {
 		if given := call.attributes[name]; given != nil {
