@@ -5,9 +5,9 @@ export PATH := $(RPP_TOOLS)/bin:$(PATH)
 
 .PHONY: build demo tools test test-slow lint bench
 
-# bin/rpp and bin/rpp-lab. Go's default flags let this share its cache with the tests.
+# bin/rpp and bin/rpp-lab. Only the linker has flags, so this shares its cache with the tests.
 build:
-	go build -o bin/ ./cmd/rpp ./cmd/rpp-lab
+	go build -ldflags="-s -w" -o bin/ ./cmd/rpp ./cmd/rpp-lab
 
 # A pull request from plan to apply, on this machine.
 demo: build

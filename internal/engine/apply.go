@@ -40,6 +40,8 @@ func (s *Session) Apply(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		if log.refusedAsStale() {
 			err = ErrStale
+		} else if log.refusedAsLocked() {
+			err = ErrStateLocked
 		}
 		return failure(ctx, "apply", log.errorText.String(), err)
 	}

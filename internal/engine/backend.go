@@ -2,7 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -34,6 +36,17 @@ func (s *Session) writeBackend() error {
 }
 
 func (s *Session) backendSource() ([]byte, error) {
+	arguments, err := s.backendArguments()
+	file := hclwrite.NewEmptyFile()
+	backend := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"s3"}).Body()
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		backend.SetAttributeValue(name, arguments[name])
+	}
+	return file.Bytes(), err
+}
+
+// backendArguments are all that the engine's backend is given.
+func (s *Session) backendArguments() (map[string]cty.Value, error) {
 	v, err := version.NewVersion(s.binary.Version)
 	if err != nil {
 		return nil, fmt.Errorf("the engine's version: %w", err)
@@ -43,11 +56,11 @@ func (s *Session) backendSource() ([]byte, error) {
 		return nil, diag.Errorf(s.workspace.Source, "%s %s cannot lock the state of %s in S3", programName(s.binary.Engine), v, s.workspace.Name).
 			WithFix("Set engine_version to %s or later, or set state.dynamodb_table.", firstWithS3Locks)
 	}
-	file := hclwrite.NewEmptyFile()
-	backend := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"s3"}).Body()
+	// The engine ignores kms_key_id unless encrypt is set.
+	arguments := map[string]cty.Value{"encrypt": cty.True}
 	set := func(name, value string) {
 		if value != "" {
-			backend.SetAttributeValue(name, cty.StringVal(value))
+			arguments[name] = cty.StringVal(value)
 		}
 	}
 	set("bucket", state.Bucket)
@@ -58,12 +71,10 @@ func (s *Session) backendSource() ([]byte, error) {
 	if state.KMSKey != registry.NoKMSKey {
 		set("kms_key_id", state.KMSKey)
 	}
-	// The engine ignores kms_key_id unless encrypt is set.
-	backend.SetAttributeValue("encrypt", cty.True)
 	if locksInS3 {
-		backend.SetAttributeValue("use_lockfile", cty.True)
+		arguments["use_lockfile"] = cty.True
 	}
-	return file.Bytes(), nil
+	return arguments, nil
 }
 
 // selectCLIWorkspace writes what `workspace select` would. That command needs an init first, which would read the

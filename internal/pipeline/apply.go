@@ -154,6 +154,9 @@ func (a *applying) runEngine(ctx context.Context, work *workdir) error {
 	case err == nil:
 		a.attempt.Outcome = records.Applied
 		return nil
+	case errors.Is(err, engine.ErrStateLocked):
+		a.lock.rememberRunner()
+		return stateLocked(a.workspace.Name)
 	case errors.Is(err, engine.ErrStale):
 		return gate.Refuse(gate.PlanStale, "The state changed after the plan.",
 			"Comment `rpp plan`. If the changes are the same, the approvals still count.")

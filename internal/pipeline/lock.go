@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
@@ -52,11 +53,11 @@ func (p *pull) takeLock(ctx context.Context, name registry.WorkspaceName) (*held
 	if err != nil {
 		return nil, err
 	}
-	return p.seize(ctx, name, before, slices.Compact(append(slices.Clip(before.Runners), host)))
+	return p.seize(ctx, name, before, append(slices.Clip(before.Runners), records.Runner{Host: host, At: time.Now().UTC()}))
 }
 
 // seize replaces the version of the lock that the gate has judged, and no other.
-func (p *pull) seize(ctx context.Context, name registry.WorkspaceName, before records.LockVersion, runners []string) (*heldLock, error) {
+func (p *pull) seize(ctx context.Context, name registry.WorkspaceName, before records.LockVersion, runners []records.Runner) (*heldLock, error) {
 	held, err := p.records.SwapLock(ctx, name, before, records.Lock{PullRequest: p.pr.Number, Run: p.run, Busy: true, Runners: runners})
 	if errors.Is(err, records.ErrOvertaken) {
 		if winner, unread := p.records.Lock(ctx, name); unread == nil && winner.PullRequest != 0 {
@@ -73,6 +74,9 @@ func (l *heldLock) leave(ctx context.Context, as records.Lock) error {
 	_, err := l.records.SwapLock(context.WithoutCancel(ctx), l.name, l.held, as)
 	return err
 }
+
+// rememberRunner has giveBack keep this job among the runners: Terraform may have taken its lock and lost the answer.
+func (l *heldLock) rememberRunner() { l.before.Runners = l.held.Runners }
 
 // giveBack puts the lock back as it was found.
 func (l *heldLock) giveBack(ctx context.Context) error { return l.leave(ctx, l.before.Lock) }

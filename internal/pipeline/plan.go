@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/actions"
@@ -211,6 +212,9 @@ func (p *planning) seal(ctx context.Context, work *workdir) error {
 	made, err := work.Made()
 	if err != nil {
 		return err
+	}
+	if err := work.CheckEmbedded(); err != nil {
+		return fmt.Errorf("the saved plan could never be applied: %w", err)
 	}
 	saved, err := work.SavedPlan()
 	if err != nil {

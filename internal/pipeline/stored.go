@@ -57,6 +57,11 @@ func (p *pull) restore(ctx context.Context, workspace *registry.Workspace, work 
 	if err := work.Restore(ctx, stored.Plan, made); err != nil {
 		return err
 	}
+	if err := work.CheckEmbedded(); errors.As(err, new(engine.Mismatch)) {
+		return altered(err.Error())
+	} else if err != nil {
+		return err
+	}
 	// Reading the plan starts its providers, so the guard comes first.
 	downloaded, _ := guard.Downloaded(work.Code(), p.registry(), workspace)
 	if err := checksPass(downloaded); err != nil {

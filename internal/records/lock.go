@@ -22,10 +22,17 @@ type Lock struct {
 	Run Run `json:"run,omitzero"`
 	// Busy is set from the taking until the job has recorded its end. A killed job leaves it set.
 	Busy bool `json:"busy,omitempty"`
-	// Runners are the host names of jobs that may have left Terraform's own lock behind.
-	Runners []string `json:"runners,omitempty"`
+	// Runners are the jobs that may have left Terraform's own lock behind.
+	Runners []Runner `json:"runners,omitempty"`
 	// Nonce makes every version's ETag its own.
 	Nonce string `json:"nonce"`
+}
+
+// Runner is a machine on which an apply was about to start, and the time by its own clock. Terraform's lock says the
+// same two things of its taker.
+type Runner struct {
+	Host string    `json:"host"`
+	At   time.Time `json:"at"`
 }
 
 // LastApplier is the pull request whose apply came last, or zero.

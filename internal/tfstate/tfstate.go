@@ -21,13 +21,14 @@ const maxSize = 1 << 30
 
 // State is one workspace's state in S3.
 type State struct {
-	at registry.State
-	s3 *s3.Client
+	at     registry.State
+	config aws.Config
+	s3     *s3.Client
 }
 
 // Open uses a state with a session of its workspace's role.
 func Open(cfg aws.Config, at registry.State) *State {
-	return &State{at: at, s3: s3.NewFromConfig(cfg, func(options *s3.Options) { options.DisableLogOutputChecksumValidationSkipped = true })}
+	return &State{at: at, config: cfg, s3: s3.NewFromConfig(cfg, func(options *s3.Options) { options.DisableLogOutputChecksumValidationSkipped = true })}
 }
 
 type stateFile struct {
@@ -50,8 +51,8 @@ const stateVersion = 4
 // Resources lists the addresses of the managed resources. A state that was never written has none.
 func (s *State) Resources(ctx context.Context) ([]string, error) {
 	var file stateFile
-	found, err := s.read(ctx, s.at.ObjectKey(), &file)
-	if err != nil || !found {
+	etag, err := s.read(ctx, s.at.ObjectKey(), &file)
+	if err != nil || etag == nil {
 		return nil, err
 	}
 	if file.Version != stateVersion || file.Lineage == "" {
@@ -66,20 +67,20 @@ func (s *State) Resources(ctx context.Context) ([]string, error) {
 	return addresses, nil
 }
 
-// read decodes an object. Only S3's own word that there is none counts as not found.
-func (s *State) read(ctx context.Context, key string, into any) (found bool, err error) {
+// read decodes an object and gives its ETag, or nil on S3's own word that there is none.
+func (s *State) read(ctx context.Context, key string, into any) (etag *string, err error) {
 	answer, err := s.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.at.Bucket, Key: &key})
 	if hasCode(err, "NoSuchKey") {
-		return false, nil
+		return nil, nil
 	}
 	if err == nil {
 		defer answer.Body.Close()
 		err = json.NewDecoder(io.LimitReader(answer.Body, maxSize)).Decode(into)
 	}
 	if err != nil {
-		return false, fmt.Errorf("cannot read %s: %w", s.address(key), err)
+		return nil, fmt.Errorf("cannot read %s: %w", s.address(key), err)
 	}
-	return true, nil
+	return new(aws.ToString(answer.ETag)), nil
 }
 
 func (s *State) address(key string) string { return "s3://" + s.at.Bucket + "/" + key }
