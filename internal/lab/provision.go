@@ -20,7 +20,7 @@ var (
 	}
 )
 
-// provision creates the buckets and roles that a registry names.
+// provision creates the buckets, the roles and the App that a registry names.
 func (l *Lab) provision(r *registry.Registry) error {
 	buckets := stateBuckets(r)
 	for _, bucket := range append(buckets, RecordsBucket) {
@@ -31,7 +31,7 @@ func (l *Lab) provision(r *registry.Registry) error {
 	roles := map[string]awssim.Role{}
 	// Plan comes last, so that a role that is listed for both phases cannot write a state.
 	for _, phase := range []registry.Phase{registry.Apply, registry.Plan} {
-		policy := workspacePolicy(phase, buckets)
+		policy := workspacePolicy(phase, buckets, r.Pipeline.GitHubApp)
 		trust := func(arn registry.RoleARN, caller string) {
 			roles[string(arn)] = awssim.Role{Trusts: append(roles[string(arn)].Trusts, caller), Policy: policy}
 		}
@@ -51,8 +51,16 @@ func (l *Lab) provision(r *registry.Registry) error {
 			}
 		}
 	}
+	if app := r.Pipeline.GitHubApp; app != nil {
+		for arn, role := range roles {
+			if role.Web != nil {
+				role.Policy = append(role.Policy, allow(awssim.ReadAction(string(app.PrivateKey)), awssim.Values{string(app.PrivateKey)}, nil))
+				roles[arn] = role
+			}
+		}
+	}
 	l.AWS.SetRoles(roles)
-	return nil
+	return l.installApp(r.Pipeline.GitHubApp)
 }
 
 func stateBuckets(r *registry.Registry) []string {
@@ -103,9 +111,12 @@ func entryRole(repo registry.Repo, phase registry.Phase) awssim.Role {
 }
 
 // workspacePolicy is as broad as a team's own role may be, so that only rpp's session policy keeps states apart.
-func workspacePolicy(phase registry.Phase, stateBuckets []string) awssim.Policy {
+func workspacePolicy(phase registry.Phase, stateBuckets []string, app *registry.GitHubApp) awssim.Policy {
 	records := awssim.BucketARN(RecordsBucket)
 	policy := awssim.Policy{allow("*", awssim.Values{"*"}, nil), deny("s3:*", awssim.Values{records, records + "/*"}, nil)}
+	if app != nil {
+		policy = append(policy, deny("*", awssim.Values{string(app.PrivateKey)}, nil))
+	}
 	if phase == registry.Apply {
 		return policy
 	}

@@ -34,6 +34,8 @@ var steps = []step{
 	{"close PR", triggers((*Lab).closePull)},
 	{"reopen PR", triggers((*Lab).reopen)},
 	{"publish FOLDER", func(l *Lab, ctx context.Context, a arguments) error { return l.publish(ctx, a.word("FOLDER")) }},
+	{"team TEAM MEMBER...", (*Lab).team},
+	{"secret ARN TEXT", (*Lab).secret},
 	{"hold", (*Lab).hold},
 	{"release", (*Lab).endHold},
 	{"drop", (*Lab).endHold},

@@ -49,6 +49,9 @@ type Job struct {
 	published *records.Published
 	git       *git.Repo
 	analysis  *affected.Analysis
+
+	// apps is keyed by the settings, since a job can read the registry again.
+	apps memos[registry.GitHubApp, *github.App]
 }
 
 // NewJob reads the job's surroundings. It calls nobody yet.

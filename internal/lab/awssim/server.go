@@ -1,4 +1,4 @@
-// Package awssim stands in for AWS: STS with trust and session policies, and S3 with conditional writes.
+// Package awssim stands in for AWS: STS with trust and session policies, S3 with conditional writes, and secrets.
 package awssim
 
 import (
@@ -45,6 +45,8 @@ type Server struct {
 	roles  map[string]Role
 	keys   map[string]*Session
 	issued []*Session
+	// secrets are by ARN.
+	secrets map[string]string
 }
 
 // Start listens on loopback.
@@ -55,7 +57,7 @@ func Start(config Config) *Server {
 	}
 	s := &Server{
 		config: config, store: newStore(config.Clock), admin: admin,
-		keys: map[string]*Session{admin.AccessKeyID: admin},
+		keys: map[string]*Session{admin.AccessKeyID: admin}, secrets: map[string]string{},
 	}
 	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
 	return s
@@ -108,6 +110,9 @@ func actionOf(r *http.Request, service traffic.Service) string {
 		return "sts:" + r.FormValue("Action")
 	case traffic.S3:
 		return s3Access(r).action
+	case traffic.SecretsManager, traffic.SSM:
+		_, operation, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
+		return string(service) + ":" + operation
 	default:
 		return ""
 	}
@@ -126,6 +131,8 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, call traffic.C
 		return s.serveSTS(w, r, caller)
 	case call.Service == traffic.S3 && s.store.owns(bucket):
 		return s.serveS3(w, r, caller)
+	case s.answersForSecret(r, call):
+		return s.serveSecret(w, r, call, caller)
 	case s.config.Upstream != nil:
 		proxy := httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
 			p.SetURL(s.config.Upstream)
@@ -189,6 +196,10 @@ func injected(status int) *fault {
 func (f *fault) send(w http.ResponseWriter, service traffic.Service) {
 	if service == traffic.S3 {
 		sendXML(w, f.status, f)
+		return
+	}
+	if service == traffic.SecretsManager || service == traffic.SSM {
+		sendJSON(w, f.status, map[string]string{"__type": f.Code, "message": f.Message})
 		return
 	}
 	sendXML(w, f.status, struct {

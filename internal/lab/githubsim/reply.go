@@ -44,6 +44,10 @@ func problem(status int, message string) reply {
 
 func notFound() reply { return problem(http.StatusNotFound, "Not Found") }
 
+func notAccessible() reply {
+	return problem(http.StatusForbidden, "Resource not accessible by integration")
+}
+
 func invalid(resource, field, message string) reply {
 	return reply{status: http.StatusUnprocessableEntity, body: object{
 		"message": "Validation Failed", "documentation_url": "https://docs.github.com/rest", "status": "422",
@@ -52,6 +56,10 @@ func invalid(resource, field, message string) reply {
 }
 
 func (r reply) send(w http.ResponseWriter) {
+	if r.status == http.StatusNoContent {
+		w.WriteHeader(r.status)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	if len(r.links) > 0 {
 		w.Header().Set("Link", strings.Join(r.links, ", "))

@@ -3,6 +3,7 @@ package githubsim
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -20,10 +21,8 @@ var commitPattern = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 type endpoint func(*http.Request) reply
 
-func (s *Server) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { notFound().send(w) })
-	for route, answer := range map[string]endpoint{
+func (s *Server) repositoryEndpoints() map[string]endpoint {
+	return map[string]endpoint{
 		"GET ":                                      func(*http.Request) reply { return ok(s.repositoryShape(Owner)) },
 		"GET /pulls":                                s.listPulls,
 		"GET /pulls/{number}":                       s.onPull(s.getPull),
@@ -36,19 +35,51 @@ func (s *Server) routes() http.Handler {
 		"GET /collaborators/{user}/permission":      s.getPermission,
 		"GET /actions/runs/{id}":                    s.getRun,
 		"GET /actions/runs/{id}/attempts/{attempt}": s.getRun,
-	} {
-		method, path, _ := strings.Cut(route, " ")
-		mux.HandleFunc(method+" "+apiPath+"/repos/{owner}/{name}"+path, func(w http.ResponseWriter, r *http.Request) {
+	}
+}
+
+// endpoints are keyed by method and path, as ServeMux writes them.
+func (s *Server) endpoints() map[string]endpoint {
+	all := map[string]endpoint{
+		"GET /orgs/{org}/installation":               s.getInstallation,
+		"POST /app/installations/{id}/access_tokens": s.postAppToken,
+		"DELETE /installation/token":                 s.deleteAppToken,
+		"GET /orgs/{org}/teams/{slug}/members":       s.listMembers,
+	}
+	for route, answer := range s.repositoryEndpoints() {
+		all[strings.Replace(route, " ", " /repos/{owner}/{name}", 1)] = inRepository(answer)
+	}
+	return all
+}
+
+// Routes lists what the REST API serves, such as "GET /repos/{owner}/{name}/pulls".
+func (s *Server) Routes() []string { return slices.Sorted(maps.Keys(s.endpoints())) }
+
+func (s *Server) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { notFound().send(w) })
+	for route, answer := range s.endpoints() {
+		mux.HandleFunc(strings.Replace(route, " ", " "+apiPath, 1), func(w http.ResponseWriter, r *http.Request) {
 			s.answer(r, answer).send(w)
 		})
 	}
 	return mux
 }
 
-func (s *Server) answer(r *http.Request, answer endpoint) reply {
-	if !strings.EqualFold(r.PathValue("owner")+"/"+r.PathValue("name"), Repository) {
-		return notFound()
+// inRepository serves jobs only: what the App's tokens may read of a repository, they read through git.
+func inRepository(answer endpoint) endpoint {
+	return func(r *http.Request) reply {
+		switch {
+		case !strings.EqualFold(r.PathValue("owner")+"/"+r.PathValue("name"), Repository):
+			return notFound()
+		case appCallerOf(r) != nil:
+			return notAccessible()
+		}
+		return answer(r)
 	}
+}
+
+func (s *Server) answer(r *http.Request, answer endpoint) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return answer(r)

@@ -60,6 +60,11 @@ type Server struct {
 	runs     map[int64]*Run
 	tokens   map[string]*Grant
 	outages  []outage
+
+	app       *App
+	appTokens map[string]*AppToken
+	teams     map[string]Team
+	limits    limits
 }
 
 type outage struct {
@@ -76,6 +81,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{
 		config: config, git: git, lastID: 1000,
 		branches: map[string]string{}, runs: map[int64]*Run{}, tokens: map[string]*Grant{},
+		appTokens: map[string]*AppToken{}, teams: map[string]Team{}, limits: newLimits(),
 	}
 	if err := s.Land(ctx, "acme-admin", Change{Message: "Start", Files: config.Files}); err != nil {
 		return nil, err
@@ -131,8 +137,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		Path: strings.TrimPrefix(r.URL.Path, apiPath), Query: r.URL.RawQuery,
 	}
 	grant := s.authenticate(r, call.Service)
+	asApp := s.authenticateApp(r, call.Service)
 	if grant != nil {
 		call.Caller = grant.Job
+	} else if asApp != nil {
+		call.Caller = AppCaller
 	}
 	w, failure := s.config.Traffic.Begin(w, call)
 	defer traffic.End(w)
@@ -144,6 +153,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case failure != 0:
 		problem(failure, http.StatusText(failure)).send(w)
+	case asApp != nil:
+		s.serveApp(w, r, asApp)
 	case grant == nil:
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		problem(http.StatusUnauthorized, "Bad credentials").send(w)
@@ -151,8 +162,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.git.serve(w, r)
 	case call.Service == traffic.OIDC:
 		s.idToken(grant, r).send(w)
+	case !s.admit(w, r, &s.limits.jobs):
 	case r.Method != http.MethodGet && !grant.Write:
-		problem(http.StatusForbidden, "Resource not accessible by integration").send(w)
+		notAccessible().send(w)
 	default:
 		s.api.ServeHTTP(w, r)
 	}

@@ -17,6 +17,9 @@ const (
 	OIDC   Service = "oidc"
 	STS    Service = "sts"
 	S3     Service = "s3"
+
+	SecretsManager Service = "secretsmanager"
+	SSM            Service = "ssm"
 )
 
 // Call is one request.
@@ -27,7 +30,7 @@ type Call struct {
 	Method string
 	Path   string
 	Query  string
-	// Action is the IAM action of a call to STS or S3, such as "s3:PutObject".
+	// Action is the IAM action of a call that the lab answers for AWS, such as "s3:PutObject".
 	Action string
 	// Status is zero until the call is answered.
 	Status int
