@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the pinned test tools from conda-forge into $RPP_TOOLS.
+# Installs the pinned test tools from conda-forge and npm into $RPP_TOOLS.
 # With --if-possible, a missing micromamba is not a failure, except in CI.
 set -euo pipefail
 : "${RPP_TOOLS:?is not set: run this through make}"
@@ -9,6 +9,13 @@ packages=(
   moto=5.1.22 flask flask-cors
   act=0.2.87 actionlint=1.7.12 zizmor=1.23.1 conftest=0.68.0 golangci-lint=2.12.2
 )
+# GitHub's description of its REST API, and an IAM simulator. They go to $RPP_TOOLS/npm/node_modules.
+npm_packages=(@octokit/openapi@24.0.0 @cloud-copilot/iam-simulate@0.1.173)
+
+PATH=$RPP_TOOLS/bin:$PATH
+if ! command -v node >/dev/null || ! command -v npm >/dev/null; then
+  packages+=(nodejs=24.16.0)
+fi
 
 # conda keeps a NAME-VERSION-BUILD.json for each package that it has installed.
 up_to_date() {
@@ -38,6 +45,16 @@ link_providers() {
   done
 }
 
+# The list is written last, so that an install that was cut short is made again.
+install_npm_packages() {
+  local dir=$RPP_TOOLS/npm
+  [[ -f $dir/installed && $(<"$dir/installed") == "${npm_packages[*]}" ]] && return
+  echo "Installing ${npm_packages[*]} into $dir"
+  mkdir -p "$dir"
+  npm install --prefix "$dir" --save-exact --ignore-scripts --no-audit --no-fund --no-update-notifier --loglevel error "${npm_packages[@]}"
+  echo "${npm_packages[*]}" >"$dir/installed"
+}
+
 if ! up_to_date; then
   if command -v micromamba >/dev/null; then
     install_packages
@@ -50,3 +67,7 @@ if ! up_to_date; then
   fi
 fi
 link_providers
+# npm can be missing only where the lack of micromamba was excused above.
+if command -v npm >/dev/null; then
+  install_npm_packages
+fi

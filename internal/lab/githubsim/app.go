@@ -144,8 +144,11 @@ func (s *Server) getInstallation(r *http.Request) reply {
 		return notFound()
 	}
 	self, now := s.APIURL()+"/app/installations/"+strconv.Itoa(installationID), s.config.Clock.Now()
+	// GitHub's description wants an account to have the fields of a user and of an enterprise at once.
+	account := s.userShape(Owner)
+	maps.Copy(account, object{"name": Owner, "slug": Owner, "created_at": now, "updated_at": now})
 	return ok(withLinks(object{
-		"id": installationID, "app_id": s.app.ID, "app_slug": "rpp", "account": s.userShape(Owner),
+		"id": installationID, "app_id": s.app.ID, "app_slug": "rpp", "account": account,
 		"target_id": OwnerID, "target_type": "Organization", "repository_selection": "all",
 		"permissions": s.app.permissions, "events": []string{}, "single_file_name": nil,
 		"created_at": now, "updated_at": now, "suspended_by": nil, "suspended_at": nil,
