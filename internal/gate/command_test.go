@@ -45,3 +45,18 @@ func TestAnEditedCommentIsNoCommand(t *testing.T) {
 		t.Error("it was taken as one")
 	}
 }
+
+func TestOnlyGoodCommandsOfTheVerbAreListed(t *testing.T) {
+	got := Commands([]Comment{
+		{By: "edited", Body: "rpp plan", Updated: time.Unix(1, 0)},
+		{By: "good", Body: "rpp plan app"},
+		{By: "other-verb", Body: "rpp apply"},
+		{By: "talk", Body: "plan app"},
+	}, VerbPlan)
+	if len(got) != 1 || got[0].By != "good" {
+		t.Fatalf("got %+v", got)
+	}
+	if !got[0].Covers("App") || got[0].Covers("dns") {
+		t.Errorf("%+v must cover app alone", got[0])
+	}
+}

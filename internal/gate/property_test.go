@@ -1,0 +1,121 @@
+package gate_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rpp-project/rpp/internal/gate"
+)
+
+func TestApplyHistories(t *testing.T) {
+	outcomes := map[string]int{}
+	for seed, played := uint64(0), 0; played < 10_000; seed++ {
+		w := newWorld(seed)
+		command := w.applyHistory()
+		if w.forgetsUnseen() {
+			continue
+		}
+		played++
+		facts, ran := w.applyFacts(command)
+		decision := gate.Apply(facts)
+		want, approvers := w.ruleOnApply(command)
+		fault := want.judge(decision.Refusals, outcomes)
+		if fault == "" && len(decision.Refusals) == 0 {
+			outcomes["applied"]++
+			if fault = w.brokenPromise(ran, command, set(decision.Approvers)); !slices.Equal(set(decision.Approvers), approvers) {
+				fault += fmt.Sprintf(" the approvers are %v, not %v", approvers, decision.Approvers)
+			}
+			fault += appliesInDoubt(facts)
+		}
+		w.report(t, seed, fault)
+	}
+	reached(t, outcomes, 1200, "applied")
+	reached(t, outcomes, 20, "fork", "closed", "draft", "wrong-base", "not-owner", "no-plan", "checks-failed", "approval-missing",
+		"changes-requested", "second-person", "behind-base", "locked", "waiting", "registry-changed", "plan-altered", "plan-stale",
+		"paused", "unverifiable")
+	t.Log(outcomes)
+}
+
+// appliesInDoubt spoils the facts of an apply that runs, as a fault in gathering them would.
+func appliesInDoubt(sound gate.ApplyFacts) string {
+	otherPlan, noInputs, lookAlike := sound, sound, sound
+	otherPlan.Plan = new(*sound.Plan)
+	otherPlan.Plan.ID += "-unseen"
+	noInputs.Inputs = nil
+	lookAlike.Display.Live.Comment++
+	for doubt, facts := range map[string]gate.ApplyFacts{
+		"a plan that was never shown": otherPlan, "unknown inputs": noInputs, "a copy of the plan comment": lookAlike,
+	} {
+		if len(gate.Apply(facts).Refusals) == 0 {
+			return " it also runs with " + doubt
+		}
+	}
+	return ""
+}
+
+func TestPlanHistories(t *testing.T) {
+	outcomes := map[string]int{}
+	for seed, played := uint64(0), 0; played < 4000; seed++ {
+		w := newWorld(seed)
+		command := w.planHistory()
+		if w.forgetsUnseen() {
+			continue
+		}
+		played++
+		decision := gate.Plan(w.planFacts(command))
+		want, outsiders := w.ruleOnPlan(command)
+		fault := want.judge(decision.Refusals, outcomes)
+		switch {
+		case fault != "":
+		case decision.Runs() != (len(want.must)+len(outsiders) == 0), len(want.must) == 0 && !slices.Equal(set(decision.Outsiders), outsiders):
+			fault = fmt.Sprintf("the plan waits for %v, not %v", outsiders, decision.Outsiders)
+		case decision.Runs():
+			outcomes["planned"]++
+		case len(outsiders) > 0:
+			outcomes["waits"]++
+		}
+		w.report(t, seed, fault)
+	}
+	reached(t, outcomes, 400, "planned", "waits")
+	reached(t, outcomes, 20, "fork", "closed", "not-owner", "unverifiable")
+	t.Log(outcomes)
+}
+
+// judge says how refusals differ from the ruling. It counts a code that stands alone, since only then does it decide.
+func (r ruling) judge(refusals gate.Refusals, outcomes map[string]int) string {
+	got := set(refusals.Codes())
+	for _, code := range r.must {
+		if !slices.Contains(got, code) {
+			return fmt.Sprintf("%s is missing from %v", code, got)
+		}
+	}
+	for _, refusal := range refusals {
+		if code := string(refusal.Code); !slices.Contains(r.must, code) && !slices.Contains(r.may, code) {
+			return fmt.Sprintf("needless refusal, beside %v: %+v", r.must, refusal)
+		} else if refusal.Reason == "" || refusal.Next == "" {
+			return code + " lacks a cause or a next step"
+		}
+	}
+	if must := set(r.must); len(must) == 1 {
+		outcomes[must[0]]++
+	}
+	return ""
+}
+
+func (w *world) report(t *testing.T, seed uint64, fault string) {
+	t.Helper()
+	if fault != "" {
+		t.Fatalf("seed %d: %s\n%s", seed, fault, strings.Join(w.story, "\n"))
+	}
+}
+
+func reached(t *testing.T, outcomes map[string]int, least int, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		if outcomes[name] < least {
+			t.Errorf("only %d histories end in %s, and the test needs %d", outcomes[name], name, least)
+		}
+	}
+}
