@@ -177,7 +177,7 @@ func (s *Server) pushed(p *pull, user, head, kind string) Event {
 	}
 	payload := object{"action": "opened"}
 	if before != "" {
-		payload = object{"action": "synchronize", "before": before, "after": head} //nolint:misspell // GitHub spells it so.
+		payload = object{"action": "synchronize", "before": before, "after": head}
 	}
 	event := s.pullEvent(p, user, payload)
 	p.lastPush = &event
