@@ -2,19 +2,29 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
 // ErrStale means that the engine refused the saved plan, and changed nothing, because the state has moved on.
 var ErrStale = errors.New("the state changed after the plan")
+
+// ErrCutShort means that the engine was killed or crashed, so the state may lack some of what it did.
+var ErrCutShort = errors.New("the engine ended before it could save its state")
+
+// stopTime is how long an interrupted engine may take. The runner kills a cancelled job after ten seconds, and the
+// rest is for the records.
+const stopTime = 7 * time.Second
 
 var (
 	staleError = regexp.MustCompile(`^Error: (?:` +
@@ -25,19 +35,29 @@ var (
 )
 
 // Apply applies the saved plan, and writes the engine's output to out a whole line at a time. When ctx ends, the
-// engine gets one interrupt, and Apply waits for it.
+// engine gets one interrupt, and is killed if it has not stopped after stopTime.
 func (s *Session) Apply(ctx context.Context, out io.Writer) error {
 	spec, err := s.confinement("apply")
 	if err != nil {
 		return err
 	}
 	log := applyLog{out: out}
+	interrupted := make(chan time.Time, 1)
+	defer context.AfterFunc(ctx, func() { interrupted <- time.Now() })()
 	err = confined(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
 		tf.SetStdout(lineWriter(log.stdout))
 		tf.SetStderr(lineWriter(log.stderr))
+		if err := tf.SetWaitDelay(stopTime); err != nil {
+			return err
+		}
 		return tf.Apply(ctx, tfexec.DirOrPlan(s.planPath()))
 	})
+	s.printedState = log.dump.state
 	if err != nil {
+		// The kill's timer starts a moment apart from this one.
+		if crashed(err) || ctx.Err() != nil && time.Since(<-interrupted) > stopTime-100*time.Millisecond {
+			return failure(ctx, "apply", log.errorText.String(), ErrCutShort)
+		}
 		if log.refusedAsStale() {
 			err = ErrStale
 		} else if log.refusedAsLocked() {
@@ -48,11 +68,24 @@ func (s *Session) Apply(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
+// crashed tells a signal or a panic from the engine's own report of errors, which has status 1.
+func crashed(err error) bool {
+	var exit *exec.ExitError
+	return errors.As(err, &exit) && exit.ExitCode() != 1
+}
+
 // ErroredState gives the state that the engine could not upload, or nil. It holds secrets in the clear.
 func (s *Session) ErroredState() ([]byte, error) {
-	state, err := s.readRegular(filepath.Join(CodeDir(""), s.inRepo(erroredState)))
-	if errors.Is(err, fs.ErrNotExist) {
+	state := s.printedState
+	var err error
+	if state == nil {
+		state, err = s.readRegular(filepath.Join(CodeDir(""), s.inRepo(erroredState)))
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
+	case err == nil && !json.Valid(state):
+		return nil, errors.New("the engine wrote only a part of it")
 	}
 	return state, err
 }
@@ -70,6 +103,7 @@ type applyLog struct {
 	out       io.Writer
 	errorText strings.Builder
 	workBegan bool
+	dump      stateDump
 }
 
 func (l *applyLog) stdout(line []byte) {
@@ -78,6 +112,7 @@ func (l *applyLog) stdout(line []byte) {
 }
 
 func (l *applyLog) stderr(line []byte) {
+	line = l.dump.filter(line)
 	l.errorText.Write(line)
 	l.pass(line)
 }

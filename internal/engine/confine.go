@@ -72,7 +72,7 @@ func confined(spec sandbox.Spec, dir string, do func(*tfexec.Terraform) error) e
 	if err != nil {
 		return err
 	}
-	// Without a delay, a cancelled engine is interrupted once and never killed: it may be saving the state.
+	// Without a delay, a cancelled engine is interrupted once and never killed. Apply sets its own.
 	if err := errors.Join(tf.SetEnv(env), tf.SetWaitDelay(0)); err != nil {
 		return err
 	}

@@ -50,6 +50,8 @@ type Session struct {
 	tools []string
 	// exported is the code folder as it was before init.
 	exported map[string]fingerprint
+	// printedState is the state that an apply could only print.
+	printedState []byte
 }
 
 // Open prepares the private folder and puts the registry's backend in place. It starts no process.

@@ -162,6 +162,7 @@ func (a *applying) runEngine(ctx context.Context, work *workdir) error {
 			"Comment `rpp plan`. If the changes are the same, the approvals still count.")
 	}
 	a.attempt.Outcome, a.attempt.Failure, a.attempt.Interrupted = records.ApplyFailed, a.failureText(err), ctx.Err() != nil
+	a.attempt.StateLost = errors.Is(err, engine.ErrCutShort)
 	a.rescueState(context.WithoutCancel(ctx), work)
 	return nil
 }
