@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -51,8 +52,23 @@ type Job struct {
 // Name is the kind and the workspaces, such as "plan storage-prod".
 func (j Job) Name() string { return strings.TrimSpace(string(j.Kind) + " " + j.Workspaces) }
 
-// runner is the folder of a job's files. Every job has the same one, emptied.
+// runner is the folder of a job's files. Every job has the same one, emptied, unless another job is in it.
 type runner string
+
+func (l *Lab) takeRunner() (dir runner, release func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	dir = runner(l.path("runner"))
+	for l.runners[dir] {
+		dir += "+"
+	}
+	l.runners[dir] = true
+	return dir, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.runners, dir)
+	}
+}
 
 func (r runner) path(name string) string { return filepath.Join(string(r), name) }
 
@@ -74,7 +90,9 @@ func (r runner) collect(job *Job) error {
 
 // job runs one job. A refusal or a failure, exit status 1, is no error; a crash is.
 func (r *workflowRun) job(ctx context.Context, kind JobKind, workspaces string) (Job, error) {
-	l, dir := r.lab, runner(r.lab.path("runner"))
+	l := r.lab
+	dir, release := l.takeRunner()
+	defer release()
 	job := Job{Run: r.ID, Kind: kind, Workspaces: workspaces}
 	if err := dir.prepare(r.Event); err != nil {
 		return job, err
@@ -87,7 +105,7 @@ func (r *workflowRun) job(ctx context.Context, kind JobKind, workspaces string) 
 		cmd.Args = append(cmd.Args, "--workspaces", workspaces)
 	}
 	cmd.Dir, cmd.Env = dir.path("work"), r.environment(dir, grant)
-	signalled, err := l.execute(cmd, dir.path("log"))
+	signalled, err := l.execute(cmd, kind, dir.path("log"))
 	if err != nil {
 		return job, err
 	}
@@ -128,14 +146,15 @@ func (r *workflowRun) environment(dir runner, grant *githubsim.Grant) []string {
 	return append(env, l.options.Env...)
 }
 
-// process is the running job.
+// process is a running job.
 type process struct {
+	kind      JobKind
 	pid       int
 	signalled bool
 }
 
 // execute runs a job's process to its end, and says whether Signal or Kill reached it.
-func (l *Lab) execute(cmd *exec.Cmd, logPath string) (signalled bool, err error) {
+func (l *Lab) execute(cmd *exec.Cmd, kind JobKind, logPath string) (signalled bool, err error) {
 	// A file, since a pipe would stay open for as long as any child of a killed job.
 	log, err := os.Create(logPath)
 	if err != nil {
@@ -143,11 +162,12 @@ func (l *Lab) execute(cmd *exec.Cmd, logPath string) (signalled bool, err error)
 	}
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return l.Kill() }
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 
+	own := &process{kind: kind}
 	l.mu.Lock()
 	if err = cmd.Start(); err == nil {
-		l.running = &process{pid: cmd.Process.Pid}
+		own.pid, l.running = cmd.Process.Pid, append(l.running, own)
 	}
 	l.mu.Unlock()
 	if err != nil {
@@ -158,8 +178,18 @@ func (l *Lab) execute(cmd *exec.Cmd, logPath string) (signalled bool, err error)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	signalled, l.running = l.running.signalled, nil
-	return signalled, err
+	l.running = slices.DeleteFunc(l.running, func(p *process) bool { return p == own })
+	return own.signalled, err
+}
+
+// Running gives the kind of the running job, or nothing. Of several, it means the newest, as do Signal and Kill.
+func (l *Lab) Running() JobKind {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.running) == 0 {
+		return ""
+	}
+	return l.running[len(l.running)-1].kind
 }
 
 // Signal sends a signal to the running job's own process, as the runner does when a run is cancelled.
@@ -175,9 +205,10 @@ func (l *Lab) Kill() error {
 func (l *Lab) toRunningJob(send func(pid int) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.running == nil {
+	if len(l.running) == 0 {
 		return errors.New("no job is running")
 	}
-	l.running.signalled = true
-	return send(l.running.pid)
+	newest := l.running[len(l.running)-1]
+	newest.signalled = true
+	return send(newest.pid)
 }

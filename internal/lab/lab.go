@@ -35,7 +35,8 @@ type Options struct {
 	Upstream string
 }
 
-// Lab is a running installation. Steps run one at a time; the stand-ins, Signal and Kill may be used meanwhile.
+// Lab is a running installation. Steps run one at a time, unless a hook holds the earlier one still. The stand-ins,
+// Signal and Kill may be used meanwhile.
 type Lab struct {
 	GitHub  *githubsim.Server
 	AWS     *awssim.Server
@@ -53,7 +54,9 @@ type Lab struct {
 
 	mu      sync.Mutex
 	jobs    []Job
-	running *process
+	running []*process
+	// runners holds the folders that jobs are using.
+	runners map[runner]bool
 }
 
 // mark counts what had been seen when a step began.
@@ -78,7 +81,7 @@ func Start(ctx context.Context, files Files, options Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Lab{Traffic: new(traffic.Log), options: options, files: files, dir: dir}
+	l := &Lab{Traffic: new(traffic.Log), runners: map[runner]bool{}, options: options, files: files, dir: dir}
 	if err := l.start(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
