@@ -32,6 +32,7 @@ func (j *Job) giveUp(ctx context.Context, cause error, routing *records.Routing)
 		failures = append(failures, j.reply(ctx, reply))
 	}
 	switch {
+	case routing != nil && len(routing.Applies) == 0 && j.superseded(ctx, routing):
 	case routing != nil:
 		for _, status := range runningStatuses(routing) {
 			if status != applyAwaitsPlan && (status.Context != github.ApplyStatus || !j.applyStatusSet) {

@@ -40,6 +40,8 @@ type Job struct {
 
 	// replied and applyStatusSet keep a later failure from contradicting what the job has already said.
 	replied, applyStatusSet bool
+	// posted is the plan comment that this job created, if it did.
+	posted int64
 
 	// These are set by enter.
 	phase     registry.Phase

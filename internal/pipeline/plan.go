@@ -104,7 +104,7 @@ func (p *planning) recordIfOwed(ctx context.Context, refusals gate.Refusals) err
 		return err
 	}
 	p.result.Failure = refusals.Error()
-	return p.records.SaveResult(ctx, *p.result)
+	return p.saveUnlessOvertaken(ctx)
 }
 
 // admit asks the gate. Any event may start a plan that would run by itself, so a comment matters only if it is an
@@ -258,7 +258,7 @@ func (p *planning) record(ctx context.Context, summaryRoom int) error {
 	// The result comes last: a plan that is not in the audit trail or the summary is never shown.
 	err := errors.Join(p.records.SaveEvent(ctx, p.phase, event), p.runner.AddSummary(render.PlanSummary(result, p.text, summaryRoom, p.runLink())))
 	if err == nil {
-		err = p.records.SaveResult(ctx, *result)
+		err = p.saveUnlessOvertaken(ctx)
 	}
 	if err == nil && result.Outcome == records.PlanFailed {
 		return ErrFailed

@@ -91,6 +91,9 @@ func (p *pull) showComment(ctx context.Context, board render.Board) error {
 	if err != nil {
 		return err
 	}
+	if err := p.withdrawDuplicate(ctx, display.Live.Comment); err != nil {
+		return err
+	}
 	exists := display.Live.Comment != 0
 	if !exists && len(board.Workspaces)+len(board.Unregistered) == 0 {
 		return nil
@@ -117,6 +120,7 @@ func (p *pull) showComment(ctx context.Context, board render.Board) error {
 		comment, err = p.hub.RewriteComment(ctx, display.Live.Comment, body)
 	} else {
 		comment, err = p.hub.AddComment(ctx, p.pr.Number, body)
+		p.posted = comment.ID
 	}
 	if err != nil {
 		return err
