@@ -8,7 +8,6 @@ import (
 
 	"github.com/rpp-project/rpp/internal/audit"
 	"github.com/rpp-project/rpp/internal/lab"
-	"github.com/rpp-project/rpp/internal/records"
 )
 
 const auditedDay = `open app-dev queue
@@ -68,6 +67,6 @@ func TestAuditShowsWhoChangedWhat(t *testing.T) {
 
 	// A killed job leaves only its start.
 	end := report.Entries[0].Address
-	check(t, r.AWS.Delete(lab.RecordsBucket, end[strings.Index(end, string(records.ApplyEvents)):]))
+	check(t, r.AWS.Delete(lab.RecordsBucket, strings.TrimPrefix(end, "s3://"+lab.RecordsBucket+"/")))
 	contains(t, "the table", r.auditWords("--kind apply --team app"), "apply unknown acme/infra#1 app app app-dev app-lead up to +1 ~0 -0", "Applied: 0,")
 }

@@ -67,6 +67,15 @@ func TestRecoveryOfAStateThatCannotBeUploaded(t *testing.T) {
 	}
 }
 
+func TestNoApplyBuildsOnAStateThatIsNotRestored(t *testing.T) {
+	t.Parallel()
+	r := secondChange(t, "true")
+	r.failAt(applyStep, point{lab.Apply, writeState, 1})
+	r.do("comment app-dev 1 'rpp unlock app'", planStep, applyStep, "expect says 1 'has not been restored'", "expect state app terraform_data.queue")
+	check(t, r.AWS.Delete(lab.RecordsBucket, r.records(records.Rescued)[0].Key))
+	r.do(planStep, applyStep, "expect state app "+allThree)
+}
+
 func TestRecoveryWhenTheRescueFailsToo(t *testing.T) {
 	t.Parallel()
 	r := secondChange(t, "mkdir errored.tfstate")

@@ -22,7 +22,7 @@ func TestUnlockClearsTheLockThatAnEndedJobLeft(t *testing.T) {
 	r := start(t, "open app-dev queue\nreview app-lead 1 approve", lab.Options{})
 	r.Traffic.Intercept(func(call traffic.Call) int {
 		if strings.HasSuffix(call.Path, ".tfstate") && call.Method == http.MethodPut {
-			r.Kill()
+			_ = r.Kill()
 			return http.StatusForbidden
 		}
 		return 0

@@ -5,11 +5,11 @@ import (
 	"errors"
 
 	"github.com/rpp-project/rpp/internal/check"
-	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfstate"
 )
 
 // Apply carries out the `rpp apply` or `rpp unlock` that started the run, for each workspace alone.
@@ -91,6 +91,9 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := a.checkRestored(ctx, tfstate.Open(session.Config(), a.workspace.State)); err != nil {
+		return err
+	}
 	work.endpoint.Serve(session)
 	return a.runEngine(ctx, work)
 }
@@ -165,23 +168,6 @@ func (a *applying) runEngine(ctx context.Context, work *workdir) error {
 	a.attempt.StateLost = errors.Is(err, engine.ErrCutShort)
 	a.rescueState(context.WithoutCancel(ctx), work)
 	return nil
-}
-
-// rescueState keeps the state that Terraform could not upload. The runner is about to take the only copy with it.
-func (a *applying) rescueState(ctx context.Context, work *workdir) {
-	state, err := work.ErroredState()
-	if err == nil && state == nil {
-		return
-	}
-	a.attempt.StateLost = true
-	if err == nil {
-		a.attempt.RescuedState, err = a.records.RescueState(ctx, a.attempt, state)
-	}
-	if err != nil {
-		a.log.Annotate(diag.Errorf(diag.Place{}, "the state that Terraform could not upload is lost: %v", err))
-		return
-	}
-	a.log.Printf("The state that Terraform could not upload is saved at %s.", a.attempt.RescuedState)
 }
 
 // finish records the end, and only then lets go of the lock: the next taker must find the record.

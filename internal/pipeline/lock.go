@@ -58,7 +58,7 @@ func (p *pull) takeLock(ctx context.Context, name registry.WorkspaceName) (*held
 
 // seize replaces the version of the lock that the gate has judged, and no other.
 func (p *pull) seize(ctx context.Context, name registry.WorkspaceName, before records.LockVersion, runners []records.Runner) (*heldLock, error) {
-	held, err := p.records.SwapLock(ctx, name, before, records.Lock{PullRequest: p.pr.Number, Run: p.run, Busy: true, Runners: runners})
+	held, err := p.records.SwapLock(ctx, name, before, records.Lock{PullRequest: p.pr.Number, Run: p.run, Busy: true, Runners: runners, Rescued: before.Rescued})
 	if errors.Is(err, records.ErrOvertaken) {
 		if winner, unread := p.records.Lock(ctx, name); unread == nil && winner.PullRequest != 0 {
 			return nil, gate.Excludes(&gate.Lock{PullRequest: winner.PullRequest, Running: true}, p.pr.Number)
@@ -83,7 +83,7 @@ func (l *heldLock) giveBack(ctx context.Context) error { return l.leave(ctx, l.b
 
 // free leaves the lock to whoever comes next.
 func (l *heldLock) free(ctx context.Context) error {
-	return l.leave(ctx, records.Lock{FreedFrom: l.before.LastApplier(), Run: l.before.Run})
+	return l.leave(ctx, records.Lock{FreedFrom: l.before.LastApplier(), Run: l.before.Run, Rescued: l.before.Rescued})
 }
 
 // keep leaves the lock with the pull request, and says that its job is over. After a good apply, Terraform has taken

@@ -2,7 +2,9 @@ package records
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/change"
@@ -82,4 +84,19 @@ func (r *Repo) RescueState(ctx context.Context, of Attempt, state []byte) (strin
 		return "", err
 	}
 	return r.store.Address(key), nil
+}
+
+// Rescue names a rescued state.
+type Rescue struct {
+	Address string `json:"address"`
+	Serial  uint64 `json:"serial"`
+}
+
+// KeepsRescue reports whether a rescued state is still in the records.
+func (r *Repo) KeepsRescue(ctx context.Context, rescue Rescue) (bool, error) {
+	_, _, err := r.store.get(ctx, strings.TrimPrefix(rescue.Address, r.store.Address("")))
+	if errors.Is(err, ErrMissing) {
+		return false, nil
+	}
+	return err == nil, err
 }

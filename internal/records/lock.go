@@ -24,6 +24,8 @@ type Lock struct {
 	Busy bool `json:"busy,omitempty"`
 	// Runners are the jobs that may have left Terraform's own lock behind.
 	Runners []Runner `json:"runners,omitempty"`
+	// Rescued is a state that an apply could not upload, until another apply finds it restored.
+	Rescued Rescue `json:"rescued,omitzero"`
 	// Nonce makes every version's ETag its own.
 	Nonce string `json:"nonce"`
 }

@@ -148,9 +148,10 @@ func (p *page) add(piece string) bool {
 func PlanSummary(result *records.Result, text string, size int, link string) string {
 	page := page{room: size}
 	title := tally(result.Summary, false)
-	if result.Outcome == records.PlanFailed {
+	switch result.Outcome {
+	case records.PlanFailed:
 		title = "no good plan"
-	} else if result.Outcome == records.Retired {
+	case records.Retired:
 		title = "removed, and its state is empty"
 	}
 	page.add(fmt.Sprintf("### %s at %s: %s\n\n", code(result.Workspace), code(result.Head.Short()), title))

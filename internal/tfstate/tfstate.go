@@ -32,7 +32,8 @@ func Open(cfg aws.Config, at registry.State) *State {
 }
 
 type stateFile struct {
-	Version int `json:"version"`
+	Version int    `json:"version"`
+	Serial  uint64 `json:"serial"`
 	// Lineage is missing from what is not a state in the clear, such as one that OpenTofu encrypted.
 	Lineage   string          `json:"lineage"`
 	Resources []stateResource `json:"resources"`
@@ -65,6 +66,20 @@ func (s *State) Resources(ctx context.Context) ([]string, error) {
 		}
 	}
 	return addresses, nil
+}
+
+// Serial counts the state's changes. It is zero for one that was never written.
+func (s *State) Serial(ctx context.Context) (uint64, error) {
+	var file stateFile
+	_, err := s.read(ctx, s.at.ObjectKey(), &file)
+	return file.Serial, err
+}
+
+// SerialOf gives a state file's serial, or zero if it cannot be read.
+func SerialOf(state []byte) uint64 {
+	var file stateFile
+	_ = json.Unmarshal(state, &file)
+	return file.Serial
 }
 
 // read decodes an object and gives its ETag, or nil on S3's own word that there is none.
