@@ -3,11 +3,21 @@ RPP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rpp/tools
 export RPP_TOOLS
 export PATH := $(RPP_TOOLS)/bin:$(PATH)
 
-.PHONY: build demo tools test test-slow lint bench
+.PHONY: build demo tools test test-slow lint bench dist install
 
 # bin/rpp and bin/rpp-lab. Only the linker has flags, so this shares its cache with the tests.
 build:
 	go build -ldflags="-s -w" -o bin/ ./cmd/rpp ./cmd/rpp-lab
+
+# Reproducible archives and their checksums, in dist/.
+dist:
+	go run ./scripts/dist
+
+# Both programs, side by side.
+PREFIX ?= $(HOME)/.local
+install: build
+	install -d "$(PREFIX)/bin"
+	install bin/rpp bin/rpp-lab "$(PREFIX)/bin"
 
 # A pull request from plan to apply, on this machine.
 demo: build

@@ -37,6 +37,7 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository, as OWNER/NAME (default: the origin remote, or the registry's only repository)")
 	addChoiceFlag(cmd, &options.only, "only", "run one check", check.Names()...)
 	addFormatFlag(cmd, &options.format)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("workspace", completeWorkspaces))
 	return cmd
 }
 
