@@ -20,7 +20,18 @@ type registryOptions struct {
 func registryCommand() *cobra.Command {
 	return group("registry", "Keep the registry of workspaces",
 		registrySubcommand("validate", "Report every problem in the registry", validateRegistry),
-		registrySubcommand("publish", "Validate the registry, then upload it with the check rules beside it", publishRegistry))
+		registrySubcommand("publish", "Validate the registry, then upload it with the check rules beside it", publishRegistry),
+		discoverCommand(), schemaCommand())
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the registry's JSON Schema, for editors", Args: cobra.NoArgs,
+		Example: "  rpp registry schema > registry.schema.json",
+		RunE: work(func(cmd *cobra.Command, _ []string) error {
+			return printJSON(cmd.OutOrStdout(), registry.JSONSchema())
+		}),
+	}
 }
 
 func registrySubcommand(use, short string, run func(*cobra.Command, registryOptions) error) *cobra.Command {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
@@ -65,11 +66,7 @@ func givenValues(fsys fs.FS, dir string, workspace *registry.Workspace) (map[str
 }
 
 func readVarFile(fsys fs.FS, name string, into map[string]cty.Value) diag.List {
-	src, err := read(fsys, name)
-	if err != nil {
-		return diag.List{unreadable(name, src.links, err)}
-	}
-	body, problems := parseBody(name, src.content)
+	body, problems := ReadSettings(fsys, name)
 	if problems.HasErrors() {
 		return problems
 	}
@@ -78,4 +75,25 @@ func readVarFile(fsys fs.FS, name string, into map[string]cty.Value) diag.List {
 		into[variable], _ = Literal(attribute.Expr)
 	}
 	return problems
+}
+
+// ReadSettings parses a file of arguments, such as one for -var-file or -backend-config.
+func ReadSettings(fsys fs.FS, name string) (hcl.Body, diag.List) {
+	src, err := read(fsys, name)
+	if err != nil {
+		return nil, diag.List{unreadable(name, src.links, err)}
+	}
+	return parseBody(name, src.content)
+}
+
+// UnsetVariables names the variables that have no default, and no value in the workspace's var files or vars.
+func UnsetVariables(fsys fs.FS, root *Module, workspace *registry.Workspace) (names []string) {
+	given, _ := givenValues(fsys, root.Dir, workspace)
+	for name, variable := range root.Variables {
+		if _, set := given[name]; !set && variable.Default == nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }

@@ -84,9 +84,12 @@ func (g *guard) walkRoot() {
 
 func (v *visit) walk(variables map[string]cty.Value) {
 	v.unreadable(v.problems)
-	cliWorkspace := cmp.Or(v.workspace.State.CLIWorkspace, "default")
+	cliWorkspace := cty.StringVal(cmp.Or(v.workspace.State.CLIWorkspace, "default"))
+	if v.workspace.State.CLIWorkspace == UnknownCLIWorkspace {
+		cliWorkspace = cty.UnknownVal(cty.String)
+	}
 	engine := cty.ObjectVal(map[string]cty.Value{
-		"applying": cty.BoolVal(v.phase == registry.Apply), "workspace": cty.StringVal(cliWorkspace), "env": cty.DynamicVal,
+		"applying": cty.BoolVal(v.phase == registry.Apply), "workspace": cliWorkspace, "env": cty.DynamicVal,
 	})
 	v.scope = v.Estimator(variables, map[string]cty.Value{"terraform": engine, "tofu": engine, "path": v.paths(cty.UnknownVal(cty.String))})
 	if v.isJudged() {

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rpp-project/rpp/internal/check"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/discover"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+type discoverOptions struct {
+	repo   string
+	format format
+}
+
+func discoverCommand() *cobra.Command {
+	var options discoverOptions
+	cmd := &cobra.Command{
+		Use:     "discover [DIR]",
+		Short:   "Draft registry entries for the Terraform code in a checkout",
+		Example: "  rpp registry discover ../infra --repo acme/infra > registry/infra.yaml",
+		Args:    cobra.MaximumNArgs(1),
+		PreRunE: func(*cobra.Command, []string) error {
+			if flaw := registry.Flaw("pipeline.repo", options.repo); flaw != "" {
+				return fmt.Errorf("--repo must be OWNER/NAME, such as acme/infra: %.200q %s", options.repo, flaw)
+			}
+			return nil
+		},
+		RunE: work(func(cmd *cobra.Command, args []string) error { return options.run(cmd, append(args, ".")[0]) }),
+	}
+	cmd.Flags().StringVar(&options.repo, "repo", "", "the repository, as OWNER/NAME")
+	cobra.CheckErr(cmd.MarkFlagRequired("repo"))
+	addFormatFlag(cmd, &options.format)
+	return cmd
+}
+
+func (o discoverOptions) run(cmd *cobra.Command, dir string) error {
+	checkout, err := git.Open(cmd.Context(), dir)
+	if err != nil {
+		return diag.Errorf(diag.Place{File: dir}, "%v", err).WithFix("Name a folder in a git checkout of %s.", o.repo)
+	}
+	defer checkout.Close()
+	under, err := folderIn(checkout, dir)
+	if err != nil {
+		return err
+	}
+	tree, err := check.WorkingTree(cmd.Context(), checkout)
+	if err != nil {
+		return err
+	}
+	result, err := discover.Repository(cmd.Context(), tree, registry.NewRepo(o.repo), under)
+	if err != nil {
+		return err
+	}
+	if o.format == formatJSON {
+		return printJSON(cmd.OutOrStdout(), result)
+	}
+	if err := result.WriteYAML(cmd.OutOrStdout()); err != nil {
+		return err
+	}
+	summariseDraft(cmd.ErrOrStderr(), result)
+	return nil
+}
+
+// folderIn gives a folder's path from the top of its checkout.
+func folderIn(checkout *git.Repo, dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return "", err
+	}
+	return filepath.Rel(checkout.Top(), dir)
+}
+
+func summariseDraft(out io.Writer, result *discover.Result) {
+	problems := result.Conflicts
+	for _, root := range result.Unsupported {
+		for _, problem := range root.Problems {
+			problem.Severity, problem.Snippet = diag.Warning, ""
+			problem.Message = fmt.Sprintf("%q is left out: %s", root.Title(), problem.Message)
+			problems = append(problems, problem)
+		}
+	}
+	fmt.Fprint(out, problems.Sorted())
+	fmt.Fprintf(out, "Workspaces: %d. Teams: %d. Not supported: %d. Conflicts: %d.\n",
+		len(result.Workspaces), len(result.Teams), len(result.Unsupported), len(result.Conflicts))
+	if len(result.Workspaces) > 0 {
+		fmt.Fprintf(out, "Replace each \"%s...>\", then run rpp registry validate and rpp check.\n", discover.GapMark)
+	}
+}

@@ -1,0 +1,162 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/check/backend"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// environment is one way in which a root is run.
+type environment struct {
+	label          []string
+	backends, vars []settingsFile
+	// byVarFile says that only its var file tells it from the root's other environments.
+	byVarFile bool
+}
+
+// workspaces drafts one workspace for each environment of a root that has an s3 backend.
+func (t *tree) workspaces(f *folder) (drafts []*Workspace) {
+	root, _ := tfcode.LoadModule(t.fsys, f.dir, f.engine)
+	backends, vars := t.filesFor(f, root, backend.Stated(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine}))
+	all := environments(f.dir, backends, vars)
+	for _, env := range all {
+		drafts = append(drafts, t.draft(f, root, env))
+	}
+	for _, file := range vars {
+		if !slices.ContainsFunc(drafts, func(w *Workspace) bool { return slices.Contains(w.files, file.path) }) {
+			drafts[0].Notes = append(drafts[0].Notes, fmt.Sprintf("%s matches no backend file, so no workspace uses it.", file.path))
+		}
+	}
+	return drafts
+}
+
+func environments(dir string, backends, vars []settingsFile) []environment {
+	var all []environment
+	add := func(label []string) {
+		if !slices.ContainsFunc(all, func(env environment) bool { return slices.Equal(env.label, label) }) {
+			all = append(all, environment{label: label})
+		}
+	}
+	for _, file := range backends {
+		if label := file.label(dir); len(label) > 0 {
+			add(label)
+		}
+	}
+	if len(all) == 0 && areAlternatives(dir, vars) {
+		for _, file := range vars {
+			if label := file.label(dir); len(label) > 0 {
+				add(label)
+				all[len(all)-1].byVarFile = true
+			}
+		}
+	}
+	if len(all) == 0 {
+		return []environment{{backends: backends, vars: vars}}
+	}
+	for i := range all {
+		all[i].backends, all[i].vars = serving(dir, all[i].label, backends), serving(dir, all[i].label, vars)
+	}
+	return all
+}
+
+// areAlternatives tells prod.tfvars and dev.tfvars, which set the same variables, from the parts of one long file.
+func areAlternatives(dir string, vars []settingsFile) bool {
+	set, empty := map[string]bool{}, false
+	labelled := slices.DeleteFunc(slices.Clone(vars), func(file settingsFile) bool { return len(file.label(dir)) == 0 })
+	for _, file := range labelled {
+		empty = empty || len(file.settings) == 0
+		for name := range file.settings {
+			if set[name] {
+				return true
+			}
+			set[name] = true
+		}
+	}
+	return empty && len(labelled) > 1
+}
+
+// serving picks an environment's files, the most general first, so that prod-eu has common, prod and prod-eu.
+func serving(dir string, label []string, files []settingsFile) []settingsFile {
+	files = slices.DeleteFunc(slices.Clone(files), func(file settingsFile) bool { return !containsAll(label, file.label(dir)) })
+	slices.SortStableFunc(files, func(a, b settingsFile) int { return cmp.Compare(len(a.label(dir)), len(b.label(dir))) })
+	return files
+}
+
+func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace {
+	w := &Workspace{
+		Dir: f.dir, Engine: f.engine, Gaps: []Field{Roles},
+		environment: strings.Join(env.label, "-"), at: f.at, files: []string{f.at.File}, unknown: map[Field]diag.Place{},
+	}
+	for _, file := range env.vars {
+		// Both start at the top of the repository, so one is always relative to the other.
+		relative, _ := filepath.Rel(f.dir, file.path)
+		w.VarFiles, w.files = append(w.VarFiles, relative), append(w.files, file.path)
+		w.require("var_files", relative)
+	}
+	run := &registry.Workspace{Dir: f.dir, Engine: f.engine, VarFiles: w.VarFiles}
+	stated := backend.Stated(t.fsys, root, run)
+	// The pipeline passes no backend file, so only the block's own role and profile need listing.
+	if w.backendRole = registry.RoleARN(stated["role_arn"]); w.backendRole != "" {
+		w.require("allow.roles.apply", string(w.backendRole))
+	}
+	if profile := stated["profile"]; profile != "" {
+		w.Profiles = []string{profile}
+	}
+	for _, file := range env.backends {
+		maps.Copy(stated, file.settings)
+		w.BackendFiles, w.files = append(w.BackendFiles, file.path), append(w.files, file.path)
+		for _, name := range []string{"endpoint", "endpoints", "sse_customer_key"} {
+			if _, set := file.settings[name]; set {
+				w.problems = append(w.problems, diag.Errorf(diag.Place{File: file.path}, "the pipeline cannot reach a state that needs %s", name).
+					WithFix("Keep the state in Amazon S3, under a KMS key."))
+			}
+		}
+	}
+	w.setState(stated)
+	switch usesCLI := f.usesCLIWorkspace || w.State.WorkspaceKeyPrefix != ""; {
+	case usesCLI && env.byVarFile:
+		w.State.CLIWorkspace = w.environment
+		w.Notes = append(w.Notes, "cli_workspace is the var file's name. Confirm it with `terraform workspace list`.")
+	case usesCLI, env.byVarFile && w.State.Key != "" && w.State.Bucket != "":
+		w.addGap(CLIWorkspace)
+	}
+	w.UnsetVars = tfcode.UnsetVariables(t.fsys, root, run)
+	if len(w.UnsetVars) > 0 {
+		w.addGap(Vars)
+	}
+	return w
+}
+
+func (w *Workspace) setState(stated backend.Settings) {
+	take := func(argument string, field Field, required bool) string {
+		value := stated[argument]
+		if value != "" {
+			w.require(string(field), value)
+		} else if required {
+			w.addGap(field)
+		}
+		return value
+	}
+	w.State = registry.State{
+		Bucket: take("bucket", Bucket, true), Key: take("key", Key, true), Region: take("region", Region, true),
+		KMSKey:             take("kms_key_id", KMSKey, true),
+		WorkspaceKeyPrefix: take("workspace_key_prefix", "state.workspace_key_prefix", false),
+		DynamoDBTable:      take("dynamodb_table", "state.dynamodb_table", false),
+	}
+}
+
+// require notes a value of the code's that the registry would not take.
+func (w *Workspace) require(field, value string) {
+	if flaw := registry.Flaw("workspaces.*."+field, value); flaw != "" {
+		w.problems = append(w.problems, diag.Errorf(w.at, "%s would be %.200q, which %s", field, value, flaw).
+			WithFix("Correct it, or leave the root ignored if it is a template."))
+	}
+}

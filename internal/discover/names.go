@@ -1,0 +1,53 @@
+package discover
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// longestName leaves room for a number under the registry's limit.
+const longestName = 90
+
+// genericFolders say nothing about the roots in them.
+var genericFolders = strings.Fields("terraform tofu tf infra infrastructure env envs environments live stacks projects roots namespaces resources")
+
+// nameWorkspaces starts each name with the repository's, since one registry serves every repository.
+func nameWorkspaces(repo registry.Repo, drafts []*Workspace) {
+	short, uses := make([]string, len(drafts)), map[string]int{}
+	for i, w := range drafts {
+		parts := slices.DeleteFunc(strings.Split(w.Dir, "/"), func(part string) bool { return slices.Contains(genericFolders, part) })
+		short[i] = slug(repo.Name(), strings.Join(parts, "/"), w.environment)
+		uses[short[i]]++
+	}
+	taken := names{}
+	for i, w := range drafts {
+		if uses[short[i]] > 1 {
+			short[i] = slug(repo.Name(), w.Dir, w.environment)
+		}
+		w.Name = registry.WorkspaceName(taken.unique(short[i]))
+	}
+}
+
+// slug cuts a long name in the middle, since its end tells it from its neighbours.
+func slug(parts ...string) string {
+	name := cmp.Or(strings.Join(slices.Compact(words(strings.Join(parts, " "))), "-"), "root")
+	if len(name) > longestName {
+		name = name[:longestName/3] + name[len(name)-longestName*2/3:]
+	}
+	return name
+}
+
+type names map[string]bool
+
+func (taken names) unique(wanted string) string {
+	name := wanted
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprintf("%s-%d", wanted, n)
+	}
+	taken[name] = true
+	return name
+}

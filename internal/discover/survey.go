@@ -1,0 +1,182 @@
+package discover
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rpp-project/rpp/internal/check/backend"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// tree is what one walk of the repository finds.
+type tree struct {
+	fsys    fs.FS
+	folders map[string]*folder
+	// settings holds the var files and backend files under the nearest folder with code; the rest are under "".
+	settings map[string][]settingsFile
+}
+
+// folder outlines a folder of code. The code itself is not kept: a large repository's would fill the memory.
+type folder struct {
+	dir    string
+	names  []string
+	engine registry.Engine
+	// backend is the backend's type, "cloud", or empty.
+	backend string
+	at      diag.Place
+	calls   []string
+	// standsAlone says that it looks like a root even without a backend.
+	standsAlone, terragrunt, usesCLIWorkspace bool
+}
+
+var (
+	notOwnCode    = []string{".terraform", ".terragrunt-cache", "node_modules"}
+	backendHeader = regexp.MustCompile(`(?m)^\s*backend\s+"`)
+)
+
+func survey(ctx context.Context, fsys fs.FS) (*tree, error) {
+	names := map[string][]string{}
+	var candidates []string
+	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains(notOwnCode, entry.Name()):
+			return fs.SkipDir
+		case !entry.IsDir():
+			names[path.Dir(name)] = append(names[path.Dir(name)], entry.Name())
+			if mayHoldSettings(name) {
+				candidates = append(candidates, name)
+			}
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &tree{fsys: fsys, folders: map[string]*folder{}, settings: map[string][]settingsFile{}}
+	for dir, files := range names {
+		terragrunt := slices.Contains(files, "terragrunt.hcl") || slices.Contains(files, "terragrunt.hcl.json")
+		if terragrunt || len(tfcode.ConfigFiles(files, registry.OpenTofu)) > 0 {
+			t.folders[dir] = &folder{dir: dir, names: files, terragrunt: terragrunt, engine: engineOf(fsys, dir, names)}
+		}
+	}
+	if err := inParallel(ctx, slices.Collect(maps.Values(t.folders)), func(f *folder) { f.outline(fsys) }); err != nil {
+		return nil, err
+	}
+	for _, name := range candidates {
+		if file, ok := readSettings(fsys, name); ok {
+			home := t.homeOf(name)
+			t.settings[home] = append(t.settings[home], file)
+		}
+	}
+	return t, nil
+}
+
+func (t *tree) homeOf(name string) string {
+	for _, dir := range upFrom(path.Dir(name)) {
+		if t.folders[dir] != nil {
+			return dir
+		}
+	}
+	return ""
+}
+
+func engineOf(fsys fs.FS, dir string, names map[string][]string) registry.Engine {
+	lock, _ := readFile(fsys, path.Join(dir, ".terraform.lock.hcl"))
+	if !slices.Equal(tfcode.ConfigFiles(names[dir], registry.Terraform), tfcode.ConfigFiles(names[dir], registry.OpenTofu)) ||
+		bytes.Contains(lock, []byte(`"registry.opentofu.org/`)) ||
+		slices.ContainsFunc(upFrom(dir), func(above string) bool { return slices.Contains(names[above], ".opentofu-version") }) {
+		return registry.OpenTofu
+	}
+	return registry.Terraform
+}
+
+func (f *folder) outline(fsys fs.FS) {
+	module, problems := tfcode.LoadModule(fsys, f.dir, f.engine)
+	if block := module.Backend; block != nil {
+		f.backend, f.at = block.Type, tfcode.Place(block.DefRange)
+		if len(block.Labels) > 0 {
+			f.backend = block.Labels[0]
+		}
+	}
+	// The backend block may be in the file that does not parse.
+	for _, problem := range problems {
+		if src, _ := readFile(fsys, problem.File); f.backend == "" && backendHeader.Match(src) {
+			f.backend = "unreadable"
+		}
+	}
+	for _, call := range module.Calls {
+		if source := call.Arguments["source"]; source != nil {
+			if value, ok := tfcode.Literal(source.Expr); ok && !value.IsNull() && value.Type() == cty.String && strings.HasPrefix(value.AsString(), ".") {
+				called, _, _ := tfcode.Resolve(fsys, f.dir+"/"+strings.ReplaceAll(value.AsString(), `\`, "/"))
+				f.calls = append(f.calls, called)
+			}
+		}
+	}
+	f.standsAlone = len(tfcode.AutoVarFiles(f.names)) > 0
+	for _, file := range module.Files {
+		f.standsAlone = f.standsAlone || len(file.Blocks.OfType("provider")) > 0
+		f.usesCLIWorkspace = f.usesCLIWorkspace || namesCLIWorkspace(fsys, file)
+	}
+}
+
+func namesCLIWorkspace(fsys fs.FS, file *tfcode.File) (found bool) {
+	body, native := file.Body.(*hclsyntax.Body)
+	if !native {
+		src, _ := readFile(fsys, file.Path)
+		return bytes.Contains(src, []byte("terraform.workspace")) || bytes.Contains(src, []byte("tofu.workspace"))
+	}
+	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
+		if reference, ok := node.(*hclsyntax.ScopeTraversalExpr); ok && len(reference.Traversal) > 1 {
+			step, _ := reference.Traversal[1].(hcl.TraverseAttr)
+			root := reference.Traversal.RootName()
+			found = found || step.Name == "workspace" && (root == "terraform" || root == "tofu")
+		}
+		return nil
+	})
+	return found
+}
+
+// roots lists the folders that look like roots and that no other folder calls.
+func (t *tree) roots(under string) (roots []*folder) {
+	called := map[string]bool{}
+	for _, f := range t.folders {
+		for _, dir := range f.calls {
+			called[dir] = called[dir] || dir != f.dir
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(t.folders)) {
+		if f := t.folders[dir]; isWithin(dir, under) && !called[dir] && (f.backend != "" || f.terragrunt || f.standsAlone) {
+			roots = append(roots, f)
+		}
+	}
+	return roots
+}
+
+// obstacles says why a root can be no workspace at all.
+func (f *folder) obstacles(fsys fs.FS) diag.List {
+	if f.terragrunt {
+		return diag.List{diag.Errorf(diag.Place{File: f.dir}, "rpp does not support Terragrunt").
+			WithFix("Make the folder a plain root module with an s3 backend.")}
+	}
+	if flaw := registry.Flaw("workspaces.*.dir", f.dir); flaw != "" {
+		return diag.List{diag.Errorf(f.at, "the folder's name %s", flaw).WithFix("Rename it.")}
+	}
+	if f.backend == "s3" {
+		return nil
+	}
+	return backend.Check(fsys, &registry.Registry{}, &registry.Workspace{Name: "it", Dir: f.dir, Engine: f.engine})
+}
