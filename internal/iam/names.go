@@ -11,6 +11,9 @@ import (
 // EntryRolePrefix starts the name of every role that a job enters through OIDC.
 const EntryRolePrefix = "RPPActionsRole"
 
+// PublisherRoleName is the role with which the central repository publishes the registry.
+const PublisherRoleName = "RPPPublisherRole"
+
 // NameLimit is the longest name of a role, a session or a source identity.
 const NameLimit = 64
 
@@ -70,3 +73,18 @@ func (p Partition) Objects(bucket string) Resource { return p.Bucket(bucket) + "
 func (p Partition) Object(bucket, key string) Resource {
 	return p.Bucket(bucket) + "/" + Resource(literal(key))
 }
+
+// Account is the principal that stands for a whole account.
+func (p Partition) Account(account string) string {
+	return fmt.Sprintf("arn:%s:iam::%s:root", p, account)
+}
+
+// The fields of an ARN.
+const (
+	arnService  = 2
+	arnAccount  = 4
+	arnResource = 5
+)
+
+// arnField reads one field of an ARN that the registry has checked.
+func arnField[T ~string](arn T, field int) string { return strings.SplitN(string(arn), ":", 6)[field] }

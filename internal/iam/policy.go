@@ -3,6 +3,7 @@ package iam
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -26,6 +27,11 @@ const (
 	PutObject    Action = "s3:PutObject"
 	DeleteObject Action = "s3:DeleteObject"
 	AssumeRole   Action = "sts:AssumeRole"
+
+	SetSourceIdentity     Action = "sts:SetSourceIdentity"
+	AssumeWithWebIdentity Action = "sts:AssumeRoleWithWebIdentity"
+	Decrypt               Action = "kms:Decrypt"
+	GenerateDataKey       Action = "kms:GenerateDataKey"
 )
 
 // Resource is an ARN, or a pattern of them.
@@ -36,12 +42,26 @@ const AnyResource Resource = "*"
 
 // Statement is one rule of a policy.
 type Statement struct {
+	Sid         string     `json:"Sid,omitempty"`
 	Effect      Effect     `json:"Effect"`
+	Principal   Principal  `json:"Principal,omitempty"`
 	Action      []Action   `json:"Action,omitempty"`
 	NotAction   []Action   `json:"NotAction,omitempty"`
 	Resource    []Resource `json:"Resource,omitempty"`
 	NotResource []Resource `json:"NotResource,omitempty"`
+	Condition   Condition  `json:"Condition,omitempty"`
 }
+
+// Principal lists whom a trust or bucket policy speaks of, under "AWS" or "Federated".
+type Principal map[string][]string
+
+var everyone = Principal{"AWS": {"*"}}
+
+// Condition maps an operator, such as "StringEquals", to its tests. All must hold.
+type Condition map[string]Tests
+
+// Tests maps a condition key to the values that it may have.
+type Tests map[string][]string
 
 // Policy is a policy document.
 type Policy struct {
@@ -62,3 +82,41 @@ func (p Policy) JSON() (string, error) {
 
 // literal stops a name from being read as a wildcard or a policy variable.
 var literal = strings.NewReplacer("*", "${*}", "?", "${?}", "$", "${$}").Replace
+
+// size is what the document counts towards a quota.
+func (p Policy) size() int {
+	text, _ := p.JSON() // Strings always encode.
+	return len(text)
+}
+
+// allow gives no statement when there is nothing to allow, since IAM refuses an empty list.
+func allow(sid string, on []Resource, when Condition, actions ...Action) []Statement {
+	if len(on) == 0 {
+		return nil
+	}
+	return []Statement{{Sid: sid, Effect: Allow, Action: actions, Resource: on, Condition: when}}
+}
+
+func deny(sid string, on []Resource, when Condition, actions ...Action) []Statement {
+	if len(on) == 0 {
+		return nil
+	}
+	return []Statement{{Sid: sid, Effect: Deny, Action: actions, Resource: on, Condition: when}}
+}
+
+// to names the principal of each statement.
+func to(who Principal, statements ...[]Statement) []Statement {
+	all := slices.Concat(statements...)
+	for i := range all {
+		all[i].Principal = who
+	}
+	return all
+}
+
+func convert[To, From ~string](items []From) []To {
+	var converted []To
+	for _, item := range items {
+		converted = append(converted, To(item))
+	}
+	return converted
+}

@@ -1,0 +1,160 @@
+package iam
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/diag"
+)
+
+// lister writes a set of names into a policy: one by one, or as patterns once the set has more than `most`.
+type lister struct {
+	known []string
+	most  int
+	// patterns are those that it has used.
+	patterns []string
+	// longest is the longest list that it has written.
+	longest []string
+}
+
+// fit builds a policy within a quota. It turns the longest lists into patterns first, and only as many as it must.
+func (d *designer) fit(at diag.Place, what string, limit int, split string, build func(*lister) []Statement) Policy {
+	var l lister
+	var policy Policy
+	for _, most := range []int{limit, 64, 16, 4, 1} {
+		l = lister{known: d.known, most: most}
+		if policy = NewPolicy(build(&l)...); policy.size() > limit {
+			continue
+		}
+		if patterns := distinct(l.patterns); len(patterns) > 0 {
+			d.found = append(d.found, diag.Warningf(at, "%s fits AWS's quota only with wildcards (%d), such as %s", what, len(patterns), patterns[0]).
+				WithFix("They match nothing else in the registry. Check that they match nothing outside it."))
+		}
+		return policy
+	}
+	d.found = append(d.found, diag.Errorf(at, "%s needs %d characters and AWS allows %d: its longest list has %d entries, such as %s, "+
+		"and a wider pattern would reach what is another's", what, policy.size(), limit, len(l.longest), l.longest[0]).WithFix("%s", split))
+	return policy
+}
+
+func (l *lister) resources(names []string) []Resource { return convert[Resource](l.list(names)) }
+
+// list covers the names and no other known one. No pattern leaves a bucket, an account or a region.
+func (l *lister) list(names []string) []string {
+	names = distinct(names)
+	if len(names) > l.most {
+		homes := map[string][]string{}
+		for _, name := range names {
+			homes[homeOf(name)] = append(homes[homeOf(name)], name)
+		}
+		names = nil
+		for _, home := range sortedKeys(homes) {
+			names = append(names, l.cover(homes[home], home)...)
+		}
+	}
+	if len(names) > len(l.longest) {
+		l.longest = names
+	}
+	return names
+}
+
+// roles may also cover a role of one name in many accounts, since each role's trust has the last word.
+func (l *lister) roles(arns []string) []Resource {
+	arns = distinct(arns)
+	var listed, rest []string
+	byName := map[string][]string{}
+	for _, arn := range arns {
+		byName[arnField(arn, arnResource)] = append(byName[arnField(arn, arnResource)], arn)
+	}
+	for _, name := range sortedKeys(byName) {
+		if same := byName[name]; len(same) > l.most {
+			listed = append(listed, l.cover(same, "arn:")...)
+		} else {
+			rest = append(rest, same...)
+		}
+	}
+	if len(listed) > len(l.longest) {
+		l.longest = listed
+	}
+	return convert[Resource](append(listed, l.list(rest)...))
+}
+
+// homeOf is the start of a name that a pattern must keep.
+func homeOf(name string) string {
+	if start, _, found := strings.Cut(name, ":secret:"); found {
+		return start + ":secret:"
+	}
+	return name[:strings.IndexByte(name, '/')+1]
+}
+
+// cover takes sorted names that all start with home.
+func (l *lister) cover(names []string, home string) []string {
+	if len(names) == 1 {
+		return names
+	}
+	var foreign []string
+	for _, name := range l.known {
+		if strings.HasPrefix(name, home) {
+			if _, own := slices.BinarySearch(names, name); !own {
+				foreign = append(foreign, name)
+			}
+		}
+	}
+	best := patterns(names, foreign, false)
+	if byEnding := patterns(names, foreign, true); len(byEnding) < len(best) {
+		best = byEnding
+	}
+	for _, pattern := range best {
+		if strings.Contains(pattern, "*") {
+			l.patterns = append(l.patterns, pattern)
+		}
+	}
+	return best
+}
+
+// patterns gives "START*END" for the names if that matches nothing foreign. Otherwise it parts them by the first, or
+// the last, character in which they differ, and tries each part.
+func patterns(names, foreign []string, byEnding bool) []string {
+	if len(names) == 1 {
+		return names
+	}
+	start, end := sharedEnds(names)
+	if !slices.ContainsFunc(foreign, func(name string) bool {
+		rest, starts := strings.CutPrefix(name, start)
+		return starts && strings.HasSuffix(rest, end)
+	}) {
+		return []string{start + "*" + end}
+	}
+	parts := map[string][]string{}
+	for _, name := range names {
+		mark := name[len(start) : len(name)-len(end)]
+		if byEnding {
+			mark = mark[max(0, len(mark)-1):]
+		} else {
+			mark = mark[:min(1, len(mark))]
+		}
+		parts[mark] = append(parts[mark], name)
+	}
+	var all []string
+	for _, mark := range sortedKeys(parts) {
+		all = append(all, patterns(parts[mark], foreign, byEnding)...)
+	}
+	return all
+}
+
+// sharedEnds gives the longest start that the names share, and the longest end of what remains.
+func sharedEnds(names []string) (start, end string) {
+	start = names[0]
+	for _, name := range names {
+		for !strings.HasPrefix(name, start) {
+			start = start[:len(start)-1]
+		}
+	}
+	end = names[0][len(start):]
+	for _, name := range names {
+		for !strings.HasSuffix(name[len(start):], end) {
+			end = end[1:]
+		}
+	}
+	return start, end
+}
