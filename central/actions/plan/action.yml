@@ -1,0 +1,16 @@
+name: rpp plan
+description: Plans workspaces at the pull request's head.
+inputs:
+  workspaces:
+    description: The workspaces' names, with spaces between them.
+    required: true
+runs:
+  using: composite
+  steps:
+    - name: rpp job plan
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ github.token }}
+        WORKSPACES: ${{ inputs.workspaces }}
+      # The runner signals only a step's first process, hence exec.
+      run: exec rpp job plan --workspaces="$WORKSPACES"

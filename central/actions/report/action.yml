@@ -1,0 +1,10 @@
+name: rpp report
+description: Writes the plan comment, the reply and the statuses.
+runs:
+  using: composite
+  steps:
+    - name: rpp job report
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ github.token }}
+      run: exec rpp job report

@@ -1,0 +1,21 @@
+name: rpp route
+description: Decides which workspaces the run plans or applies.
+outputs:
+  apply:
+    description: A JSON array with the name and the workspaces of each apply job.
+    value: ${{ steps.route.outputs.apply }}
+  plan:
+    description: The same for the plan jobs.
+    value: ${{ steps.route.outputs.plan }}
+  done:
+    description: Whether report has nothing to do.
+    value: ${{ steps.route.outputs.done }}
+runs:
+  using: composite
+  steps:
+    - id: route
+      name: rpp job route
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ github.token }}
+      run: exec rpp job route
