@@ -23,7 +23,7 @@ func sharedStates(drafts []*Workspace) (found diag.List) {
 		if other == nil {
 			first[identity] = w
 		} else if other.Dir != w.Dir || !w.lacks(CLIWorkspace) {
-			found = append(found, diag.Errorf(w.at, "%s and %s %s the state %.300q", other.title(), w.title(), verb, address).
+			found = append(found, diag.Warningf(w.at, "%s and %s %s the state %.300q", other.title(), w.title(), verb, address).
 				WithFix("An apply of one would destroy the other's resources. Give one its own key, or ignore it and remove its entry."))
 		}
 	}
@@ -49,7 +49,7 @@ func sharedRoles(workspaces []*Workspace) (found diag.List) {
 			if other := first[role]; other == nil {
 				first[role] = w
 			} else if other.Team != w.Team {
-				found = append(found, diag.Errorf(w.at, "%s and %s belong to different teams, and both name the apply role %s", other.title(), w.title(), role).
+				found = append(found, diag.Warningf(w.at, "%s and %s belong to different teams, and both name the apply role %s", other.title(), w.title(), role).
 					WithFix("Give each team its own role. A backend block needs none: pass it with -backend-config for runs by hand."))
 			}
 		}

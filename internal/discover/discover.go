@@ -32,18 +32,21 @@ type Result struct {
 
 // Workspace is a draft of one entry. A value that the code does not give is empty.
 type Workspace struct {
-	Name     registry.WorkspaceName `json:"name"`
-	Dir      string                 `json:"dir"`
-	Team     registry.TeamName      `json:"team"`
-	State    registry.State         `json:"state"`
-	Engine   registry.Engine        `json:"engine"`
-	VarFiles []string               `json:"var_files,omitempty"`
+	Name   registry.WorkspaceName `json:"name"`
+	Dir    string                 `json:"dir"`
+	Team   registry.TeamName      `json:"team"`
+	State  registry.State         `json:"state"`
+	Engine registry.Engine        `json:"engine"`
+	// EngineVersion is the root's required_version.
+	EngineVersion string   `json:"engine_version,omitempty"`
+	VarFiles      []string `json:"var_files,omitempty"`
 	// BackendFiles are the files for -backend-config that gave the state.
 	BackendFiles []string       `json:"backend_files,omitempty"`
 	Allow        registry.Allow `json:"allow,omitzero"`
 	Profiles     []string       `json:"profiles,omitempty"`
-	// UnsetVars are required, and no file gives them a value.
-	UnsetVars []string `json:"unset_vars,omitempty"`
+	// UnsetVars and UnsetSecrets are required, and no file gives them a value.
+	UnsetVars    []string `json:"unset_vars,omitempty"`
+	UnsetSecrets []string `json:"unset_secrets,omitempty"`
 	// Gaps names the fields to fill in.
 	Gaps []Field `json:"gaps"`
 	// Notes say what to confirm.
@@ -70,6 +73,8 @@ const (
 	Region       Field = "state.region"
 	KMSKey       Field = "state.kms_key"
 	CLIWorkspace Field = "state.cli_workspace"
+	LockTable    Field = "state.dynamodb_table"
+	Secrets      Field = "secrets"
 	Roles        Field = "roles"
 	Vars         Field = "vars"
 	Profiles     Field = "profiles"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,11 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)(password|secret|token|(api|private|secret|access)_key)$`)
+	stageWords = strings.Fields("dev development test qa uat sandbox stage staging stg preprod prod production prd")
 )
 
 // environment is one way in which a root is run.
@@ -50,6 +56,12 @@ func environments(dir string, backends, vars []settingsFile) []environment {
 			add(label)
 		}
 	}
+	// Beside labelled files, backend.hcl holds what they share, unless it has a whole address of its own.
+	if len(all) > 0 && slices.ContainsFunc(backends, func(file settingsFile) bool {
+		return len(file.label(dir)) == 0 && file.settings["bucket"] != "" && file.settings["key"] != ""
+	}) {
+		add(nil)
+	}
 	if len(all) == 0 && areAlternatives(dir, vars) {
 		for _, file := range vars {
 			if label := file.label(dir); len(label) > 0 {
@@ -69,10 +81,11 @@ func environments(dir string, backends, vars []settingsFile) []environment {
 
 // areAlternatives tells prod.tfvars and dev.tfvars, which set the same variables, from the parts of one long file.
 func areAlternatives(dir string, vars []settingsFile) bool {
-	set, empty := map[string]bool{}, false
+	set, isStage := map[string]bool{}, false
 	labelled := slices.DeleteFunc(slices.Clone(vars), func(file settingsFile) bool { return len(file.label(dir)) == 0 })
 	for _, file := range labelled {
-		empty = empty || len(file.settings) == 0
+		isStage = isStage || len(file.settings) == 0 ||
+			slices.ContainsFunc(file.label(dir), func(word string) bool { return slices.Contains(stageWords, word) })
 		for name := range file.settings {
 			if set[name] {
 				return true
@@ -80,7 +93,7 @@ func areAlternatives(dir string, vars []settingsFile) bool {
 			set[name] = true
 		}
 	}
-	return empty && len(labelled) > 1
+	return isStage && len(labelled) > 1
 }
 
 // serving picks an environment's files, the most general first, so that prod-eu has common, prod and prod-eu.
@@ -128,9 +141,15 @@ func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace
 	case usesCLI, env.byVarFile && w.State.Key != "" && w.State.Bucket != "":
 		w.addGap(CLIWorkspace)
 	}
-	w.UnsetVars = tfcode.UnsetVariables(t.fsys, root, run)
-	if len(w.UnsetVars) > 0 {
-		w.addGap(Vars)
+	w.setVersion(root)
+	for _, name := range tfcode.UnsetVariables(t.fsys, root, run) {
+		if root.Variables[name].Sensitive || secretName.MatchString(name) {
+			w.UnsetSecrets = append(w.UnsetSecrets, name)
+			w.addGap(Secrets)
+		} else {
+			w.UnsetVars = append(w.UnsetVars, name)
+			w.addGap(Vars)
+		}
 	}
 	return w
 }
@@ -149,7 +168,7 @@ func (w *Workspace) setState(stated backend.Settings) {
 		Bucket: take("bucket", Bucket, true), Key: take("key", Key, true), Region: take("region", Region, true),
 		KMSKey:             take("kms_key_id", KMSKey, true),
 		WorkspaceKeyPrefix: take("workspace_key_prefix", "state.workspace_key_prefix", false),
-		DynamoDBTable:      take("dynamodb_table", "state.dynamodb_table", false),
+		DynamoDBTable:      take("dynamodb_table", LockTable, false),
 	}
 }
 

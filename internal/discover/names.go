@@ -20,6 +20,12 @@ func nameWorkspaces(repo registry.Repo, drafts []*Workspace) {
 	short, uses := make([]string, len(drafts)), map[string]int{}
 	for i, w := range drafts {
 		parts := slices.DeleteFunc(strings.Split(w.Dir, "/"), func(part string) bool { return slices.Contains(genericFolders, part) })
+		for j, part := range parts {
+			// A host's name is told by its first label.
+			if strings.Count(part, ".") > 1 {
+				parts[j], _, _ = strings.Cut(part, ".")
+			}
+		}
 		short[i] = slug(repo.Name(), strings.Join(parts, "/"), w.environment)
 		uses[short[i]]++
 	}
@@ -32,13 +38,14 @@ func nameWorkspaces(repo registry.Repo, drafts []*Workspace) {
 	}
 }
 
-// slug cuts a long name in the middle, since its end tells it from its neighbours.
+// slug drops words from the middle of a long name, since its end tells it from its neighbours.
 func slug(parts ...string) string {
-	name := cmp.Or(strings.Join(slices.Compact(words(strings.Join(parts, " "))), "-"), "root")
-	if len(name) > longestName {
-		name = name[:longestName/3] + name[len(name)-longestName*2/3:]
+	kept := slices.Compact(words(strings.Join(parts, " ")))
+	for len(kept) > 2 && len(strings.Join(kept, "-")) > longestName {
+		kept = slices.Delete(kept, len(kept)/3, len(kept)/3+1)
 	}
-	return name
+	name := cmp.Or(strings.Join(kept, "-"), "root")
+	return name[:min(len(name), longestName)]
 }
 
 type names map[string]bool
