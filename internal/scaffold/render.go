@@ -39,7 +39,7 @@ func render(options Options, source *source) (own, starters files, err error) {
 	fill := strings.NewReplacer(
 		"__REPO__", string(pipeline.Repo), "__REF__", pipeline.Ref, "__REF_NAME__", refName, "__REF_KIND__", kind,
 		"__ACCOUNT__", pipeline.Account, "__REGION__", pipeline.Region, "__BUCKET__", pipeline.Bucket,
-		"__PUBLISHER_ROLE__", string(iam.PartitionOf(pipeline.Region).Role(pipeline.Account, "RPPPublisherRole")),
+		"__PUBLISHER_ROLE__", string(iam.PartitionOf(pipeline.Region).Role(pipeline.Account, iam.PublisherRoleName)),
 		"__RELEASE_URL__", pipeline.Release.URL, "__RELEASE_SHA256__", pipeline.Release.SHA256,
 		"__REGISTRY__", source.name, "__OWNERS__", cmp.Or(strings.Join(options.Owners, " "), "@"+organisation+"/platform"),
 	)

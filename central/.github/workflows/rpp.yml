@@ -52,7 +52,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        job: ${{ fromJSON(needs.route.outputs.apply || '[]') }}
+        job: ${{ fromJSON(needs.route.result == 'success' && needs.route.outputs.apply || '[]') }}
     permissions:
       actions: read # Whether a lock's run has ended.
       contents: read
@@ -70,7 +70,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        job: ${{ fromJSON(needs.route.outputs.plan || '[]') }}
+        job: ${{ fromJSON(needs.route.result == 'success' && needs.route.outputs.plan || '[]') }}
     permissions:
       actions: read # Whether a lock's run has ended.
       contents: read

@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rpp-project/rpp/internal/testenv"
+)
+
+func centralFiles(t *testing.T) (dir string, workflows, actions []string) {
+	t.Helper()
+	dir = initCentral(t, "https://example.com/rpp.tar.gz", strings.Repeat("ab", 32))
+	workflows, err := filepath.Glob(filepath.Join(dir, ".github/workflows/*.yml"))
+	check(t, err)
+	actions, err = filepath.Glob(filepath.Join(dir, "actions/*/action.yml"))
+	check(t, err)
+	if len(workflows) == 0 || len(actions) == 0 {
+		t.Fatal("rpp init wrote no workflows or no actions")
+	}
+	return dir, append(workflows, filepath.Join(teamRepository(t, dir), ".github/workflows/rpp.yml")), actions
+}
+
+func TestActionlintAndZizmor(t *testing.T) {
+	t.Parallel()
+	dir, workflows, _ := centralFiles(t)
+	caller := workflows[len(workflows)-1]
+	for _, line := range [][]string{
+		append([]string{"actionlint"}, workflows...),
+		{"zizmor", "--offline", "--strict-collection", "--persona", "auditor", dir},
+		{"zizmor", "--offline", "--strict-collection", "--no-config", caller},
+	} {
+		if output, err := exec.Command(testenv.Tool(t, line[0]), line[1:]...).CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", line[0], err, output)
+		}
+	}
+}
+
+type workflowStep struct{ Run string }
+
+type workflowFile struct {
+	Permissions map[string]string
+	Runs        struct{ Steps []workflowStep }
+	Jobs        map[string]struct {
+		If          string
+		Permissions map[string]string
+		Steps       []workflowStep
+	}
+}
+
+// act ignores permissions and cannot cancel, so these rules are read from the files.
+func TestCentralRulesThatActIgnores(t *testing.T) {
+	t.Parallel()
+	_, workflows, actions := centralFiles(t)
+	reads := map[string]string{"actions": "read", "contents": "read", "id-token": "write", "pull-requests": "read"}
+	writes := map[string]string{"actions": "read", "contents": "read", "id-token": "write", "pull-requests": "write", "statuses": "write"}
+	permissions := map[string]map[string]string{
+		"rpp": writes, "route": writes, "report": writes, "plan": reads, "apply": reads,
+		"validate": {"contents": "read"}, "publish": {"contents": "read", "id-token": "write"},
+	}
+	for _, path := range append(workflows, actions...) {
+		text, err := os.ReadFile(path)
+		check(t, err)
+		var file workflowFile
+		check(t, yaml.Unmarshal(text, &file))
+		steps := file.Runs.Steps
+		for name, job := range file.Jobs {
+			steps = append(steps, job.Steps...)
+			if !maps.Equal(job.Permissions, permissions[name]) || len(file.Permissions) > 0 {
+				t.Errorf("%s: %s has the permissions %v", path, name, job.Permissions)
+			}
+			if outlives := name == "rpp" || name == "apply" || name == "report"; strings.HasPrefix(job.If, "always()") != outlives {
+				t.Errorf("%s: whether %s outlives a cancel must be %t", path, name, outlives)
+			}
+		}
+		for _, step := range steps {
+			if strings.Contains(step.Run, "${{") || strings.Contains(step.Run, "rpp job") && !strings.HasPrefix(step.Run, "exec ") {
+				t.Errorf("%s: a script holds an expression, or keeps signals from rpp:\n%s", path, step.Run)
+			}
+		}
+		for _, untrusted := range []string{"vars.", "secrets.", "secrets:", "actions/cache", "-artifact"} {
+			if strings.Contains(string(text), untrusted) {
+				t.Errorf("%s uses %s, which a caller controls", path, untrusted)
+			}
+		}
+	}
+}
