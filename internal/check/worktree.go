@@ -2,10 +2,8 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -21,11 +19,9 @@ func WorkingTree(ctx context.Context, repo *git.Repo) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := exec.CommandContext(ctx, "git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	list.Dir = repo.Top()
-	ignored, err := list.Output()
+	ignored, err := repo.IgnoredFiles(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("listing the files that git ignores: %w", err)
+		return nil, err
 	}
 	tree := workingTree{disk: os.DirFS(repo.Top()), tracked: map[string]bool{}, ignored: map[string]bool{}}
 	for _, name := range files {
@@ -33,7 +29,7 @@ func WorkingTree(ctx context.Context, repo *git.Repo) (fs.FS, error) {
 			tree.tracked[name] = true
 		}
 	}
-	for name := range strings.SplitSeq(string(ignored), "\x00") {
+	for _, name := range ignored {
 		tree.ignored[strings.TrimSuffix(name, "/")] = true
 	}
 	return tree, nil

@@ -100,3 +100,8 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (Hash, error) {
 	}
 	return Hash(out), nil
 }
+
+// IgnoredFiles lists what git ignores in a checkout. A folder that is ignored whole stands once, with a final slash.
+func (r *Repo) IgnoredFiles(ctx context.Context) ([]string, error) {
+	return r.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+}
