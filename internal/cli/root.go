@@ -61,7 +61,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	defer stop()
 
 	root := group("rpp", "Plan and apply Terraform from pull requests, under rules that no repository can change",
-		affectedCommand(), auditCommand(), checkCommand(), initCommand(), registryCommand(), jobCommand(), versionCommand())
+		affectedCommand(), auditCommand(), checkCommand(), doctorCommand(), iamCommand(), initCommand(), registryCommand(), jobCommand(), versionCommand())
 	root.Version = version.Number
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)

@@ -22,6 +22,7 @@ const (
 	s3Scheme = "s3://"
 	// actionsRolePrefix starts the name of each of the pipeline's own roles.
 	actionsRolePrefix = "RPPActionsRole"
+	publisherRole     = "RPPPublisherRole"
 	longestRoleName   = 64
 	longestObjectKey  = 1024
 )
@@ -91,6 +92,9 @@ func roleFlaw(arn string) string {
 	name := roleName(arn)
 	if strings.HasPrefix(strings.ToLower(name), strings.ToLower(actionsRolePrefix)) {
 		return "is named like the pipeline's own roles, " + actionsRolePrefix + "*"
+	}
+	if strings.EqualFold(name, publisherRole) {
+		return "is named like the role that publishes the registry"
 	}
 	return when(name != arn && len(name) > longestRoleName, "has a role name longer than IAM's 64 characters")
 }

@@ -163,6 +163,7 @@ func (l *loader) build(source diag.Place) *Registry {
 	}
 	l.checkStates(drafts)
 	l.checkRoles(drafts, registry.Pipeline)
+	l.checkOrganisation(drafts, registry.Pipeline)
 	l.checkOrder(drafts)
 	return registry
 }

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
+
 	"github.com/rpp-project/rpp/internal/lab/clock"
 	"github.com/rpp-project/rpp/internal/lab/traffic"
 )
@@ -92,6 +94,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 
 	call := traffic.Call{Service: service, Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery, Action: actionOf(r, service)}
+	call.AccessKey = key
+	call.Resource, call.Keys = targetOf(r, call)
 	if caller != nil {
 		call.Caller = caller.ARN
 	}
@@ -116,6 +120,26 @@ func actionOf(r *http.Request, service traffic.Service) string {
 	default:
 		return ""
 	}
+}
+
+// targetOf gives what IAM would judge a call by. A web identity's keys are its token's claims, as yet unchecked.
+func targetOf(r *http.Request, call traffic.Call) (resource string, keys map[string]string) {
+	switch {
+	case call.Service == traffic.S3:
+		a := s3Access(r)
+		return a.resource, a.keys
+	case call.Service == traffic.STS:
+		keys, claims := map[string]string{}, jwt.MapClaims{}
+		if _, _, err := jwt.NewParser().ParseUnverified(r.FormValue("WebIdentityToken"), claims); err == nil {
+			for name, value := range claims {
+				keys["token.actions.githubusercontent.com:"+name] = fmt.Sprint(value)
+			}
+		}
+		return r.FormValue("RoleArn"), keys
+	case call.Action == getSecretValue || call.Action == getParameter:
+		return readSecretRequest(r).arn(), nil
+	}
+	return "", nil
 }
 
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, call traffic.Call, caller *Session) *fault {

@@ -32,6 +32,11 @@ type Call struct {
 	Query  string
 	// Action is the IAM action of a call that the lab answers for AWS, such as "s3:PutObject".
 	Action string
+	// Resource is the ARN that such a call acts on, and Keys holds the condition keys that the call itself sets.
+	Resource string
+	Keys     map[string]string
+	// AccessKey tells apart AWS sessions of one name.
+	AccessKey string
 	// Status is zero until the call is answered.
 	Status int
 }

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/iam"
+	"github.com/rpp-project/rpp/internal/iam/iamtf"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+type iamOptions struct {
+	iamtf.Options
+	registry, out string
+	format        format
+}
+
+type iamAnswer struct {
+	Diagnostics  diag.List         `json:"diagnostics"`
+	Written      []string          `json:"written"`
+	Removed      []string          `json:"removed,omitempty"`
+	Installation *iam.Installation `json:"installation"`
+}
+
+func iamCommand() *cobra.Command {
+	var options iamOptions
+	cmd := &cobra.Command{
+		Use: "iam", Short: "Write Terraform for the pipeline's roles and records, and the policies that teams adopt", Args: cobra.NoArgs,
+		Example: "  rpp iam --registry registry.yaml --out iam",
+		RunE:    work(func(cmd *cobra.Command, _ []string) error { return writeIAM(cmd, options) }),
+	}
+	addRegistryFlag(cmd, &options.registry)
+	addFormatFlag(cmd, &options.format)
+	flags := cmd.Flags()
+	flags.StringVar(&options.out, "out", "iam", "the folder to write to")
+	flags.BoolVar(&options.ExistingProvider, "existing-oidc-provider", false, "use the OIDC provider for GitHub that the account already has")
+	flags.StringArrayVar(&options.Import, "import", nil, "take over a `role` that exists, and replace its trust: an ARN, a name or a pattern")
+	flags.StringArrayVar(&options.Skip, "skip", nil, "leave a `role` to its owner, and write its policies under adopt/: an ARN, a name or a pattern")
+	return cmd
+}
+
+func writeIAM(cmd *cobra.Command, options iamOptions) error {
+	reg, found := registry.Load(options.registry)
+	if reg == nil {
+		return printDiagnostics(cmd, options.format, found, "")
+	}
+	installation, problems := iam.Design(reg)
+	if found = append(found, problems...); installation == nil {
+		return printDiagnostics(cmd, options.format, found, "")
+	}
+	files, err := iamtf.Render(installation, options.Options)
+	if err != nil {
+		return err
+	}
+	removed, err := files.Write(options.out)
+	if err != nil {
+		return err
+	}
+	answer := iamAnswer{Diagnostics: found.Sorted(), Written: files.Paths(), Removed: removed, Installation: installation}
+	if options.format == formatJSON {
+		return printJSON(cmd.OutOrStdout(), answer)
+	}
+	answer.print(cmd.OutOrStdout(), options.out)
+	return nil
+}
+
+func (a iamAnswer) print(out io.Writer, dir string) {
+	fmt.Fprint(out, a.Diagnostics)
+	var adopt []string
+	fmt.Fprintln(out, "Apply each folder in the account that it is named after:")
+	for _, name := range a.Written {
+		if strings.HasSuffix(name, ".tf") {
+			fmt.Fprintln(out, " ", filepath.Join(dir, path.Dir(name)))
+		} else {
+			adopt = append(adopt, name)
+		}
+	}
+	fmt.Fprintln(out, "Give these policies to the owners of the buckets and roles, to add to their own:")
+	for _, name := range adopt {
+		fmt.Fprintln(out, " ", filepath.Join(dir, name))
+	}
+	if len(a.Removed) > 0 {
+		fmt.Fprintln(out, "Removed these, which the registry no longer needs. What they made is still in AWS:")
+	}
+	for _, name := range a.Removed {
+		fmt.Fprintln(out, " ", filepath.Join(dir, name))
+	}
+}
