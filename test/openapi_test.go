@@ -188,7 +188,11 @@ func TestTheLabSpeaksGitHubsAPI(t *testing.T) {
 		}
 	}
 	const repo = "/repos/" + githubsim.Repository
+	rules := githubsim.Rules{Statuses: []string{"rpp/plan"}, Approvals: 1}
+	r.GitHub.Protect(githubsim.Protection{Classic: &rules, Rulesets: []githubsim.Rules{rules}})
+	check(t, r.GitHub.Land(t.Context(), "acme-admin", githubsim.Change{Message: "Name owners", Files: []githubsim.File{{Path: "CODEOWNERS", Data: []byte("* nobody\n")}}}))
 	for _, path := range []string{
+		"/contents/CODEOWNERS?ref=main", "/codeowners/errors?ref=main", "/branches/main/protection", "/rules/branches/main?per_page=100",
 		"", "/pulls?state=all", "/pulls/1", fmt.Sprint("/issues/comments/", r.SoFar().Writes[0].ID),
 		fmt.Sprint("/actions/runs/", run.ID), fmt.Sprintf("/actions/runs/%d/attempts/1", r.SoFar().Jobs[0].Run),
 	} {

@@ -61,6 +61,8 @@ type Server struct {
 	tokens   map[string]*Grant
 	outages  []outage
 
+	protection Protection
+
 	app       *App
 	appTokens map[string]*AppToken
 	teams     map[string]Team

@@ -1,0 +1,191 @@
+// Package doctor compares an installation with what its registry needs. It only reads.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/smithy-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rpp-project/rpp/internal/audit"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/iam"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Check names one kind of thing that is looked at.
+type Check string
+
+// The checks.
+const (
+	Published    Check = "registry"
+	Trust        Check = "trust"
+	Buckets      Check = "buckets"
+	PlanRoles    Check = "plan-roles"
+	Repositories Check = "repositories"
+)
+
+// Checks lists them in the report's order.
+var Checks = []Check{Published, Trust, Buckets, PlanRoles, Repositories}
+
+// NotChecked is the rule of a finding that says what could not be read.
+const NotChecked = "not-checked"
+
+// parallel is low because IAM throttles each account, and GitHub each token.
+const parallel = 8
+
+// Options say what to compare, and how to reach it.
+type Options struct {
+	// Registry must have a pipeline section.
+	Registry               *registry.Registry
+	Rules                  registry.Rules
+	Access                 Access
+	GitHubURL, GitHubToken string
+	// Only limits the run to these checks, unless it is empty.
+	Only []Check
+}
+
+// Tally counts the things that one check looked at. One with a fault and an unread part counts as faulty.
+type Tally struct {
+	Check      Check `json:"check"`
+	Sound      int   `json:"sound"`
+	Faulty     int   `json:"faulty"`
+	NotChecked int   `json:"not_checked"`
+}
+
+// Report has an error for each fault, and for everything that could not be checked.
+type Report struct {
+	Checks      []Tally   `json:"checks"`
+	Diagnostics diag.List `json:"diagnostics"`
+}
+
+type exam struct {
+	Options
+	accounts *accounts
+}
+
+// visit is the look at one role, bucket or repository.
+type visit struct {
+	check Check
+	look  func(context.Context, *visit)
+	found diag.List
+}
+
+// Run makes the checks.
+func Run(ctx context.Context, options Options) (Report, error) {
+	design, problems := iam.Design(options.Registry)
+	if problems.HasErrors() {
+		return Report{Checks: []Tally{}, Diagnostics: problems}, nil
+	}
+	needs, err := needsOf(options.Registry, design)
+	if err != nil {
+		return Report{}, err
+	}
+	e := &exam{Options: options, accounts: newAccounts(ctx, options.Registry.Pipeline, options.Access)}
+	visits := e.visits(needs)
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, v := range visits {
+		group.Go(func() error {
+			v.look(ctx, v)
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return Report{}, err
+	}
+	return report(visits), nil
+}
+
+func (e *exam) visits(n needs) []*visit {
+	var visits []*visit
+	add := func(check Check, look func(context.Context, *visit)) {
+		if len(e.Only) == 0 || slices.Contains(e.Only, check) {
+			visits = append(visits, &visit{check: check, look: look})
+		}
+	}
+	add(Published, e.published)
+	add(Trust, func(ctx context.Context, v *visit) { e.provider(ctx, n.provider, v) })
+	for _, role := range n.roles {
+		add(Trust, func(ctx context.Context, v *visit) { e.trust(ctx, role, v) })
+	}
+	for _, bucket := range n.buckets {
+		add(Buckets, func(ctx context.Context, v *visit) { e.bucket(ctx, bucket, v) })
+	}
+	readers := planRoles(e.Registry)
+	for _, role := range slices.Sorted(maps.Keys(readers)) {
+		add(PlanRoles, func(ctx context.Context, v *visit) { e.planRole(ctx, role, readers[role], n.ownKeys, v) })
+	}
+	add(Repositories, e.centralRepository)
+	seen := map[registry.Repo]bool{}
+	for _, ws := range e.Registry.All() {
+		if !seen[ws.Repo] {
+			seen[ws.Repo] = true
+			add(Repositories, func(ctx context.Context, v *visit) { e.teamRepository(ctx, ws.Repo, v) })
+		}
+	}
+	return visits
+}
+
+// report takes visits that are grouped by check.
+func report(visits []*visit) Report {
+	var r Report
+	for _, v := range visits {
+		if len(r.Checks) == 0 || r.Checks[len(r.Checks)-1].Check != v.check {
+			r.Checks = append(r.Checks, Tally{Check: v.check})
+		}
+		switch tally := &r.Checks[len(r.Checks)-1]; {
+		case slices.ContainsFunc(v.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error && d.Rule != NotChecked }):
+			tally.Faulty++
+		case v.found.HasErrors():
+			tally.NotChecked++
+		default:
+			tally.Sound++
+		}
+		r.Diagnostics = append(r.Diagnostics, v.found...)
+	}
+	r.Diagnostics = r.Diagnostics.Sorted()
+	return r
+}
+
+// add keeps control characters in what AWS and GitHub hold away from the terminal.
+func (v *visit) add(found ...diag.Diagnostic) {
+	for _, d := range found {
+		d.Check = string(v.check)
+		d.File, d.Message = audit.Printable(d.File), audit.Printable(strings.ReplaceAll(d.Message, "\n", "; "))
+		v.found = append(v.found, d)
+	}
+}
+
+func (v *visit) skip(at diag.Place, what string, cause error, fix string) {
+	d := diag.Errorf(at, "could not check %s: %s", what, reason(cause)).WithFix("%s", fix)
+	d.Rule = NotChecked
+	v.add(d)
+}
+
+// reason leaves out the SDK's account of its tries.
+func reason(err error) string {
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		return fmt.Sprintf("AWS answered %s (%s)", answer.ErrorCode(), answer.ErrorMessage())
+	}
+	return err.Error()
+}
+
+func hasCode(err error, code string) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	return ok && answer.ErrorCode() == code
+}
+
+// some names the first few of a long list.
+func some(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}

@@ -1,0 +1,76 @@
+package doctor
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/iam"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// needs is the design of `rpp iam`, in the form that is compared.
+type needs struct {
+	provider provider
+	roles    []role
+	buckets  []bucket
+	// ownKeys are the condition keys of the permissions that rpp gives, in lower case.
+	ownKeys map[string]bool
+}
+
+type provider struct{ arn, audience string }
+
+type role struct {
+	arn   registry.RoleARN
+	trust []rule
+	// shared is a role that the code assumes. It is not rpp's, and may trust others too.
+	shared bool
+}
+
+type bucket struct {
+	name, region string
+	records      bool
+	// owners are the accounts that it is likely to be in.
+	owners    []string
+	planRoles []registry.RoleARN
+	needed    []rule
+}
+
+func needsOf(reg *registry.Registry, design *iam.Installation) (needs, error) {
+	var failures []error
+	read := func(policy iam.Policy) []rule {
+		text, encodeErr := policy.JSON()
+		rules, err := parsePolicy(text)
+		failures = append(failures, encodeErr, err)
+		return rules
+	}
+	n := needs{provider: provider{design.Provider, iam.Audience}, ownKeys: map[string]bool{}}
+	for _, r := range slices.Concat(design.Roles, design.Hops) {
+		n.roles = append(n.roles, role{arn: r.ARN, trust: read(r.Trust), shared: r.Kind == iam.HopRole})
+		for _, s := range r.Policy.Statement {
+			for _, tests := range s.Condition {
+				for key := range tests {
+					n.ownKeys[strings.ToLower(key)] = true
+				}
+			}
+		}
+	}
+	n.buckets = []bucket{{
+		name: design.Records.Name, region: design.Region, records: true, owners: []string{design.Account}, needed: read(design.Records.Policy),
+	}}
+	owners, readers := map[string][]string{}, map[string][]registry.RoleARN{}
+	for _, ws := range reg.All() {
+		name := ws.State.Bucket
+		owners[name] = append(owners[name], accountOf(ws.Roles.Apply), accountOf(ws.Roles.Plan))
+		readers[name] = slices.Concat(readers[name], iam.AssumableRoles(ws, registry.Plan), []registry.RoleARN{ws.Roles.Plan})
+	}
+	for _, b := range design.StateBuckets {
+		// A bucket that only allow.read_state names is somebody else's.
+		if owners[b.Name] != nil {
+			n.buckets = append(n.buckets, bucket{
+				name: b.Name, region: b.Region, owners: append(owners[b.Name], design.Account), planRoles: readers[b.Name], needed: read(b.Policy),
+			})
+		}
+	}
+	return n, errors.Join(failures...)
+}
