@@ -146,7 +146,7 @@ func TestRefusals(t *testing.T) {
 		registry string
 	}{
 		"no pipeline section":         {nil, "version: 1\n"},
-		"pipeline.release is missing": {nil, given[:strings.Index(given, ", release")] + "}\n"},
+		"pipeline.release is missing": {nil, strings.Split(given, ", release")[0] + "}\n"},
 		"pipeline.ref is a commit":    {nil, strings.Replace(given, "refs/heads/main", strings.Repeat("a", 40), 1)},
 		"this registry is yours":      {[]string{registryFile, "# ours\n" + given}, given},
 		"two registries":              {[]string{registryFile, given, "registry/a.yaml", given}, given},
