@@ -67,13 +67,17 @@ func (l *lister) roles(arns []string) []Resource {
 		byName[arnField(arn, arnResource)] = append(byName[arnField(arn, arnResource)], arn)
 	}
 	for _, name := range sortedKeys(byName) {
-		if same := byName[name]; len(same) > l.most {
-			listed = append(listed, l.cover(same, "arn:")...)
-		} else {
+		same := byName[name]
+		if len(same) <= l.most || slices.ContainsFunc(l.known, func(arn string) bool {
+			return strings.HasSuffix(arn, ":"+name) && !slices.Contains(same, arn)
+		}) {
 			rest = append(rest, same...)
+			continue
 		}
+		partition, _, _ := strings.Cut(same[0], ":iam::")
+		listed = append(listed, partition+":iam::*:"+name)
 	}
-	if len(listed) > len(l.longest) {
+	if l.patterns = append(l.patterns, listed...); len(listed) > len(l.longest) {
 		l.longest = listed
 	}
 	return convert[Resource](append(listed, l.list(rest)...))
