@@ -182,10 +182,11 @@ func TestUpstreamAndHook(t *testing.T) {
 	r.Traffic.Intercept(func(traffic.Call) int { return http.StatusServiceUnavailable })
 	equal(t, "a failed call", r.get(keys, "states", "key"), "ServiceUnavailable")
 	calls := r.Traffic.Calls()
-	equal(t, "the last call", calls[len(calls)-1], traffic.Call{
+	equal(t, "the last call", fmt.Sprint(calls[len(calls)-1]), fmt.Sprint(traffic.Call{
 		Service: traffic.S3, Caller: "arn:aws:sts::111111111111:assumed-role/app-apply/app", Method: "GET",
 		Path: "/states/key", Query: "x-id=GetObject", Action: "s3:GetObject", Status: 503,
-	})
+		Resource: "arn:aws:s3:::states/key", AccessKey: calls[len(calls)-2].AccessKey,
+	}))
 }
 
 func TestRealTerraformKeepsItsStateHere(t *testing.T) {

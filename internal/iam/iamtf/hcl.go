@@ -39,11 +39,14 @@ func reference(root string, attributes ...string) hclwrite.Tokens {
 	return hclwrite.TokensForTraversal(traversal)
 }
 
-var outsideLabel = regexp.MustCompile(`[^\w-]`)
+var (
+	identifier   = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+	outsideLabel = regexp.MustCompile(`[^\w-]`)
+)
 
 // label depends on the role's name alone, so that adding a role never moves another.
 func label(name string) string {
-	if hclsyntax.ValidIdentifier(name) {
+	if identifier.MatchString(name) {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))
@@ -78,7 +81,7 @@ func object(fields ...field) hclwrite.Tokens {
 	var attributes []hclwrite.ObjectAttrTokens
 	for _, f := range fields {
 		name := quoted(f.name)
-		if hclsyntax.ValidIdentifier(f.name) {
+		if identifier.MatchString(f.name) {
 			name = reference(f.name)
 		}
 		if f.value != nil {

@@ -46,7 +46,7 @@ func Render(in *iam.Installation, options Options) (Files, error) {
 		addRole(roots[role.Account()].Body(), role, options)
 	}
 	for account, root := range roots {
-		files[account+"/rpp.tf"] = append([]byte(heading), hclwrite.Format(root.Bytes())...)
+		files[account+"/rpp.tf"] = append([]byte(heading), root.Bytes()...)
 	}
 	for _, bucket := range in.StateBuckets {
 		files["adopt/buckets/"+bucket.Name+".json"] = indented(bucket.Policy)
