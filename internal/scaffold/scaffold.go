@@ -73,7 +73,7 @@ func Prepare(options Options) (*Plan, diag.List) {
 		return nil, append(found, problem(err)...)
 	}
 	slices.SortFunc(p.Changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return p, found
+	return p, append(found, p.unusedOwners(options.Owners)...)
 }
 
 func (p *Plan) planFiles(options Options, source *source) error {
@@ -110,8 +110,7 @@ func (p *Plan) planFiles(options Options, source *source) error {
 func (p *Plan) planStarter(name string, content []byte) error {
 	places := []string{name}
 	if name == codeOwners {
-		// GitHub reads the first of these, so a new one would hide the team's.
-		places = append(places, "CODEOWNERS", "docs/CODEOWNERS")
+		places = codeOwnersPlaces
 	}
 	for _, place := range places {
 		if current, err := p.read(place); err != nil || current != nil {
@@ -174,6 +173,10 @@ func (p *Plan) path(name string) string { return filepath.Join(p.dir, filepath.F
 
 // OutOfStep gives an error for each file that Write would change, and for whatever is unfinished.
 func (p *Plan) OutOfStep() diag.List {
+	if len(p.before) == 0 && slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Path == settingsFile && c.Action == Create }) {
+		return diag.List{diag.Errorf(diag.Place{File: p.dir}, "this is not a central repository: init has written nothing here").
+			WithFix("Name the central repository's folder, or run `rpp init` without --check.")}
+	}
 	var found diag.List
 	for _, unfinished := range p.Unfinished {
 		unfinished.Severity = diag.Error
