@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// policyFolder is named as in the central repository, so that conftest's messages point there.
+const policyFolder = "checks/policy"
+
+var (
+	commentOrString = regexp.MustCompile("(?m)#.*$|\"(?:[^\"\\\\\n]|\\\\.)*\"|`[^`]*`")
+	// notASet matches the head of a rule that gives a boolean, a string or an object. conftest counts it as passed,
+	// whatever it says.
+	notASet = regexp.MustCompile(`(?m)^((?:deny|violation|warn)(?:_[A-Za-z0-9]+)*)(?:\[|[ \t]+if\b|[ \t]*:?=[ \t]*[^\s\[{])`)
+)
+
+// policyFiles picks the policies and their data, by their paths in conftest's folder.
+func policyFiles(rules registry.Rules) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	hasPolicy := false
+	for _, key := range slices.Sorted(maps.Keys(rules)) {
+		name, ours := strings.CutPrefix(key, Name+"/")
+		if !ours || strings.HasSuffix(name, "_test.rego") {
+			continue
+		}
+		if !filepath.IsLocal(name) {
+			return nil, fmt.Errorf("the published rule %q lies outside %s. Publish the registry again", key, policyFolder)
+		}
+		name = path.Join(policyFolder, name)
+		files[name] = bytes.TrimPrefix(rules[key], []byte("\ufeff"))
+		if path.Ext(name) == ".rego" {
+			hasPolicy = true
+			if err := checkHeads(name, files[name]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if !hasPolicy {
+		return nil, errors.New("there is no policy. Add a .rego file to " + policyFolder +
+			" in the central repository and publish the registry, or set checks.policy to off")
+	}
+	return files, nil
+}
+
+func checkHeads(name string, source []byte) error {
+	code := commentOrString.ReplaceAllFunc(source, func(text []byte) []byte {
+		return append([]byte(`""`), bytes.Repeat([]byte("\n"), bytes.Count(text, []byte("\n")))...)
+	})
+	at := notASet.FindSubmatchIndex(code)
+	if at == nil {
+		return nil
+	}
+	line, rule := 1+bytes.Count(code[:at[0]], []byte("\n")), code[at[2]:at[3]]
+	return fmt.Errorf("%s:%d: %s is not a set of messages, so conftest would never report it. Write `%[3]s contains msg if { ... }`",
+		name, line, rule)
+}
