@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 type checkOptions struct {
 	registry   string
 	workspaces []string
-	repo       string
+	repo, plan string
 	only       check.Name
 	format     format
 }
@@ -30,12 +31,19 @@ func checkCommand() *cobra.Command {
 		Short:   "Run the pipeline's checks on the working tree",
 		Example: "  rpp check --registry ../rpp/registry.yaml --workspace storage-prod",
 		Args:    cobra.NoArgs,
-		RunE:    work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
+		PreRunE: func(*cobra.Command, []string) error {
+			if options.only == check.Policy && options.plan == "" || options.plan != "" && len(options.workspaces) != 1 {
+				return errors.New("the policies judge one workspace's plan: give --workspace and --plan")
+			}
+			return nil
+		},
+		RunE: work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
 	}
 	addRegistryFlag(cmd, &options.registry)
 	cmd.Flags().StringSliceVar(&options.workspaces, "workspace", nil, "a workspace to check; repeat it for more (default: all of this repository's)")
 	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository, as OWNER/NAME (default: the origin remote, or the registry's only repository)")
-	addChoiceFlag(cmd, &options.only, "only", "run one check", check.Names()...)
+	addChoiceFlag(cmd, &options.only, "only", "run one check", append(check.Names(), check.Semgrep, check.Policy)...)
+	cmd.Flags().StringVar(&options.plan, "plan", "", "a `file` with the output of terraform show -json, for the policies")
 	addFormatFlag(cmd, &options.format)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("workspace", completeWorkspaces))
 	return cmd
@@ -44,7 +52,8 @@ func checkCommand() *cobra.Command {
 func (o checkOptions) run(cmd *cobra.Command) error {
 	// The registry's warnings are for its keepers, who see them in `rpp registry validate`.
 	reg, problems := registry.Load(o.registry)
-	if problems.HasErrors() {
+	rules, unread := registry.LoadRules(o.registry)
+	if problems = append(problems, unread...); problems.HasErrors() {
 		return printDiagnostics(cmd, o.format, problems, "")
 	}
 	checkout, err := git.Open(cmd.Context(), ".")
@@ -64,6 +73,7 @@ func (o checkOptions) run(cmd *cobra.Command) error {
 	workspaces, found := o.choose(reg, o.thisRepo(cmd.Context(), checkout, reg))
 	for _, workspace := range workspaces {
 		found = append(found, check.Code(tree, reg, workspace, only...)...)
+		found = append(found, o.central(cmd.Context(), tree, workspace, rules)...)
 	}
 	allClear := fmt.Sprintf("%d workspaces pass.", len(workspaces))
 	if len(workspaces) == 1 {

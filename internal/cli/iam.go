@@ -5,6 +5,7 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,7 +52,7 @@ func writeIAM(cmd *cobra.Command, options iamOptions) error {
 		return printDiagnostics(cmd, options.format, found, "")
 	}
 	installation, problems := iam.Design(reg)
-	if found = append(found, problems...); installation == nil {
+	if found = slices.Concat(found, problems, planHopWarnings(reg)); installation == nil {
 		return printDiagnostics(cmd, options.format, found, "")
 	}
 	files, err := iamtf.Render(installation, options.Options)
@@ -60,7 +61,7 @@ func writeIAM(cmd *cobra.Command, options iamOptions) error {
 	}
 	removed, err := files.Write(options.out)
 	if err != nil {
-		return err
+		return diag.Errorf(diag.Place{File: options.out}, "cannot write there: %v", err).WithFix("Give --out a folder that you can write to.")
 	}
 	answer := iamAnswer{Diagnostics: found.Sorted(), Written: files.Paths(), Removed: removed, Installation: installation}
 	if options.format == formatJSON {
@@ -68,6 +69,22 @@ func writeIAM(cmd *cobra.Command, options iamOptions) error {
 	}
 	answer.print(cmd.OutOrStdout(), options.out)
 	return nil
+}
+
+// planHopWarnings names each role that unreviewed code will reach. rpp does not write its permissions, and it is
+// often the role that a team has always deployed with.
+func planHopWarnings(reg *registry.Registry) (found diag.List) {
+	named := map[registry.RoleARN]bool{}
+	for _, workspace := range reg.All() {
+		for _, role := range iam.AssumableRoles(workspace, registry.Plan) {
+			if !named[role] {
+				named[role] = true
+				found = append(found, diag.Warningf(workspace.Source, "plans of %s, which nobody has reviewed, may assume %s", workspace.Name, role).
+					WithFix("Adopt its trust only if that role cannot write. `rpp doctor` tests that."))
+			}
+		}
+	}
+	return found
 }
 
 func (a iamAnswer) print(out io.Writer, dir string) {

@@ -43,6 +43,8 @@ type Diagnostic struct {
 	// Check and Rule name what found it.
 	Check string `json:"check,omitempty"`
 	Rule  string `json:"rule,omitempty"`
+	// WaivedUntil is the last day of the waiver without which it would be an error.
+	WaivedUntil string `json:"waived_until,omitempty"`
 }
 
 // Errorf makes an error at a place.
@@ -104,6 +106,15 @@ func (l List) Sorted() List {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(sorted)
+}
+
+// Redacted passes the diagnostics' texts through redact.
+func (l List) Redacted(redact func(string) string) List {
+	redacted := slices.Clone(l)
+	for i, d := range l {
+		redacted[i].Message, redacted[i].Fix, redacted[i].Snippet = redact(d.Message), redact(d.Fix), redact(d.Snippet)
+	}
+	return redacted
 }
 
 func (l List) String() string {

@@ -29,8 +29,10 @@ type ApplyFacts struct {
 	// Plan is the record of the plan that was on show when the command was written, or nil.
 	Plan         *StoredPlan
 	ChecksFailed bool
-	Pushes       []Push
-	Reviews      []Review
+	// EndedWaiver is the last day of a waiver that let the plan through, once that day is over.
+	EndedWaiver string
+	Pushes      []Push
+	Reviews     []Review
 	// Inputs covers the head, and the commit that each standing approval names.
 	Inputs InputsAt
 	// BaseChanges are the files that affect the workspace and that the base changed after the head left it.
@@ -142,10 +144,14 @@ func (f ApplyFacts) waiting() Refusals {
 }
 
 func (f ApplyFacts) checksFailed() Refusals {
-	if !f.ChecksFailed {
-		return nil
+	switch {
+	case f.ChecksFailed:
+		return Refuse(ChecksFailed, "A check of this workspace has an error.", "Fix what the plan comment lists, and push.")
+	case f.EndedWaiver != "":
+		return Refuse(ChecksFailed, fmt.Sprintf("A waiver that let this plan through ended on %s.", f.EndedWaiver),
+			"Fix the finding and push, or have the platform team extend the waiver and comment `rpp plan`.")
 	}
-	return Refuse(ChecksFailed, "A check of this workspace has an error.", "Fix what the plan comment lists, and push.")
+	return nil
 }
 
 func (f ApplyFacts) behindBase() Refusals {

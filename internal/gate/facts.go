@@ -35,6 +35,8 @@ type PullRequest struct {
 	Open          bool
 	Draft         bool
 	Fork          bool
+	// ReadAt is when GitHub gave this answer, by its own clock.
+	ReadAt time.Time
 }
 
 // Verdict is what a review says. A review that only comments has none, and is not a Review here.

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 // PullRequest reads a pull request as it is now.
 func (c *Client) PullRequest(ctx context.Context, number int) (gate.PullRequest, error) {
 	what := fmt.Sprintf("read pull request %d", number)
-	pr, _, err := c.api.PullRequests.Get(ctx, c.owner, c.name, number)
+	pr, response, err := c.api.PullRequests.Get(ctx, c.owner, c.name, number)
 	if err != nil {
 		return gate.PullRequest{}, failed(what, err)
 	}
@@ -33,7 +34,8 @@ func (c *Client) PullRequest(ctx context.Context, number int) (gate.PullRequest,
 		// A deleted fork leaves no head repository, and so no id.
 		Fork: pr.GetHead().GetRepo().GetID() != base.GetID(),
 	}
-	if read.Author == "" || read.Head == "" || read.Base == "" || read.DefaultBranch == "" || base.GetID() == 0 || pr.GetState() == "" {
+	read.ReadAt, err = http.ParseTime(response.Header.Get("Date"))
+	if err != nil || read.Author == "" || read.Head == "" || read.Base == "" || read.DefaultBranch == "" || base.GetID() == 0 || pr.GetState() == "" {
 		return gate.PullRequest{}, fmt.Errorf("GitHub's answer had a gap when asked to %s", what)
 	}
 	return read, nil

@@ -179,3 +179,6 @@ func (s Seen) Comments() []githubsim.Comment {
 	}
 	return comments
 }
+
+// Wait moves GitHub's and S3's clock on, at once.
+func (l *Lab) Wait(long time.Duration) { l.clock.Advance(long) }

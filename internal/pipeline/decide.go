@@ -105,6 +105,7 @@ func (p *pull) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, plan *r
 	if err != nil {
 		return err
 	}
+	facts.EndedWaiver = p.endedWaiver(plan)
 	facts.Plan = &gate.StoredPlan{ShownPlan: plan.Shown(), Summary: plan.Summary, Terms: plan.Seal.Terms, Spent: !madeAfter(plan, last)}
 	for _, name := range gate.Escalations(facts.Workspace, plan.Summary) {
 		team, err := p.team(ctx, name)

@@ -138,7 +138,7 @@ func (p *planning) make(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !p.passes(append(unsupported(p.workspace), p.newsworthy(ctx, check.Code(tree, p.registry(), p.workspace))...)) {
+	if !p.passes(append(unsupported(p.workspace), p.newsworthy(ctx, check.Code(tree, p.registry(), p.workspace))...)) || !p.scan(ctx, tree) {
 		return nil
 	}
 	work, err := p.openWorkdir(ctx, p.workspace, tree, p.workspace.EngineVersion)
@@ -235,6 +235,10 @@ func (p *planning) seal(ctx context.Context, work *workdir) error {
 		Digest: change.Parts{Inputs: inputs.Hash, Files: made.Hash, Changes: view.Changes}.Digest(),
 		File:   gate.Hash(saved), Text: gate.Hash([]byte(view.text)),
 		WholeTree: inputs.WholeTree, EngineVersion: work.binary.Version, Terms: gate.TermsOf(p.workspace),
+	}
+	// A plan that a check blocks is shown with the findings, and never stored.
+	if !p.judge(ctx, work, view) {
+		return ctx.Err()
 	}
 	result.Outcome = records.Planned
 	if result.Summary.Empty() {

@@ -88,13 +88,11 @@ func (j *Job) failureText(err error) string {
 
 // unsupported refuses the registry fields that this release would otherwise pass over.
 func unsupported(workspace *registry.Workspace) diag.List {
-	checks := workspace.Checks
 	var found diag.List
 	for field, set := range map[string]bool{
 		"depends_on": len(workspace.DependsOn) > 0,
 		"secrets":    len(workspace.Secrets.Plan)+len(workspace.Secrets.Apply) > 0,
 		"profiles":   len(workspace.Profiles) > 0,
-		"checks":     checks.Semgrep+checks.Policy+checks.AI+checks.DryRun != registry.Off,
 	} {
 		if set {
 			found = append(found, diag.Errorf(diag.Place{}, "the registry sets `%s` for %s, and this release of rpp cannot honour it", field, workspace.Name).

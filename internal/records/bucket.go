@@ -64,6 +64,9 @@ type object struct {
 func (s *Store) get(ctx context.Context, key string) ([]byte, object, error) {
 	answer, err := s.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
 	if err != nil {
+		if s.deniedAsAbsent(ctx, key, err) {
+			err = ErrMissing
+		}
 		return nil, object{}, s.failed("read", key, err)
 	}
 	defer answer.Body.Close()
@@ -72,6 +75,17 @@ func (s *Store) get(ctx context.Context, key string) ([]byte, object, error) {
 		return nil, object{}, s.failed("read", key, err)
 	}
 	return data, object{key: key, etag: aws.ToString(answer.ETag), modified: aws.ToTime(answer.LastModified)}, nil
+}
+
+// deniedAsAbsent reports whether a denial hides only that there is no such key. S3 says so outright only to a role
+// that may list, and AWS does not document whether leave to list one prefix is enough.
+func (s *Store) deniedAsAbsent(ctx context.Context, key string, err error) bool {
+	var answer smithy.APIError
+	if !errors.As(err, &answer) || answer.ErrorCode() != "AccessDenied" {
+		return false
+	}
+	objects, err := s.list(ctx, key)
+	return err == nil && len(objects) == 0
 }
 
 // condition limits a write to an absent key, or to the version with an ETag.

@@ -20,4 +20,7 @@ func (c *Clock) Now() time.Time {
 func (c *Clock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }
 
 // Jump makes every later time differ from every earlier one.
-func (c *Clock) Jump() { c.offset.Add(int64(jump)) }
+func (c *Clock) Jump() { c.Advance(jump) }
+
+// Advance moves the clock on.
+func (c *Clock) Advance(by time.Duration) { c.offset.Add(int64(by)) }
