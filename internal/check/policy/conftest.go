@@ -40,7 +40,7 @@ type workspaceData struct {
 func conftest(ctx context.Context, plan []byte, files map[string][]byte, ws *registry.Workspace) ([]result, error) {
 	program, err := exec.LookPath("conftest")
 	if err != nil {
-		return nil, errors.New("conftest is not on PATH. Install it: see https://www.conftest.dev/install/")
+		return nil, cannotRun("Install it: see https://www.conftest.dev/install/.", "conftest is not on PATH")
 	}
 	folder, err := os.MkdirTemp("", "rpp-policy-")
 	if err != nil {
@@ -60,15 +60,15 @@ func conftest(ctx context.Context, plan []byte, files map[string][]byte, ws *reg
 	}.Run(ctx, sandbox.Call{Args: arguments, Dir: folder, Stdin: bytes.NewReader(plan), Stdout: report, Stderr: complaint})
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, fmt.Errorf("conftest ran out of time (the limit is %.0f minutes). Look for a policy that compares every resource with every other, or split the workspace",
-			timeLimit.Minutes())
+		return nil, cannotRun("Look for a policy that compares every resource with every other, or split the workspace.",
+			"conftest ran out of time: the limit is %.0f minutes", timeLimit.Minutes())
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, fmt.Errorf("conftest failed (%w): %s\nCorrect %s in the central repository, try it with `conftest verify`, and publish the registry",
-			err, complaint.wholeLines(), policyFolder)
+		return nil, cannotRun("Correct "+policyFolder+" in the central repository, try it with `conftest verify`, and publish the registry.",
+			"conftest failed (%v): %s", err, complaint.wholeLines())
 	case report.cut:
-		return nil, fmt.Errorf("conftest's report is over %d MiB. Shorten the policies' messages", maxReportSize>>20)
+		return nil, cannotRun("Shorten the policies' messages.", "conftest's report is over %d MiB", maxReportSize>>20)
 	}
 	return readReport(report.kept)
 }
@@ -93,11 +93,10 @@ func fill(folder string, files map[string][]byte, ws *registry.Workspace) error 
 func readReport(report []byte) ([]result, error) {
 	var results []result
 	if err := json.Unmarshal(report, &results); err != nil {
-		return nil, fmt.Errorf("conftest's report cannot be read (%w). Use the version of conftest that the central action installs", err)
+		return nil, cannotRun("Use the version of conftest that the central action installs.", "conftest's report cannot be read: %v", err)
 	}
 	if !slices.ContainsFunc(results, result.ranARule) {
-		return nil, errors.New("no policy has a deny, violation or warn rule. Add one to " + policyFolder +
-			" in the central repository and publish the registry, or set checks.policy to off")
+		return nil, cannotRun(addAPolicy, "no policy has a deny, violation or warn rule")
 	}
 	return results, nil
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -16,6 +15,8 @@ import (
 
 // policyFolder is named as in the central repository, so that conftest's messages point there.
 const policyFolder = "checks/policy"
+
+const addAPolicy = "Add one to " + policyFolder + " in the central repository and publish the registry, or set checks.policy to off."
 
 var (
 	commentOrString = regexp.MustCompile("(?m)#.*$|\"(?:[^\"\\\\\n]|\\\\.)*\"|`[^`]*`")
@@ -34,7 +35,7 @@ func policyFiles(rules registry.Rules) (map[string][]byte, error) {
 			continue
 		}
 		if !filepath.IsLocal(name) {
-			return nil, fmt.Errorf("the published rule %q lies outside %s. Publish the registry again", key, policyFolder)
+			return nil, cannotRun("Publish the registry again.", "the published rule %q lies outside %s", key, policyFolder)
 		}
 		name = path.Join(policyFolder, name)
 		files[name] = bytes.TrimPrefix(rules[key], []byte("\ufeff"))
@@ -46,8 +47,7 @@ func policyFiles(rules registry.Rules) (map[string][]byte, error) {
 		}
 	}
 	if !hasPolicy {
-		return nil, errors.New("there is no policy. Add a .rego file to " + policyFolder +
-			" in the central repository and publish the registry, or set checks.policy to off")
+		return nil, cannotRun(addAPolicy, "there is no policy")
 	}
 	return files, nil
 }
@@ -61,6 +61,6 @@ func checkHeads(name string, source []byte) error {
 		return nil
 	}
 	line, rule := 1+bytes.Count(code[:at[0]], []byte("\n")), code[at[2]:at[3]]
-	return fmt.Errorf("%s:%d: %s is not a set of messages, so conftest would never report it. Write `%[3]s contains msg if { ... }`",
-		name, line, rule)
+	return cannotRun(fmt.Sprintf("Write `%s contains msg if { ... }`.", rule),
+		"%s:%d: %s is not a set of messages, so conftest would never report it", name, line, rule)
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"encoding/json"
-	"errors"
 	"io/fs"
 	"path"
 	"regexp"
@@ -50,7 +49,7 @@ func newLocator(plan []byte, code fs.FS, ws *registry.Workspace) (*locator, erro
 		} `json:"resource_changes"`
 	}
 	if json.Unmarshal(plan, &parsed) != nil || parsed.Version == "" {
-		return nil, errors.New("the plan is not the output of `show -json`. Plan again")
+		return nil, cannotRun("Plan again.", "the plan is not the output of `show -json`")
 	}
 	l := &locator{code: code, ws: ws, planned: map[string]bool{}, modules: map[string]*module{}}
 	for _, change := range parsed.Changes {

@@ -4,7 +4,6 @@ package policy
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"regexp"
 	"strings"
@@ -28,7 +27,7 @@ const (
 // Findings and errors can quote the plan, secrets included.
 func Test(ctx context.Context, plan []byte, code fs.FS, ws *registry.Workspace, rules registry.Rules) (diag.List, error) {
 	if len(plan) > maxPlanSize {
-		return nil, fmt.Errorf("the plan's JSON is over %d MiB. Split the workspace", maxPlanSize>>20)
+		return nil, cannotRun("Split the workspace.", "the plan's JSON is over %d MiB", maxPlanSize>>20)
 	}
 	files, err := policyFiles(rules)
 	if err != nil {
@@ -52,6 +51,10 @@ func Test(ctx context.Context, plan []byte, code fs.FS, ws *registry.Workspace, 
 		}
 	}
 	return found.Sorted(), nil
+}
+
+func cannotRun(fix, format string, args ...any) error {
+	return diag.Errorf(diag.Place{}, format, args...).WithFix("%s", fix)
 }
 
 // result is conftest's report on one package.
@@ -92,17 +95,17 @@ func (m message) finding(severity diag.Severity, pkg string, places *locator) di
 	}
 }
 
-var notInRuleID = regexp.MustCompile(`[^A-Za-z0-9_./:-]+`)
+var notInRuleID = regexp.MustCompile(`[^\w./:-]+`)
 
 // rule is the id that a waiver names: the message's own, or the package with the name of a rule such as deny_old_ami.
 func (m message) rule(pkg string) string {
-	id := strings.TrimSpace(m.field("rule"))
+	id := strings.Trim(notInRuleID.ReplaceAllString(m.field("rule"), "-"), "./:-")
 	if id == "" {
-		id = pkg
+		id = notInRuleID.ReplaceAllString(pkg, "-")
 		query := m.field("query")
 		if name := query[strings.LastIndex(query, ".")+1:]; strings.Contains(name, "_") {
 			id += "." + name
 		}
 	}
-	return notInRuleID.ReplaceAllString(id, "-")
+	return id
 }

@@ -1,0 +1,38 @@
+package aws
+
+deny contains finding("wildcard-iam", resource, "allows an administrator's actions on every resource", "List the actions and the resources that are needed.") if {
+	some resource in changed
+	some statement in identity_grants(resource)
+	"*" in as_list(statement.Resource)
+	is_administrative(statement)
+}
+
+deny contains finding("wildcard-trust", resource, "can be assumed from any AWS account", "Name the principals, or add a condition such as aws:PrincipalOrgID.") if {
+	some resource in changed
+	resource.type == "aws_iam_role"
+	some statement in grants(resource)
+	admits_anyone(statement)
+}
+
+identity_grants(resource) := [statement |
+	some inline in resource.change.after.inline_policy
+	some statement in statements(inline.policy)
+	statement.Effect == "Allow"
+] if {
+	resource.type == "aws_iam_role"
+} else := grants(resource) if {
+	regex.match(`^aws_(iam|ssoadmin)_`, resource.type)
+}
+
+# Whoever has every action of IAM can grant themselves the rest.
+is_administrative(statement) if {
+	some action in as_list(statement.Action)
+	is_string(action)
+	lower(action) in {"*", "*:*", "iam:*"}
+}
+
+is_administrative(statement) if {
+	spared := [lower(action) | some action in as_list(statement.NotAction); is_string(action)]
+	spared != []
+	not "iam:*" in spared
+}
