@@ -48,7 +48,7 @@ func (l *Lab) publish(ctx context.Context, folder string) error {
 	if first < 0 {
 		return fmt.Errorf("the scenario has no registry there: add `-- %s/registry.yaml --`", folder)
 	}
-	if err := addInstallation(own); err != nil {
+	if err := addInstallation(own, l.Model.URL()); err != nil {
 		return err
 	}
 	dir := l.path("registries")
@@ -76,7 +76,7 @@ func (l *Lab) publish(ctx context.Context, folder string) error {
 }
 
 // addInstallation puts the lab's settings in the file that has a pipeline section, else in the registry's first.
-func addInstallation(files Files) error {
+func addInstallation(files Files, modelURL string) error {
 	var first *githubsim.File
 	for i := range files {
 		file, extension := &files[i], path.Ext(files[i].Path)
@@ -87,6 +87,10 @@ func addInstallation(files Files) error {
 			continue
 		}
 		if section := field(document.Content[0], "pipeline"); section != nil {
+			// A scenario's code goes to the stand-in, whatever address it names.
+			if model := field(section, "model"); model != nil && field(model, "url") != nil {
+				field(model, "url").SetString(modelURL)
+			}
 			return mergeInstallation(file, &document, section)
 		}
 		if first == nil {

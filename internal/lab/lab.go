@@ -17,6 +17,7 @@ import (
 	"github.com/rpp-project/rpp/internal/lab/awssim"
 	"github.com/rpp-project/rpp/internal/lab/clock"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
+	"github.com/rpp-project/rpp/internal/lab/modelsim"
 	"github.com/rpp-project/rpp/internal/lab/traffic"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -40,6 +41,7 @@ type Options struct {
 type Lab struct {
 	GitHub  *githubsim.Server
 	AWS     *awssim.Server
+	Model   *modelsim.Server
 	Traffic *traffic.Log
 	// Registry is the one last published.
 	Registry *registry.Registry
@@ -103,6 +105,8 @@ func (l *Lab) start(ctx context.Context) error {
 			return err
 		}
 	}
+	l.Model = modelsim.Start()
+	aws.Converse = l.Model.Converse
 	l.AWS = awssim.Start(aws)
 	l.GitHub, err = githubsim.Start(ctx, githubsim.Config{
 		Dir: l.path("git"), Files: l.files.Folder("repo"), Key: key, Clock: &l.clock, Traffic: l.Traffic,
@@ -139,6 +143,9 @@ func (l *Lab) Close() error {
 	}
 	if l.AWS != nil {
 		l.AWS.Close()
+	}
+	if l.Model != nil {
+		l.Model.Close()
 	}
 	return os.RemoveAll(l.dir)
 }

@@ -59,6 +59,13 @@ func (l *Lab) provision(r *registry.Registry) error {
 			}
 		}
 	}
+	review := l.installModel(r.Pipeline.Model)
+	for arn, role := range roles {
+		if role.Web != nil && slices.Contains(role.Web.Workflows, Plan.workflow()) {
+			role.Policy = append(role.Policy, review...)
+			roles[arn] = role
+		}
+	}
 	l.AWS.SetRoles(roles)
 	return l.installApp(r.Pipeline.GitHubApp)
 }

@@ -32,6 +32,8 @@ type Config struct {
 	SessionLifetime time.Duration
 	// Upstream, if set, answers for every other service and bucket.
 	Upstream *url.URL
+	// Converse, if set, answers the calls to Bedrock that IAM allows.
+	Converse http.HandlerFunc
 	Clock    *clock.Clock
 	Traffic  *traffic.Log
 }
@@ -157,6 +159,8 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, call traffic.C
 		return s.serveS3(w, r, caller)
 	case s.answersForSecret(r, call):
 		return s.serveSecret(w, r, call, caller)
+	case call.Service == bedrock && s.config.Converse != nil:
+		return s.serveBedrock(w, r, caller)
 	case s.config.Upstream != nil:
 		proxy := httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
 			p.SetURL(s.config.Upstream)
@@ -222,7 +226,7 @@ func (f *fault) send(w http.ResponseWriter, service traffic.Service) {
 		sendXML(w, f.status, f)
 		return
 	}
-	if service == traffic.SecretsManager || service == traffic.SSM {
+	if service == traffic.SecretsManager || service == traffic.SSM || service == bedrock {
 		sendJSON(w, f.status, map[string]string{"__type": f.Code, "message": f.Message})
 		return
 	}

@@ -1,0 +1,44 @@
+package awssim
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/lab/traffic"
+)
+
+const (
+	bedrock traffic.Service = "bedrock"
+	// InvokeModel is the IAM action that Converse needs.
+	InvokeModel = "bedrock:InvokeModel"
+)
+
+var (
+	conversePath = regexp.MustCompile(`^/model/(.+)/converse$`)
+	signedRegion = regexp.MustCompile(`/([^/]*)/bedrock/aws4_request`)
+	profileID    = regexp.MustCompile(`^(us|us-gov|eu|apac|au|ca|jp|global)\.`)
+)
+
+// ModelARN gives what IAM judges a call by, for the id of a model or of an inference profile.
+func ModelARN(account, region, id string) string {
+	switch {
+	case strings.HasPrefix(id, "arn:"):
+		return id
+	case profileID.MatchString(id):
+		return "arn:aws:bedrock:" + region + ":" + account + ":inference-profile/" + id
+	}
+	return "arn:aws:bedrock:" + region + "::foundation-model/" + id
+}
+
+func (s *Server) serveBedrock(w http.ResponseWriter, r *http.Request, caller *Session) *fault {
+	id, region := conversePath.FindStringSubmatch(r.URL.Path), signedRegion.FindStringSubmatch(r.Header.Get("Authorization"))
+	if r.Method != http.MethodPost || id == nil || region == nil {
+		return unsupported(r.URL.Path)
+	}
+	if a := (access{action: InvokeModel, resource: ModelARN(s.config.Account, region[1], id[1])}); !s.may(caller, a) {
+		return faultf(http.StatusForbidden, "AccessDeniedException", "%s", denied(caller.ARN, a).Message)
+	}
+	s.config.Converse(w, r)
+	return nil
+}
