@@ -18,6 +18,9 @@ pipeline:
 # Any field of a workspace. {name}, {team} and {dir} are filled in for each.
 defaults:
   engine_version: "~> 1.11"      # rpp installs it: GitHub's runners have no Terraform.
+  checks:                        # Each is block, advise or off. The rules are in checks/.
+    policy: block
+    semgrep: advise
   # state:
   #   bucket: "your-org-tf-{team}"
   #   key: "{name}/terraform.tfstate"

@@ -41,6 +41,7 @@ func render(options Options, source *source) (own, starters files, err error) {
 		"__ACCOUNT__", pipeline.Account, "__REGION__", pipeline.Region, "__BUCKET__", pipeline.Bucket,
 		"__PUBLISHER_ROLE__", string(iam.PartitionOf(pipeline.Region).Role(pipeline.Account, iam.PublisherRoleName)),
 		"__RELEASE_URL__", pipeline.Release.URL, "__RELEASE_SHA256__", pipeline.Release.SHA256,
+		"__CHECKS__", strings.Join(source.checks, ","),
 		"__REGISTRY__", source.name, "__OWNERS__", cmp.Or(strings.Join(options.Owners, " "), "@"+organisation+"/platform"),
 	)
 	own, starters = files{}, files{}

@@ -30,6 +30,8 @@ type source struct {
 	// name is its path in the central repository.
 	name     string
 	pipeline *registry.Pipeline
+	// checks names the checks that some workspace uses, and that need a program.
+	checks []string
 	// rules are the check rules that come with a registry that is copied in.
 	rules files
 }
@@ -49,8 +51,11 @@ func (p *Plan) chooseRegistry(options Options) (*source, diag.List) {
 				p.after[name] = written
 			}
 		}
-		pipeline, found := p.load(p.path(present[0]))
-		return &source{name: present[0], pipeline: pipeline}, found
+		reg, found := p.load(p.path(present[0]))
+		if reg == nil {
+			return nil, found
+		}
+		return &source{name: present[0], pipeline: reg.Pipeline, checks: checksInUse(reg)}, found
 	case options.Registry == "":
 		return p.useStarter(options.Templates)
 	}
@@ -100,7 +105,7 @@ func (p *Plan) noteUnfilled(pipeline *registry.Pipeline, at diag.Place) {
 	}
 }
 
-func (p *Plan) load(path string) (*registry.Pipeline, diag.List) {
+func (p *Plan) load(path string) (*registry.Registry, diag.List) {
 	reg, found := registry.Load(path)
 	switch {
 	case reg == nil:
@@ -116,17 +121,18 @@ func (p *Plan) load(path string) (*registry.Pipeline, diag.List) {
 			WithFix("Write refs/heads/BRANCH or refs/tags/TAG."))
 	}
 	p.noteUnfilled(reg.Pipeline, reg.Pipeline.Source)
-	return reg.Pipeline, found
+	return reg, found
 }
 
 // copyRegistry brings a registry in. It replaces only a starter or an earlier copy that nobody has edited.
 func (p *Plan) copyRegistry(from string, present []string) (*source, diag.List) {
-	pipeline, found := p.load(from)
+	reg, found := p.load(from)
 	rules, ruleProblems := registry.LoadRules(from)
 	if found = append(found, ruleProblems...); found.HasErrors() {
 		return nil, found
 	}
-	copied := &source{name: registryFile, pipeline: pipeline, rules: files{}}
+	found = append(found, checksOff(reg)...)
+	copied := &source{name: registryFile, pipeline: reg.Pipeline, checks: checksInUse(reg), rules: files{}}
 	if info, err := os.Stat(from); err == nil && info.IsDir() {
 		copied.name = registryFolder
 	}

@@ -26,3 +26,8 @@ jobs:
         run: exec rpp registry validate --registry __REGISTRY__
       - name: Check that the files are in step with it
         run: exec rpp init . --check
+      - uses: ./actions/scanners
+        with:
+          required: "true"
+      - name: Test the check rules
+        run: bash actions/scanners/test-rules.sh __REGISTRY__

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# install.sh URL SHA256 PROGRAM takes a program from the top of a tar.gz and puts it on the job's PATH.
+# install.sh URL SHA256 PROGRAM [bare] takes a program from the top of a tar.gz and puts it on the job's PATH.
+# With "bare", the download is the program itself.
 set -euo pipefail
-url=$1 pinned=$2 program=$3
+url=$1 pinned=$2 program=$3 form=${4:-archive}
 
 archive=$(mktemp "$RUNNER_TEMP/download.XXXXXX")
 trap 'rm -f "$archive"' EXIT
@@ -16,4 +17,8 @@ if [ "$found" != "${pinned,,}" ]; then
 fi
 
 mkdir -p "$RUNNER_TEMP/rpp-tools"
-tar --extract --gzip --no-same-owner --file "$archive" --directory "$RUNNER_TEMP/rpp-tools" "$program"
+if [ "$form" = bare ]; then
+  install -m 755 "$archive" "$RUNNER_TEMP/rpp-tools/$program"
+else
+  tar --extract --gzip --no-same-owner --file "$archive" --directory "$RUNNER_TEMP/rpp-tools" "$program"
+fi

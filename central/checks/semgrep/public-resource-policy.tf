@@ -1,0 +1,39 @@
+resource "aws_s3_bucket_policy" "bad_1" {
+  policy = jsonencode({
+    Statement = [
+      # ruleid: public-resource-policy
+      {
+        Effect    = "Allow"
+        Action    = "s3:GetObject"
+        Principal = "*"
+      },
+    ]
+  })
+}
+
+resource "aws_s3_bucket_policy" "good_1" {
+  policy = jsonencode({
+    Statement = [
+      # ok: public-resource-policy
+      {
+        Effect    = "Deny"
+        Action    = "s3:GetObject"
+        Principal = "*"
+      },
+    ]
+  })
+}
+
+resource "aws_s3_bucket_policy" "good_2" {
+  policy = jsonencode({
+    Statement = [
+      # ok: public-resource-policy
+      {
+        Effect    = "Allow"
+        Action    = "s3:GetObject"
+        Principal = "*"
+        Condition = { StringEquals = { "aws:PrincipalOrgID" = "o-example" } }
+      },
+    ]
+  })
+}
