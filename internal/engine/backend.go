@@ -15,8 +15,8 @@ import (
 )
 
 // writeBackend replaces the code's backend block whole. With -backend-config, its role or profile would stay.
-func (s *Session) writeBackend() error {
-	source, err := s.backendSource()
+func (s *Session) writeBackend(backend func(*Session) ([]byte, error)) error {
+	source, err := backend(s)
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,10 @@ func (s *Session) Init(ctx context.Context) error {
 }
 
 // Plan saves a plan outside the code folder. It takes no lock, since a plan may write nothing.
-func (s *Session) Plan(ctx context.Context) error {
-	options := []tfexec.PlanOption{tfexec.Lock(false), tfexec.Out(s.planPath())}
+func (s *Session) Plan(ctx context.Context) error { return s.plan(ctx) }
+
+func (s *Session) plan(ctx context.Context, options ...tfexec.PlanOption) error {
+	options = append(options, tfexec.Lock(false), tfexec.Out(s.planPath()))
 	for _, name := range s.workspace.VarFiles {
 		options = append(options, tfexec.VarFile(name))
 	}
@@ -59,8 +61,8 @@ func (s *Session) Plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = s.run(ctx, "plan", func(tf *tfexec.Terraform) error {
-		_, err := tf.Plan(ctx, options...)
+	err = s.run(ctx, "plan", func(tf *tfexec.Terraform) (err error) {
+		s.hasChanges, err = tf.Plan(ctx, options...)
 		return err
 	})
 	if err != nil {

@@ -52,10 +52,14 @@ type Session struct {
 	exported map[string]fingerprint
 	// printedState is the state that an apply could only print.
 	printedState []byte
+	// hasChanges says whether the last plan would do anything.
+	hasChanges bool
 }
 
 // Open prepares the private folder and puts the registry's backend in place. It starts no process.
-func Open(_ context.Context, o Options) (*Session, error) {
+func Open(_ context.Context, o Options) (*Session, error) { return open(o, (*Session).backendSource) }
+
+func open(o Options, backend func(*Session) ([]byte, error)) (*Session, error) {
 	root, err := filepath.Abs(o.Root)
 	if err != nil {
 		return nil, err
@@ -73,7 +77,7 @@ func Open(_ context.Context, o Options) (*Session, error) {
 	if err := s.prepareEnvironment(o.Env, o.Mirror); err != nil {
 		return nil, err
 	}
-	if err := s.writeBackend(); err != nil {
+	if err := s.writeBackend(backend); err != nil {
 		return nil, err
 	}
 	return s, nil

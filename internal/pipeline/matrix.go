@@ -25,6 +25,12 @@ type batch struct {
 	Name string `json:"name"`
 	// Workspaces are names, with spaces between them.
 	Workspaces string `json:"workspaces"`
+	// Emulator tells a plan job to start the dry run's emulator. The job asks the registry again.
+	Emulator bool `json:"emulator"`
+}
+
+func newBatch(reg *registry.Registry, name string, workspaces []string) batch {
+	return batch{Name: name, Workspaces: strings.Join(workspaces, " "), Emulator: startsEmulator(reg, workspaces)}
 }
 
 // matrices are route's outputs. With done set, report has nothing left to do.
@@ -49,7 +55,7 @@ func batches(reg *registry.Registry, names []registry.WorkspaceName) ([]batch, e
 	var jobs []batch
 	byTeam := map[registry.TeamName][]string{}
 	for _, name := range names {
-		jobs = append(jobs, batch{Name: string(name), Workspaces: string(name)})
+		jobs = append(jobs, newBatch(reg, string(name), []string{string(name)}))
 		team := reg.Workspaces[name].Team
 		byTeam[team] = append(byTeam[team], string(name))
 	}
@@ -71,7 +77,7 @@ func batches(reg *registry.Registry, names []registry.WorkspaceName) ([]batch, e
 			if len(part) > 1 {
 				name = fmt.Sprintf("%s and %d more of %s", name, len(part)-1, team)
 			}
-			jobs = append(jobs, batch{Name: name, Workspaces: strings.Join(part, " ")})
+			jobs = append(jobs, newBatch(reg, name, part))
 		}
 	}
 	return jobs, nil

@@ -33,6 +33,7 @@ type Pipeline struct {
 	Release   Release    `json:"release,omitzero"`
 	GitHubApp *GitHubApp `json:"github_app,omitempty"`
 	Model     *Model     `json:"model,omitempty"`
+	Emulator  *Emulator  `json:"emulator,omitempty"`
 	Mirror    Mirror     `json:"mirror,omitzero"`
 	Source    diag.Place `json:"-"`
 }

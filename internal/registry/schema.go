@@ -99,6 +99,7 @@ var pipelineShape = object(
 		field{"url", optional, one(webAddress), "the API's address"},
 		field{"api_key", optional, one(secretARN), "the secret that holds the API's key"},
 	), "the model of the AI review"},
+	field{"emulator", optional, emulatorShape, "the emulator of the dry run"},
 	field{"mirror", optional, object(
 		field{"terraform", optional, one(webAddress), "a mirror of Terraform's releases"},
 		field{"opentofu", optional, one(webAddress), "a mirror of OpenTofu's releases"},

@@ -17,14 +17,15 @@ func (l *loader) pipeline() *Pipeline {
 	l.require("the registry", "pipeline", n, pipelineShape)
 	release, mirror := n.get("release"), n.get("mirror")
 	pipeline := &Pipeline{
-		Repo:    Repo(n.get("repo").string()),
-		Ref:     cmp.Or(n.get("ref").string(), defaultRef),
-		OwnerID: n.get("owner_id").number(),
-		Account: n.get("account").string(),
-		Region:  n.get("region").string(),
-		Bucket:  n.get("bucket").string(),
-		Release: Release{URL: release.get("url").string(), SHA256: release.get("sha256").string()},
-		Model:   l.model(n.get("model")),
+		Repo:     Repo(n.get("repo").string()),
+		Ref:      cmp.Or(n.get("ref").string(), defaultRef),
+		OwnerID:  n.get("owner_id").number(),
+		Account:  n.get("account").string(),
+		Region:   n.get("region").string(),
+		Bucket:   n.get("bucket").string(),
+		Release:  Release{URL: release.get("url").string(), SHA256: release.get("sha256").string()},
+		Model:    l.model(n.get("model")),
+		Emulator: l.emulator(n.get("emulator")),
 		Mirror: Mirror{
 			Terraform: mirror.get("terraform").string(),
 			OpenTofu:  mirror.get("opentofu").string(),

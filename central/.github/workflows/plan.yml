@@ -8,6 +8,10 @@ on:
         description: The workspaces' names, with spaces between them.
         type: string
         required: true
+      emulator:
+        description: Whether a dry run needs its emulator started. The registry says which one.
+        type: boolean
+        default: false
 
 permissions: {}
 
@@ -22,7 +26,14 @@ jobs:
       id-token: write # The entry role of the plan phase.
       pull-requests: read # Reviews and commands.
     steps:
+      # Before setup, which closes the container engine's socket. If this fails, the dry run says that it could not run.
+      - uses: __REPO__/actions/emulator@__REF__
+        if: inputs.emulator && runner.environment == 'github-hosted'
+        continue-on-error: true
+        with:
+          workspaces: ${{ inputs.workspaces }}
       - uses: __REPO__/actions/setup@__REF__
+      - uses: __REPO__/actions/scanners@__REF__
       - uses: __REPO__/actions/plan@__REF__
         with:
           workspaces: ${{ inputs.workspaces }}

@@ -78,6 +78,7 @@ jobs:
       pull-requests: read # Reviews and commands.
     uses: __REPO__/.github/workflows/plan.yml@__REF_NAME__
     with:
+      emulator: ${{ matrix.job.emulator }}
       workspaces: ${{ matrix.job.workspaces }}
 
   report:

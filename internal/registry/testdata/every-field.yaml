@@ -19,6 +19,10 @@ pipeline:
     region: us-east-1
     url: https://models.example.com/v1
     api_key: arn:aws:ssm:us-east-1:099999999999:parameter/rpp/model
+  emulator:
+    kind: localstack
+    image: localstack/localstack@sha256:abababababababababababababababababababababababababababababababab
+    token: arn:aws:ssm:us-east-1:099999999999:parameter/rpp/localstack
   mirror:
     terraform: https://mirror.example.com/terraform
     opentofu: https://mirror.example.com/opentofu

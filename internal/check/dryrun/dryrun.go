@@ -1,0 +1,198 @@
+// Package dryrun applies a pull request's base and then its head to an emulator of AWS, and plans once more.
+package dryrun
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/check/guard"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/sandbox"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// Name is the check's name.
+const Name = "dry_run"
+
+const timeLimit = 30 * time.Minute
+
+// Commit is a commit's files, rooted at the repository.
+type Commit interface {
+	fs.FS
+	Export(ctx context.Context, dir string) error
+}
+
+// Options describe one workspace's dry run.
+type Options struct {
+	Registry   *registry.Registry
+	Workspace  *registry.Workspace
+	Binary     engine.Binary
+	Base, Head Commit
+	// Made is what the real plan downloaded and made, so the head runs the modules that the guard judged.
+	Made engine.Files
+	// Root is a folder to make and remove. Base and head use it in turn, since a state can hold paths.
+	Root string
+}
+
+type run struct {
+	Options
+	emulator *registry.Emulator
+	relay    *relay
+	accounts accounts
+	// applied is the open rehearsal, once it may have made something.
+	applied *engine.Rehearsal
+}
+
+// outcome is what an applied commit left: its state, and what a new plan would still change.
+type outcome struct {
+	state     []byte
+	remaining change.Summary
+}
+
+// Run gives errors for the head's faults, and warnings for what it could not rehearse.
+// An error means that it could not run, and says nothing about the change.
+func Run(ctx context.Context, o Options) (diag.List, error) {
+	r := &run{Options: o, emulator: o.Registry.Pipeline.Emulator}
+	if r.emulator == nil {
+		return nil, diag.Errorf(diag.Place{}, "the registry names no emulator").WithFix("Set `pipeline.emulator`, or turn `checks.dry_run` off.")
+	}
+	if err := r.admit(guard.Check(r.Head, r.Registry, r.Workspace)); err != nil {
+		return nil, err
+	}
+	var err error
+	if r.relay, err = listen(ctx, address(r.emulator)); err != nil {
+		return nil, err
+	}
+	defer r.relay.close()
+	limited, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	found, err := r.baseThenHead(limited)
+	if limited.Err() != nil {
+		found, err = nil, diag.Errorf(diag.Place{}, "it was cancelled, or took over %.0f minutes", timeLimit.Minutes())
+	}
+	r.tidy(limited)
+	return found, errors.Join(err, engine.Remove(r.Root))
+}
+
+func (r *run) baseThenHead(ctx context.Context) (diag.List, error) {
+	if err := r.startClean(ctx); err != nil {
+		return nil, err
+	}
+	base, baseErr := r.base(ctx)
+	if baseErr != nil {
+		// The pull request may be the fix, so the head gets its turn.
+		if err := r.startClean(ctx); err != nil {
+			return nil, err
+		}
+	}
+	head, err := r.apply(ctx, r.Head, &r.Made, base.state)
+	var found diag.List
+	if err != nil {
+		if found, err = r.blame(err, baseErr); err != nil {
+			return nil, err
+		}
+	}
+	found = append(found, r.unsettled(head.remaining, base.remaining)...)
+	if baseErr != nil {
+		found = append(found, named(ruleBaseSkipped, diag.Warningf(diag.Place{},
+			"the dry run applied the head from nothing, because the base could not be applied: %s", r.reason(baseErr))))
+	}
+	return found.Sorted(), nil
+}
+
+func (r *run) base(ctx context.Context) (outcome, error) {
+	module, problems := tfcode.LoadModule(r.Base, r.Workspace.Dir, r.Workspace.Engine)
+	if _, err := fs.Stat(r.Base, r.Workspace.Dir); errors.Is(err, fs.ErrNotExist) || len(module.Files)+len(problems) == 0 {
+		return outcome{}, nil
+	}
+	if err := r.admit(guard.Check(r.Base, r.Registry, r.Workspace)); err != nil {
+		return outcome{}, err
+	}
+	return r.apply(ctx, r.Base, nil, nil)
+}
+
+// admit refuses code that the guard refuses, and code that would run a program when applied.
+func (r *run) admit(found diag.List) error {
+	if i := slices.IndexFunc(found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); i >= 0 {
+		return found[i]
+	}
+	// A provisioner's command is a line for a shell, so its first words do not say what it runs.
+	if effects := guard.Effects(found); len(effects) > 0 && !r.Workspace.Allow.Programs.Any {
+		return diag.Errorf(effects[0].Place, "a dry run applies unreviewed code, so the provisioner or action at %s counts as a program", effects[0].Place).
+			WithFix("Remove it, or ask the registry's keepers for `allow.programs: true`.")
+	}
+	return nil
+}
+
+func (r *run) apply(ctx context.Context, commit Commit, made *engine.Files, state []byte) (outcome, error) {
+	rehearsal, err := r.open(ctx, commit, state)
+	if err != nil {
+		return outcome{}, err
+	}
+	if err := rehearsal.Init(ctx, made); err != nil {
+		return outcome{}, err
+	}
+	downloaded, _ := guard.Downloaded(rehearsal.Code(), r.Registry, r.Workspace)
+	if err := r.admit(downloaded); err != nil {
+		return outcome{}, err
+	}
+	r.applied = rehearsal
+	if err := rehearsal.Plan(ctx); err != nil {
+		return outcome{}, err
+	}
+	if err := rehearsal.Apply(ctx); err != nil {
+		return outcome{}, faultOf(ruleApplyFailed, err)
+	}
+	plan, err := rehearsal.Remaining(ctx)
+	if err != nil {
+		return outcome{}, faultOf(ruleUnsettled, err)
+	}
+	var reading change.Reading
+	if plan != nil {
+		if reading, err = change.Read(plan); err != nil {
+			return outcome{}, err
+		}
+	}
+	if state, err = rehearsal.State(); err != nil {
+		return outcome{}, err
+	}
+	return outcome{state: state, remaining: reading.Summary}, nil
+}
+
+func (r *run) open(ctx context.Context, commit Commit, state []byte) (*engine.Rehearsal, error) {
+	r.applied = nil
+	if err := errors.Join(engine.Remove(r.Root), os.Mkdir(r.Root, 0o700)); err != nil {
+		return nil, err
+	}
+	if err := commit.Export(ctx, engine.CodeDir(r.Root)); err != nil {
+		return nil, err
+	}
+	return engine.OpenRehearsal(engine.Options{
+		Binary: r.Binary, Workspace: r.Workspace, Root: r.Root, Mirror: r.Registry.Pipeline.Mirror,
+		Env: r.accounts.environment(r.Workspace), Network: sandbox.OnlyPort(r.relay.port),
+	}, engine.Stage{Endpoint: r.relay.url(), Credentials: r.accounts.profiles(r.Workspace), State: state})
+}
+
+// startClean empties LocalStack or moto. Any other emulator may be shared, so the run takes an account of its own.
+func (r *run) startClean(ctx context.Context) error {
+	r.tidy(ctx)
+	if r.emulator.Kind == registry.OtherEmulator {
+		r.accounts = newAccount()
+	}
+	return prepare(ctx, r.emulator)
+}
+
+// tidy frees the names that all accounts share, such as a bucket's, on an emulator that is never emptied.
+func (r *run) tidy(ctx context.Context) {
+	if r.applied != nil && r.emulator.Kind == registry.OtherEmulator {
+		_ = r.applied.Destroy(ctx) // What is left says nothing about the change.
+	}
+	r.applied = nil
+}
