@@ -57,3 +57,32 @@ func TestTheManualsRuleWorksWithRPPCheck(t *testing.T) {
 	contains(t, "the findings", outputOf(t, code.Dir, rpp, "check", "--registry", filepath.Join(central, "registry.yaml"), "--workspace", "app", "--plan", "plan.json"),
 		"app/main.tf:4: warning: aws_sqs_queue.orders keeps messages for under a day [queue-retention]")
 }
+
+func TestRPPCheckOnAPlan(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "conftest")
+	const secret = "correct-horse-battery"
+	code := gittest.New(t)
+	code.Commit(gittest.Files{
+		"app/main.tf": "terraform {\n  backend \"s3\" {}\n}\n",
+		"plan.json": "\ufeff" + `{"format_version": "1.2", "resource_changes": [{"address": "aws_db_instance.x", "mode": "managed", "type": "aws_db_instance",
+			"name": "x", "change": {"actions": ["create"], "after": {"password": "` + secret + `"}, "after_sensitive": {"password": true}}}]}`,
+	})
+	run := func(terms, rule string, flags ...string) string {
+		_, registry, _ := strings.Cut(registryWith(terms), "\n")
+		central := t.TempDir()
+		check(t, os.CopyFS(central, fstest.MapFS{
+			"registry.yaml":        {Data: []byte(registry)},
+			"checks/policy/a.rego": {Data: []byte("package main\npassword := input.resource_changes[0].change.after.password\n" + rule)},
+		}))
+		out := outputOf(t, code.Dir, rpp, append([]string{"check", "--registry", filepath.Join(central, "registry.yaml"), "--workspace", "app"}, flags...)...)
+		if strings.Contains(out, secret) {
+			t.Errorf("the secret is printed:\n%s", out)
+		}
+		return out
+	}
+	const quoting = `deny contains sprintf("%s is weak", [password])`
+	contains(t, "a check that is off", run("checks: {policy: off}", quoting, "--plan", "plan.json"), "is weak")
+	contains(t, "a function that fails", run("checks: {policy: advise}", `deny contains "x" if to_number(password) > 1`, "--plan", "plan.json"), "did not run", "to_number")
+	contains(t, "no plan", run("checks: {policy: block}", quoting), "The policies did not run")
+}

@@ -35,6 +35,9 @@ func checkCommand() *cobra.Command {
 			if options.only == check.Policy && options.plan == "" || options.plan != "" && len(options.workspaces) != 1 {
 				return errors.New("the policies judge one workspace's plan: give --workspace and --plan")
 			}
+			if options.plan != "" && options.only != "" && options.only != check.Policy {
+				return fmt.Errorf("only the policies read a plan: leave out --plan or --only %s", options.only)
+			}
 			return nil
 		},
 		RunE: work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
@@ -79,7 +82,7 @@ func (o checkOptions) run(cmd *cobra.Command) error {
 	if len(workspaces) == 1 {
 		allClear = fmt.Sprintf("%s passes.", workspaces[0].Name)
 	}
-	return printDiagnostics(cmd, o.format, found, allClear)
+	return printDiagnostics(cmd, o.format, found, allClear+o.leftOut(workspaces))
 }
 
 // thisRepo is empty when nothing tells which repository the checkout is.

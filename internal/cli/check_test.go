@@ -59,6 +59,8 @@ func TestCheckOnAWorkingTree(t *testing.T) {
 	expect("--repo acme/other", exitFailed, "no workspace in")
 	expect("--workspace Storage-Prod --only backend --format json", exitGood, `"diagnostics": []`)
 	expect("--workspace storage-prd", exitFailed, "Did you mean storage-prod?")
+	expect("--workspace storage-prod --only guard --plan plan.json", exitUsage, "only the policies")
+	expect("--workspace storage-prod --plan missing.json", exitFailed, "show -json")
 	expect("--only nothing", exitUsage, "backend")
 
 	runGit("remote", "add", "origin", "git@example.com:Acme/infra.git")

@@ -5,7 +5,7 @@ set -euo pipefail
 for checks in checks "$1/checks"; do
   if [ -d "$checks/policy" ]; then
     if command -v conftest; then
-      conftest verify --no-color --policy "$checks/policy" --data "$checks/policy"
+      conftest verify --no-color --show-builtin-errors --policy "$checks/policy" --data "$checks/policy"
     else
       echo "::notice::The policies were not tested: no workspace uses them, so conftest was not installed."
     fi

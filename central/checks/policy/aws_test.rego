@@ -48,6 +48,9 @@ test_stateful_deletion if {
 
 test_public_bucket if {
 	new("aws_s3_bucket", {"acl": "public-read-write"}) == ["public-bucket"]
+	new("aws_s3_object", {"acl": "public-read"}) == ["public-bucket"]
+	new("aws_s3_bucket_policy", {"policy": allowing({"Principal": "*", "Condition": {"IpAddress": {"aws:SourceIp": "0.0.0.0/0"}}})}) == ["public-bucket"]
+	new("aws_s3_bucket_policy", {"policy": allowing({"Principal": "*", "Condition": {"IpAddress": {"aws:SourceIp": ["192.0.2.0/24"]}}})}) == []
 	new("aws_s3_bucket", {"acl": null, "policy": ""}) == []
 	new("aws_s3_bucket_policy", {"policy": allowing({"Principal": "*", "Condition": {"Bool": {"aws:SecureTransport": true}}})}) == ["public-bucket"]
 	new("aws_s3_bucket_policy", {"policy": allowing({"Principal": "*", "Condition": {"StringEquals": {"aws:SourceVpce": "vpce-1"}}})}) == []
@@ -57,6 +60,7 @@ test_public_bucket if {
 test_wildcard_iam if {
 	new("aws_iam_role_policy", {"policy": allowing({"Action": ["IAM:*"], "Resource": ["*"]})}) == ["wildcard-iam"]
 	new("aws_iam_policy", {"policy": allowing({"NotAction": "s3:*", "Resource": "*"})}) == ["wildcard-iam"]
+	new("aws_iam_policy", {"policy": allowing({"Action": "*", "NotResource": "arn:aws:s3:::logs"})}) == ["wildcard-iam"]
 	new("aws_iam_role", {"inline_policy": [{"policy": allowing({"Action": "*", "Resource": "*"})}]}) == ["wildcard-iam"]
 	new("aws_iam_policy", {"policy": allowing({"Action": "s3:*", "Resource": "arn:aws:s3:::logs/*"})}) == []
 }

@@ -6,6 +6,12 @@ deny contains finding("public-bucket", resource, "makes a bucket public with its
 	has_public_acl(resource.change.after)
 }
 
+deny contains finding("public-bucket", resource, "makes an object public with its ACL", "Remove the ACL.") if {
+	some resource in changed
+	resource.type in {"aws_s3_object", "aws_s3_bucket_object", "aws_s3_object_copy"}
+	has_public_acl(resource.change.after)
+}
+
 deny contains finding("public-bucket", resource, "makes a bucket public with its policy", "Name the principals, or add a condition such as aws:PrincipalOrgID.") if {
 	some resource in changed
 	resource.type in {"aws_s3_bucket", "aws_s3_bucket_policy"}

@@ -21,6 +21,16 @@ warn contains finding("unknown-policy", resource, "has a policy that is unknown 
 	fix := "Write it as an aws_iam_policy_document, whose statements a plan shows."
 }
 
+warn contains finding("unknown-policy", resource, "merges in a policy that is unknown until the apply, so that part was not checked", fix) if {
+	some resource in changed
+	some document in deferred(resource, document_arguments[resource.type])
+	some argument in merged_arguments
+	true in as_list(document.after_unknown[argument])
+	fix := "Write its statements in the document that the resource names."
+}
+
+merged_arguments := ["source_policy_documents", "override_policy_documents"]
+
 # The Allow statements of a resource's document.
 grants(resource) := [statement |
 	argument := document_arguments[resource.type]
@@ -36,14 +46,20 @@ statements(text) := [statement |
 ]
 
 # A document that names a new resource is read during the apply. The plan still shows its statements.
-deferred_statements(resource, argument) := [as_statement(statement) |
+deferred_statements(resource, argument) := [statement |
+	some document in deferred(resource, argument)
+	own := [as_statement(written) | some written in document.after.statement]
+	merged := [known | some name in merged_arguments; some text in document.after[name]; some known in statements(text)]
+	some statement in array.concat(own, merged)
+]
+
+deferred(resource, argument) := {document |
 	resource.change.after_unknown[argument] == true
 	some reference in block(resource).expressions[argument].references
 	some document in deferred_documents[[module_of(resource), reference]]
-	some statement in document.statement
-]
+}
 
-deferred_documents[[module_of(source), concat(".", ["data", source.type, source.name])]] contains source.change.after if {
+deferred_documents[[module_of(source), concat(".", ["data", source.type, source.name])]] contains source.change if {
 	some source in input.resource_changes
 	source.type == "aws_iam_policy_document"
 }
@@ -53,8 +69,9 @@ as_statement(statement) := {
 	"Action": [action | some action in statement.actions],
 	"NotAction": [action | some action in statement.not_actions],
 	"Resource": [name | some name in statement.resources],
+	"NotResource": [name | some name in statement.not_resources],
 	"Principal": {"AWS": [name | some principal in statement.principals; some name in principal.identifiers]},
-	"Condition": {"any": {condition.variable: true | some condition in statement.condition}},
+	"Condition": {i: {condition.variable: object.get(condition, "values", [])} | some i, condition in statement.condition},
 }
 
 effect(statement) := "Deny" if statement.effect == "Deny"
@@ -78,7 +95,14 @@ names_anyone(statement) if statement.NotPrincipal
 # Anyone can meet a condition on the connection.
 is_narrowed(statement) if {
 	some test in statement.Condition
-	some key, _ in test
+	some key, values in test
 	is_string(key)
 	not lower(key) in {"aws:securetransport", "s3:tlsversion", "aws:referer", "aws:useragent"}
+	not is_any_address(key, values)
+}
+
+is_any_address(key, values) if {
+	lower(key) == "aws:sourceip"
+	some range in as_list(values)
+	range in everywhere
 }

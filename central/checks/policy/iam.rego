@@ -3,7 +3,7 @@ package aws
 deny contains finding("wildcard-iam", resource, "allows an administrator's actions on every resource", "List the actions and the resources that are needed.") if {
 	some resource in changed
 	some statement in identity_grants(resource)
-	"*" in as_list(statement.Resource)
+	covers_every_resource(statement)
 	is_administrative(statement)
 }
 
@@ -23,6 +23,10 @@ identity_grants(resource) := [statement |
 } else := grants(resource) if {
 	regex.match(`^aws_(iam|ssoadmin)_`, resource.type)
 }
+
+covers_every_resource(statement) if "*" in as_list(statement.Resource)
+
+covers_every_resource(statement) if as_list(statement.NotResource) != []
 
 # Whoever has every action of IAM can grant themselves the rest.
 is_administrative(statement) if {

@@ -35,8 +35,17 @@ is_harmless(rule) if ports(rule) in {sprintf("port %v", [port]) | some port in d
 
 deny contains finding("plain-http", resource, "serves plain HTTP", "Use HTTPS, or redirect to it.") if {
 	some resource in changed
-	serves_http(resource.type, resource.change.after)
+	resource.type in {"aws_lb_listener", "aws_alb_listener", "aws_elb", "aws_cloudfront_distribution"}
+	serves_http(resource.type, object.union(resource.change.after, implied_protocol(resource)))
 }
+
+# A listener with a port, and with no protocol or certificate, gets HTTP.
+implied_protocol(resource) := {"protocol": "HTTP"} if {
+	resource.change.after_unknown.protocol == true
+	is_number(resource.change.after.port)
+	not is_stated(resource, "protocol")
+	not is_stated(resource, "certificate_arn")
+} else := {}
 
 serves_http(type, values) if {
 	type in {"aws_lb_listener", "aws_alb_listener"}

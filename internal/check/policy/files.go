@@ -22,7 +22,7 @@ var (
 	commentOrString = regexp.MustCompile("(?m)#.*$|\"(?:[^\"\\\\\n]|\\\\.)*\"|`[^`]*`")
 	// notASet matches the head of a rule that gives a boolean, a string or an object. conftest counts it as passed,
 	// whatever it says.
-	notASet = regexp.MustCompile(`(?m)^((?:deny|violation|warn)(?:_[A-Za-z0-9]+)*)(?:\[|[ \t]+if\b|[ \t]*:?=[ \t]*[^\s\[{])`)
+	notASet = regexp.MustCompile(`(?m)^[ \t]*((?:deny|violation|warn)(?:_[A-Za-z0-9]+)*)(?:\[|[ \t]+if\b|[ \t]*:?=[ \t]*[^\s\[{])`)
 )
 
 // policyFiles picks the policies and their data, by their paths in conftest's folder.
@@ -56,11 +56,13 @@ func checkHeads(name string, source []byte) error {
 	code := commentOrString.ReplaceAllFunc(source, func(text []byte) []byte {
 		return append([]byte(`""`), bytes.Repeat([]byte("\n"), bytes.Count(text, []byte("\n")))...)
 	})
-	at := notASet.FindSubmatchIndex(code)
-	if at == nil {
-		return nil
+	for _, at := range notASet.FindAllSubmatchIndex(code, -1) {
+		before, rule := code[:at[0]], code[at[2]:at[3]]
+		// Inside a body, the same words only read a rule or name a variable.
+		if bytes.Count(before, []byte("{")) == bytes.Count(before, []byte("}")) {
+			return cannotRun(fmt.Sprintf("Write `%s contains msg if { ... }`.", rule),
+				"%s:%d: %s is not written as a set of messages, so conftest might never report it", name, 1+bytes.Count(before, []byte("\n")), rule)
+		}
 	}
-	line, rule := 1+bytes.Count(code[:at[0]], []byte("\n")), code[at[2]:at[3]]
-	return cannotRun(fmt.Sprintf("Write `%s contains msg if { ... }`.", rule),
-		"%s:%d: %s is not a set of messages, so conftest would never report it", name, line, rule)
+	return nil
 }

@@ -98,13 +98,22 @@ func TestWhatCannotRunIsNoPass(t *testing.T) {
 		`deny contains "x" if to_number("many") > 1`:    "to_number",
 		`deny contains {"text": "x"}`:                   "msg",
 		`denied contains "x"`:                           "no policy has a deny",
-		"# a ` in a comment\ndeny[msg] if msg := `x`":   "main.rego:3: deny is not a set",
-		"deny if input.format_version":                  "deny is not a set",
-		`warn_old := "x" if input.format_version != ""`: "warn_old is not a set",
+		"# a ` in a comment\ndeny[msg] if msg := `x`":   "main.rego:3: deny is not written as a set",
+		"  deny[msg] if {\n    msg := `x`\n  }":         "main.rego:2: deny is not written as a set",
+		"deny if input.format_version":                  "deny is not written as a set",
+		`warn_old := "x" if input.format_version != ""`: "warn_old is not written as a set",
 	} {
 		if found, err := try(t, source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v and %v, want an error with %q", source, found, err, want)
 		}
+	}
+}
+
+func TestABodyMayReadARule(t *testing.T) {
+	t.Parallel()
+	found, err := try(t, "deny contains `x`\nwarn contains msg if {\n\tdeny[msg]\n}")
+	if err != nil || len(found) != 2 {
+		t.Errorf("got %v and %v", found, err)
 	}
 }
 

@@ -104,6 +104,31 @@ resource "aws_s3_bucket_policy" "public_later" { # error public-bucket
   policy = data.aws_iam_policy_document.anyone.json
 }
 
+data "aws_iam_policy_document" "merges_unknown" {
+  source_policy_documents = [data.aws_iam_policy_document.anyone.json]
+  statement {
+    actions   = ["s3:ListBucket"]
+    resources = [aws_s3_bucket.site.arn]
+  }
+}
+
+resource "aws_s3_bucket_policy" "merges_unknown" { # warning unknown-policy
+  bucket = aws_s3_bucket.site.id
+  policy = data.aws_iam_policy_document.merges_unknown.json
+}
+
+data "aws_iam_policy_document" "merges_admin" {
+  source_policy_documents = [jsonencode({ Statement = [{ Effect = "Allow", Action = "*", Resource = "*" }] })]
+  statement {
+    actions   = ["s3:ListBucket"]
+    resources = [aws_s3_bucket.site.arn]
+  }
+}
+
+resource "aws_iam_policy" "merges_admin" { # error wildcard-iam
+  policy = data.aws_iam_policy_document.merges_admin.json
+}
+
 data "aws_iam_policy_document" "organisation" {
   statement {
     actions   = ["s3:GetObject"]
@@ -228,6 +253,25 @@ resource "aws_lb_listener" "plain" { # error plain-http
   load_balancer_arn = terraform_data.later.id
   port              = 80
   protocol          = "HTTP"
+  default_action {
+    type             = "forward"
+    target_group_arn = terraform_data.later.id
+  }
+}
+
+resource "aws_lb_listener" "plain_by_default" { # error plain-http
+  load_balancer_arn = terraform_data.later.id
+  port              = 80
+  default_action {
+    type             = "forward"
+    target_group_arn = terraform_data.later.id
+  }
+}
+
+resource "aws_lb_listener" "secure_by_default" {
+  load_balancer_arn = terraform_data.later.id
+  port              = 443
+  certificate_arn   = terraform_data.later.id
   default_action {
     type             = "forward"
     target_group_arn = terraform_data.later.id
