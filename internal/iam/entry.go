@@ -104,6 +104,9 @@ func (d *designer) pipelineSecrets(phase registry.Phase) []string {
 	if model := d.pipeline.Model; model != nil && model.APIKey != "" && phase == registry.Plan {
 		arns = append(arns, string(model.APIKey))
 	}
+	if emulator := d.pipeline.Emulator; emulator != nil && emulator.Token != "" && phase == registry.Plan {
+		arns = append(arns, string(emulator.Token))
+	}
 	return arns
 }
 
