@@ -83,6 +83,15 @@ func TestAIReview(t *testing.T) {
 	}
 }
 
+func TestAIReviewSaysThatItHadNoDiff(t *testing.T) {
+	t.Parallel()
+	r := start(t, reviewedBy("bedrock"), lab.Options{})
+	r.do("open app-dev queue", "! expect says 1 ai.no-diff", "comment dns-dev 1 'rpp plan dns'", "expect says 1 ai.no-diff")
+	if asked := r.Model.Requests(); len(asked) != 1 {
+		t.Errorf("the model was asked %d times, want once, about app:\n%s", len(asked), asked)
+	}
+}
+
 func reviewAsHTML(t *testing.T, markdown string) string {
 	t.Helper()
 	var page strings.Builder

@@ -33,16 +33,7 @@ func (p *planning) judge(ctx context.Context, work *workdir, view planView) bool
 }
 
 func (p *planning) askModel(ctx context.Context) (diag.List, error) {
-	// What the base is behind by is what the head has changed.
-	files, err := p.analysis.Behind(ctx, p.head, p.base, p.workspace)
-	if err != nil || len(files) == 0 {
-		return nil, err
-	}
-	fork, err := p.git.MergeBase(ctx, p.base, p.head)
-	if err != nil {
-		return nil, err
-	}
-	diff, err := p.git.Diff(ctx, fork, p.head, files...)
+	diff, err := p.ownDiff(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +41,21 @@ func (p *planning) askModel(ctx context.Context) (diag.List, error) {
 		Model: p.registry().Pipeline.Model, AWS: p.entry.Config(), Workspace: p.workspace,
 		Diff: diff, Plan: p.text, Summary: p.result.Summary, Secrets: p.secrets,
 	})
+}
+
+// ownDiff gives the pull request's patch of the workspace's inputs.
+func (p *planning) ownDiff(ctx context.Context) (string, error) {
+	// What the base is behind by is what the head has changed.
+	files, err := p.analysis.Behind(ctx, p.head, p.base, p.workspace)
+	// Given no file, git would show every other workspace's changes.
+	if err != nil || len(files) == 0 {
+		return "", err
+	}
+	fork, err := p.git.MergeBase(ctx, p.base, p.head)
+	if err != nil {
+		return "", err
+	}
+	return p.git.Diff(ctx, fork, p.head, files...)
 }
 
 // endedWaiver gives the last day of a waiver that let a plan through and is now over, or nothing.
