@@ -13,7 +13,7 @@ type StoredPlan struct {
 	ShownPlan
 	Summary change.Summary
 	Terms   Terms
-	// Spent is set when an apply has started since it was made.
+	// Spent is set when an apply of the workspace, or of one in its depends_on, has started since it was made.
 	Spent bool
 }
 

@@ -92,7 +92,11 @@ func (p *pull) applyFacts(ctx context.Context, workspace *registry.Workspace, co
 	if err != nil {
 		return facts, nil, err
 	}
-	facts.ChecksFailed = latest != nil && latest.Findings.HasErrors()
+	if facts.Upstreams, err = p.waitsFor(ctx, workspace); err != nil {
+		return facts, nil, err
+	}
+	// The findings on a plan that came too early are not on show.
+	facts.ChecksFailed = latest != nil && latest.Findings.HasErrors() && (len(facts.Upstreams) == 0 || !latest.HasPlan())
 	plan, err = p.ledger.Result(ctx, name, display.At(command.At, name).Plan.ID)
 	if err != nil || plan == nil || plan.Outcome != records.Planned {
 		return facts, nil, err
@@ -105,8 +109,12 @@ func (p *pull) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, plan *r
 	if err != nil {
 		return err
 	}
+	sawUpstreams, err := p.sawUpstreams(ctx, facts.Workspace, plan)
+	if err != nil {
+		return err
+	}
 	facts.EndedWaiver = p.endedWaiver(plan)
-	facts.Plan = &gate.StoredPlan{ShownPlan: plan.Shown(), Summary: plan.Summary, Terms: plan.Seal.Terms, Spent: !madeAfter(plan, last)}
+	facts.Plan = &gate.StoredPlan{ShownPlan: plan.Shown(), Summary: plan.Summary, Terms: plan.Seal.Terms, Spent: !madeAfter(plan, last) || !sawUpstreams}
 	for _, name := range gate.Escalations(facts.Workspace, plan.Summary) {
 		team, err := p.team(ctx, name)
 		if err != nil {

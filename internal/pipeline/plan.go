@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/change"
@@ -97,10 +96,7 @@ func (p *pull) planWorkspace(ctx context.Context, workspace *registry.Workspace,
 // recordIfOwed keeps the reason that a plan which route asked for was refused. A job that nobody routed leaves the
 // last result alone.
 func (p *planning) recordIfOwed(ctx context.Context, refusals gate.Refusals) error {
-	routings, err := p.allRoutings(ctx)
-	if !slices.ContainsFunc(routings, func(r *records.Routing) bool {
-		return r.Run.ID == p.run.ID && r.Head == p.pr.Head && slices.Contains(r.Plans, p.workspace.Name)
-	}) {
+	if owed, err := p.owesPlan(ctx, p.workspace.Name); !owed {
 		return err
 	}
 	p.result.Failure = refusals.Error()
@@ -141,6 +137,10 @@ func (p *planning) make(ctx context.Context) error {
 	if !p.passes(append(unsupported(p.workspace), p.newsworthy(ctx, check.Code(tree, p.registry(), p.workspace))...)) || !p.scan(ctx, tree) {
 		return nil
 	}
+	if waits, err := p.surelyWaits(ctx, p.workspace); err != nil || waits {
+		p.result.Outcome, p.text = records.Deferred, "The plan waits for an apply of a workspace in `depends_on`."
+		return err
+	}
 	work, err := p.openWorkdir(ctx, p.workspace, tree, p.workspace.EngineVersion)
 	if err != nil {
 		return err
@@ -179,7 +179,10 @@ func (p *planning) assumePlanRole(ctx context.Context) (*role.Session, error) {
 	return session, err
 }
 
-func (p *planning) noteLastApply(ctx context.Context) error {
+func (p *planning) noteLastApply(ctx context.Context) (err error) {
+	if p.result.AfterUpstreams, err = p.upstreamApplies(ctx, p.workspace, true); err != nil {
+		return err
+	}
 	last, err := p.lastApply(ctx, p.workspace.Name)
 	if err != nil || last == nil {
 		return err
@@ -264,8 +267,13 @@ func (p *planning) record(ctx context.Context, summaryRoom int) error {
 	if err == nil {
 		err = p.saveUnlessOvertaken(ctx)
 	}
-	if err == nil && result.Outcome == records.PlanFailed {
-		return ErrFailed
+	if err != nil || result.Outcome != records.PlanFailed {
+		return err
 	}
-	return err
+	// What an upstream has yet to make is a common reason to fail, and no fault. Report sets the status either way.
+	if upstreams, err := p.waitsFor(ctx, p.workspace); err == nil && len(upstreams) > 0 && (result.HasPlan() || !result.Findings.HasErrors()) {
+		p.log.Printf("This failure counts only if %v has nothing to apply.", upstreams)
+		return nil
+	}
+	return ErrFailed
 }

@@ -52,6 +52,18 @@ func (p *pull) displacer(ctx context.Context, name registry.WorkspaceName, last 
 
 // progress says how far the records have a workspace. Its stage is Unplanned when they hold no current result.
 func (p *pull) progress(ctx context.Context, workspace *registry.Workspace) (render.Standing, error) {
+	standing, err := p.ownProgress(ctx, workspace)
+	if err != nil || !heldByUpstream(standing) {
+		return standing, err
+	}
+	if standing.Upstreams, err = p.waitsFor(ctx, workspace); len(standing.Upstreams) > 0 {
+		standing.Stage, standing.Result = render.AwaitsUpstream, nil
+	}
+	return standing, err
+}
+
+// ownProgress is progress, were the workspace not to wait for others.
+func (p *pull) ownProgress(ctx context.Context, workspace *registry.Workspace) (render.Standing, error) {
 	standing := render.Standing{Workspace: workspace}
 	result, err := p.ledger.Latest(ctx, workspace.Name)
 	if err != nil {
@@ -73,6 +85,15 @@ func (p *pull) progress(ctx context.Context, workspace *registry.Workspace) (ren
 	if standing.Stage.Settled() && displacer != (records.Run{}) && result.AfterOther != displacer {
 		standing.Stage = render.Unplanned
 	}
+	if standing.Stage == render.Unapplied || standing.Stage == render.NoChanges || standing.Stage == render.Applied {
+		saw, err := p.sawUpstreams(ctx, workspace, result)
+		if err != nil {
+			return standing, err
+		}
+		if !saw {
+			standing.Stage = render.Unplanned
+		}
+	}
 	if standing.Stage != render.Unplanned {
 		standing.Result = result
 	}
@@ -84,7 +105,7 @@ func (p *pull) progress(ctx context.Context, workspace *registry.Workspace) (ren
 
 func stageOf(result *records.Result, last *records.Attempt, running bool) render.Stage {
 	switch {
-	case result == nil:
+	case result == nil || result.Outcome == records.Deferred:
 		return render.Unplanned
 	case result.Findings.HasErrors():
 		return render.ChecksFailed

@@ -35,6 +35,9 @@ type pull struct {
 	open     memos[int, bool]
 	ended    memos[records.Run, bool]
 	fetched  memos[git.Hash, struct{}]
+	// These serve depends_on, where many workspaces ask about the same few.
+	inScope, sureWaits memos[registry.WorkspaceName, bool]
+	waits              memos[registry.WorkspaceName, []registry.WorkspaceName]
 }
 
 // look reads the event's pull request as it is now, and fetches its commits.

@@ -57,7 +57,11 @@ func (j *Job) report(ctx context.Context, routing *records.Routing) error {
 	}
 	var unanswered error
 	if j.runner.Event.Name == actions.IssueComment && len(attempts) > 0 {
-		unanswered = j.reply(ctx, render.Reply{Verb: routing.Verb, Attempts: attempts, Planned: len(routing.Plans)})
+		reply := render.Reply{Verb: routing.Verb, Attempts: attempts}
+		if routing.Verb == gate.VerbPlan {
+			reply.Planned = len(routing.Plans)
+		}
+		unanswered = j.reply(ctx, reply)
 	}
 	unanswered = errors.Join(unanswered, j.warnDisplaced(ctx, attempts))
 	p, err := j.look(ctx)
@@ -72,9 +76,29 @@ func (j *Job) report(ctx context.Context, routing *records.Routing) error {
 	}
 	// An unlock is the one command that a fork's pull request can carry out, and it changes nothing there.
 	if !p.pr.Fork {
-		err = p.conclude(ctx)
+		err = errors.Join(p.answerIfAllWait(ctx, routing), p.conclude(ctx))
 	}
 	return errors.Join(err, unanswered)
+}
+
+// answerIfAllWait replies to an `rpp plan` that would otherwise seem to have been ignored.
+func (p *pull) answerIfAllWait(ctx context.Context, routing *records.Routing) error {
+	if routing.Verb != gate.VerbPlan || p.replied {
+		return nil
+	}
+	reply := render.Reply{Verb: routing.Verb}
+	for _, name := range routing.Plans {
+		workspace := p.registry().Workspaces[name]
+		if workspace == nil || len(workspace.DependsOn) == 0 {
+			return nil
+		}
+		standing, err := p.progress(ctx, workspace)
+		if err != nil || standing.Stage != render.AwaitsUpstream {
+			return err
+		}
+		reply.Attempts = append(reply.Attempts, skipped(name, "It is `waiting`. "+render.AwaitsUpstreams(standing.Upstreams)))
+	}
+	return p.reply(ctx, reply)
 }
 
 // outcomes gathers what became of each workspace of the command.

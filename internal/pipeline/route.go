@@ -90,6 +90,7 @@ func (p *pull) routePush(ctx context.Context, routing *records.Routing) error {
 }
 
 func (p *pull) dispatch(ctx context.Context, routing *records.Routing) (jobs matrices, err error) {
+	routing.Plans = upstreamsFirst(p.registry(), routing.Plans)
 	if jobs.plan, err = batches(p.registry(), routing.Plans); err != nil {
 		return matrices{}, err
 	}

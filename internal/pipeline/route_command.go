@@ -42,7 +42,12 @@ func (p *pull) routeCommand(ctx context.Context, routing *records.Routing) error
 	if len(workspaces)+len(routing.Settled) == 0 {
 		routing.Settled = []records.Attempt{skipped("", "This pull request affects no workspace.")}
 	}
-	return nil
+	if command.Verb == gate.VerbUnlock {
+		return nil
+	}
+	err = p.routeDependents(ctx, affects, routing)
+	excuseWaiting(command, routing)
+	return err
 }
 
 // targets lists the workspaces that a command is about, and refuses the names that are not this repository's.

@@ -31,7 +31,12 @@ func (p *pull) wholeScope(ctx context.Context) (scope, error) {
 	if err != nil {
 		return scope{}, err
 	}
-	return p.widen(ctx, diff, p.registry().In(p.repo))
+	workspaces := p.registry().In(p.repo)
+	found, err := p.widen(ctx, diff, workspaces)
+	for _, workspace := range workspaces {
+		_, _ = p.inScope.get(workspace.Name, func() (bool, error) { return found.affects(workspace.Name), err })
+	}
+	return found, err
 }
 
 // scopeAmong looks at only some workspaces.

@@ -90,9 +90,8 @@ func (j *Job) failureText(err error) string {
 func unsupported(workspace *registry.Workspace) diag.List {
 	var found diag.List
 	for field, set := range map[string]bool{
-		"depends_on": len(workspace.DependsOn) > 0,
-		"secrets":    len(workspace.Secrets.Plan)+len(workspace.Secrets.Apply) > 0,
-		"profiles":   len(workspace.Profiles) > 0,
+		"secrets":  len(workspace.Secrets.Plan)+len(workspace.Secrets.Apply) > 0,
+		"profiles": len(workspace.Profiles) > 0,
 	} {
 		if set {
 			found = append(found, diag.Errorf(diag.Place{}, "the registry sets `%s` for %s, and this release of rpp cannot honour it", field, workspace.Name).

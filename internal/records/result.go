@@ -31,7 +31,12 @@ const (
 	PlanFailed PlanOutcome = "failed"
 	// Retired means that the root is gone and its state is empty.
 	Retired PlanOutcome = "retired"
+	// Deferred means that the code passed its checks, and the plan waits for an apply of another workspace.
+	Deferred PlanOutcome = "deferred"
 )
+
+// LastApplies names an attempt for each of some workspaces.
+type LastApplies map[registry.WorkspaceName]string
 
 // Result is what one plan job found for one workspace.
 type Result struct {
@@ -44,6 +49,8 @@ type Result struct {
 	Outcome     PlanOutcome            `json:"outcome"`
 	// After names the pull request's last apply that was over when the plan began.
 	After string `json:"after,omitempty"`
+	// AfterUpstreams does the same for the workspaces in depends_on.
+	AfterUpstreams LastApplies `json:"after_upstreams,omitempty"`
 	// AfterOther is the run of another pull request that had applied the workspace since.
 	AfterOther Run       `json:"after_other,omitzero"`
 	Findings   diag.List `json:"findings,omitempty"`
@@ -69,6 +76,9 @@ type Seal struct {
 	EngineVersion string     `json:"engine_version"`
 	Terms         gate.Terms `json:"terms"`
 }
+
+// HasPlan reports whether the engine got as far as a plan, even one that a check then blocked.
+func (r *Result) HasPlan() bool { return r.Seal.Digest != "" }
 
 // Shown is the plan as a showing names it.
 func (r *Result) Shown() gate.ShownPlan {

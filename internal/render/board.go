@@ -63,8 +63,15 @@ type Standing struct {
 	Trouble *records.Attempt
 	// Refusals say why it is not planned.
 	Refusals gate.Refusals
+	// Upstreams are the workspaces that it waits for.
+	Upstreams []registry.WorkspaceName
 	// Next are the steps between it and an apply.
 	Next []string
+}
+
+// AwaitsUpstreams is the next step of a workspace that waits.
+func AwaitsUpstreams(upstreams []registry.WorkspaceName) string {
+	return "Apply " + names(upstreams) + " first. That run makes this plan, which needs its own approval."
 }
 
 // ShowsPlan reports whether a good plan is on show.

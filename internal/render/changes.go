@@ -25,7 +25,16 @@ func sum(standings []Standing) change.Summary {
 
 // tally counts a plan's changes in words, with what cannot be undone first.
 func tally(summary change.Summary, done bool) string {
-	counts := summary.Counts()
+	switch text := words(summary.Counts(), len(summary.Invocations), done); {
+	case text != "":
+		return text
+	case len(summary.Outputs) > 0:
+		return "only outputs change"
+	}
+	return "no changes"
+}
+
+func words(counts change.Counts, invocations int, done bool) string {
 	var parts []string
 	for _, kind := range []struct {
 		count        int
@@ -38,23 +47,17 @@ func tally(summary change.Summary, done bool) string {
 		{counts.Import, "to import", "imported"},
 		{counts.Move, "to move", "moved"},
 		{counts.Forget, "to forget", "forgotten"},
-		{len(summary.Invocations), "to invoke", "invoked"},
+		{invocations, "to invoke", "invoked"},
 	} {
-		words := kind.future
+		verb := kind.future
 		if done {
-			words = kind.past
+			verb = kind.past
 		}
 		if kind.count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", kind.count, words))
+			parts = append(parts, fmt.Sprintf("%d %s", kind.count, verb))
 		}
 	}
-	switch {
-	case len(parts) > 0:
-		return strings.Join(parts, ", ")
-	case len(summary.Outputs) > 0:
-		return "only outputs change"
-	}
-	return "no changes"
+	return strings.Join(parts, ", ")
 }
 
 // losses lists what the plans destroy, and then what they replace.

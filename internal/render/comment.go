@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -92,12 +93,21 @@ func table(standings []Standing, rows int) string {
 	for _, s := range standings[:min(len(standings), rows)] {
 		counts := s.summary().Counts()
 		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s | %s | %s |\n", code(s.Workspace.Name), code(s.Workspace.Team),
-			cell(counts.Destroy, "**"), cell(counts.Replace, "**"), cell(counts.Add, ""), cell(counts.Change, ""), stageLabels[s.Stage])
+			cell(counts.Destroy, "**"), cell(counts.Replace, "**"), cell(counts.Add, ""), cell(counts.Change, ""), status(s))
 	}
 	if more := len(standings) - rows; more > 0 {
 		fmt.Fprintf(&table, "| … and %d more | | | | | | |\n", more)
 	}
 	return table.String() + "\n"
+}
+
+// status also counts the changes to the state alone, which are too rare for columns of their own.
+func status(s Standing) string {
+	counts := s.summary().Counts()
+	if only := words(change.Counts{Import: counts.Import, Move: counts.Move, Forget: counts.Forget}, 0, s.Stage == Applied); only != "" {
+		return stageLabels[s.Stage] + ": " + only
+	}
+	return stageLabels[s.Stage]
 }
 
 func caution(board Board, limit int) string {

@@ -153,6 +153,8 @@ func PlanSummary(result *records.Result, text string, size int, link string) str
 		title = "no good plan"
 	case records.Retired:
 		title = "removed, and its state is empty"
+	case records.Deferred:
+		title = "`waiting` for an apply of another workspace"
 	}
 	page.add(fmt.Sprintf("### %s at %s: %s\n\n", code(result.Workspace), code(result.Head.Short()), title))
 	page.add(findings(result.Findings, page.room/2, link))
