@@ -10,6 +10,7 @@ import (
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -134,14 +135,18 @@ func (p *planning) make(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !p.passes(append(unsupported(p.workspace), p.newsworthy(ctx, check.Code(tree, p.registry(), p.workspace))...)) || !p.scan(ctx, tree) {
+	if !p.passes(p.newsworthy(ctx, check.Code(tree, p.registry(), p.workspace))) || !p.scan(ctx, tree) {
 		return nil
 	}
 	if waits, err := p.surelyWaits(ctx, p.workspace); err != nil || waits {
 		p.result.Outcome, p.text = records.Deferred, "The plan waits for an apply of a workspace in `depends_on`."
 		return err
 	}
-	work, err := p.openWorkdir(ctx, p.workspace, tree, p.workspace.EngineVersion)
+	version, err := engine.WantedVersion(tree, p.workspace)
+	if err != nil {
+		return err
+	}
+	work, err := p.openWorkdir(ctx, p.workspace, tree, version)
 	if err != nil {
 		return err
 	}
@@ -151,13 +156,12 @@ func (p *planning) make(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	work.endpoint.Serve(session)
 
 	unformatted, err := work.Unformatted(ctx)
 	if err != nil || !p.passes(formatFindings(p.workspace, unformatted)) {
 		return err
 	}
-	if err := work.Init(ctx); err != nil {
+	if err := p.initialise(ctx, work, session); err != nil {
 		return err
 	}
 	var downloaded diag.List
