@@ -3,10 +3,8 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/rpp-project/rpp/internal/actions"
-	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -14,7 +12,6 @@ import (
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
-	"github.com/rpp-project/rpp/internal/render"
 	"github.com/rpp-project/rpp/internal/role"
 )
 
@@ -92,16 +89,6 @@ func (p *pull) planWorkspace(ctx context.Context, workspace *registry.Workspace,
 		plan.result.Outcome, plan.result.Failure = records.PlanFailed, p.failureText(err)
 	}
 	return plan.record(ctx, summaryRoom)
-}
-
-// recordIfOwed keeps the reason that a plan which route asked for was refused. A job that nobody routed leaves the
-// last result alone.
-func (p *planning) recordIfOwed(ctx context.Context, refusals gate.Refusals) error {
-	if owed, err := p.owesPlan(ctx, p.workspace.Name); !owed {
-		return err
-	}
-	p.result.Failure = refusals.Error()
-	return p.saveUnlessOvertaken(ctx)
 }
 
 // admit asks the gate. Any event may start a plan that would run by itself, so a comment matters only if it is an
@@ -198,86 +185,4 @@ func (p *planning) noteLastApply(ctx context.Context) (err error) {
 	p.result.After = last.ID
 	p.result.AfterOther, err = p.displacer(ctx, p.workspace.Name, last)
 	return err
-}
-
-func formatFindings(workspace *registry.Workspace, files []string) diag.List {
-	program := "terraform"
-	if workspace.Engine == registry.OpenTofu {
-		program = "tofu"
-	}
-	var found diag.List
-	for _, file := range files {
-		finding := diag.Errorf(diag.Place{File: file}, "the file is not formatted").WithFix("Run `%s fmt` in `%s`.", program, workspace.Dir)
-		finding.Check = "fmt"
-		found = append(found, finding)
-	}
-	return found
-}
-
-// seal derives what reviewers will see from the saved plan, and stores the plan with the hashes that bind it to that.
-func (p *planning) seal(ctx context.Context, work *workdir) error {
-	made, err := work.Made()
-	if err != nil {
-		return err
-	}
-	if err := work.CheckEmbedded(); err != nil {
-		return fmt.Errorf("the saved plan could never be applied: %w", err)
-	}
-	saved, err := work.SavedPlan()
-	if err != nil {
-		return err
-	}
-	view, err := p.view(ctx, work)
-	if err != nil {
-		return err
-	}
-	inputs, err := p.inputs(ctx, p.workspace, p.head, p.runsPrograms)
-	if err != nil {
-		return err
-	}
-	result := p.result
-	p.text, result.Summary = p.secrets.Redact(view.text), view.Summary
-	result.Excerpt, result.Cut = render.Head(p.text, render.CommentLimit)
-	result.Seal = records.Seal{
-		Digest: change.Parts{Inputs: inputs.Hash, Files: made.Hash, Changes: view.Changes}.Digest(),
-		File:   gate.Hash(saved), Text: gate.Hash([]byte(view.text)),
-		WholeTree: inputs.WholeTree, EngineVersion: work.binary.Version, Terms: gate.TermsOf(p.workspace),
-	}
-	// A plan that a check blocks is shown with the findings, and never stored.
-	if !p.judge(ctx, work, view) {
-		return ctx.Err()
-	}
-	result.Outcome = records.Planned
-	if result.Summary.Empty() {
-		return nil
-	}
-	return p.records.SavePlan(ctx, result, records.PlanFiles{Plan: saved, Made: made.Archive, Text: []byte(p.text)})
-}
-
-// record stores the result, and shows it in the job's log and summary.
-func (p *planning) record(ctx context.Context, summaryRoom int) error {
-	result := p.result
-	for _, finding := range result.Findings {
-		p.log.Annotate(finding)
-	}
-	p.log.Printf("%s", p.text)
-	event := p.event(records.PlanEvent, result.Workspace, p.person, result.Summary)
-	event.Outcome, event.Commit, event.Plan = string(result.Outcome), result.Head, result.ID
-	if p.role != "" {
-		event.Roles = append(event.Roles, p.role)
-	}
-	// The result comes last: a plan that is not in the audit trail or the summary is never shown.
-	err := errors.Join(p.records.SaveEvent(ctx, p.phase, event), p.runner.AddSummary(render.PlanSummary(result, p.text, summaryRoom, p.runLink())))
-	if err == nil {
-		err = p.saveUnlessOvertaken(ctx)
-	}
-	if err != nil || result.Outcome != records.PlanFailed {
-		return err
-	}
-	// What an upstream has yet to make is a common reason to fail, and no fault. Report sets the status either way.
-	if upstreams, err := p.waitsFor(ctx, p.workspace); err == nil && len(upstreams) > 0 && (result.HasPlan() || !result.Findings.HasErrors()) {
-		p.log.Printf("This failure counts only if %v has nothing to apply.", upstreams)
-		return nil
-	}
-	return ErrFailed
 }
