@@ -71,8 +71,11 @@ func inTurn(rounds int, rivals ...func() (sample, error)) ([]sample, error) {
 		}
 	}
 	for i := range results {
-		slices.Sort(times[i])
-		results[i].wall = times[i][rounds/2]
+		results[i].wall = median(times[i])
 	}
 	return results, nil
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }

@@ -22,11 +22,9 @@ const (
 func (b *bench) monorepo(ctx context.Context, workspaces int) (repository, error) {
 	top := filepath.Join(b.cache, fmt.Sprint(workspaces, "-workspaces"))
 	repo := repository{dir: top, registry: filepath.Join(top, "registry.yaml"), name: "acme/infra", base: "main", head: "module"}
-	calls := make([][]int, workspaces)
-	random := rand.New(rand.NewPCG(1, 1))
-	for i := range calls {
-		calls[i] = random.Perm(modules)[:3]
-		if slices.ContainsFunc(calls[i], func(module int) bool { return module%baseModules == 0 }) {
+	calls := moduleCalls(workspaces)
+	for _, called := range calls {
+		if slices.ContainsFunc(called, func(module int) bool { return module%baseModules == 0 }) {
 			repo.want++
 		}
 	}
@@ -47,7 +45,17 @@ func (b *bench) monorepo(ctx context.Context, workspaces int) (repository, error
 			return repo, err
 		}
 	}
-	return repo, os.WriteFile(repo.registry, []byte(registryOf(workspaces)), 0o644)
+	return repo, os.WriteFile(repo.registry, []byte(registryOf(workspaces, workspaces)), 0o644)
+}
+
+// moduleCalls picks the modules that each workspace calls.
+func moduleCalls(workspaces int) [][]int {
+	calls := make([][]int, workspaces)
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range calls {
+		calls[i] = random.Perm(modules)[:3]
+	}
+	return calls
 }
 
 func folderOf(workspace int) string {
@@ -63,10 +71,19 @@ func history(calls [][]int) *bytes.Buffer {
 	file := func(name, text string) {
 		fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
 	}
+	commit("main")
+	eachFile(calls, file)
+	commit("module")
+	script.WriteString("from refs/heads/main\n")
+	file("modules/part-0/more.tf", queues("more", 1))
+	return &script
+}
+
+// eachFile gives the code of the modules and the workspaces.
+func eachFile(calls [][]int, file func(name, text string)) {
 	call := func(module int, from string) string {
 		return fmt.Sprintf("module \"part_%d\" {\n  source = \"%s/part-%[1]d\"\n}\n\n", module, from)
 	}
-	commit("main")
 	for module := range modules {
 		text := queues(fmt.Sprint("part_", module), 10)
 		if module >= baseModules {
@@ -85,10 +102,6 @@ func history(calls [][]int) *bytes.Buffer {
 			file(fmt.Sprintf("%s/queues-%d.tf", folder, part), queues(fmt.Sprintf("s%d_%d", workspace, part), 7))
 		}
 	}
-	commit("module")
-	script.WriteString("from refs/heads/main\n")
-	file("modules/part-0/more.tf", queues("more", 1))
-	return &script
 }
 
 func queues(prefix string, count int) string {
@@ -107,7 +120,8 @@ func queues(prefix string, count int) string {
 	return text.String()
 }
 
-func registryOf(workspaces int) string {
+// registryOf puts the first few workspaces in acme/infra, and as many in each other repository.
+func registryOf(workspaces, perRepo int) string {
 	var text strings.Builder
 	text.WriteString("version: 1\nteams:\n")
 	for team := range teams {
@@ -115,10 +129,14 @@ func registryOf(workspaces int) string {
 	}
 	text.WriteString("workspaces:\n")
 	for workspace := range workspaces {
+		repo := "acme/infra"
+		if workspace >= perRepo {
+			repo = fmt.Sprint("acme/infra-", workspace/perRepo)
+		}
 		fmt.Fprintf(&text, `  service-%d:
-    repo: acme/infra
-    dir: %s
-    team: team-%d
+    repo: %[4]s
+    dir: %[2]s
+    team: team-%[3]d
     state:
       bucket: acme-tfstate
       key: service-%[1]d.tfstate
@@ -127,7 +145,7 @@ func registryOf(workspaces int) string {
     roles:
       plan: arn:aws:iam::111111111111:role/team-%[3]d-plan
       apply: arn:aws:iam::111111111111:role/team-%[3]d-apply
-`, workspace, folderOf(workspace), workspace%teams)
+`, workspace, folderOf(workspace), workspace%teams, repo)
 	}
 	return text.String()
 }

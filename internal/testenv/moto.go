@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,40 +17,59 @@ var motoListening = regexp.MustCompile(`Running on (http://127\.0\.0\.1:\d+)\s`)
 // Moto starts an empty moto_server on loopback, and gives its URL. It ends with the test.
 func Moto(t testing.TB) string {
 	t.Helper()
-	program, home := Tool(t, "moto_server"), t.TempDir()
-	log, err := os.Create(filepath.Join(home, "log"))
+	url, stop, err := StartMoto(t.Context(), Tool(t, "moto_server"), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(stop)
+	return url
+}
+
+// StartMoto is Moto outside a test. It writes its log in home, and stop waits for its end.
+func StartMoto(ctx context.Context, program, home string) (url string, stop func(), err error) {
+	log, err := os.Create(filepath.Join(home, "log"))
+	if err != nil {
+		return "", nil, err
+	}
 	defer log.Close()
-	cmd := exec.CommandContext(t.Context(), program, "--host", "127.0.0.1", "--port", "0")
+	cmd := exec.CommandContext(ctx, program, "--host", "127.0.0.1", "--port", "0")
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "AWS_EC2_METADATA_DISABLED=true"}
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
+		return "", nil, err
 	}
 	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // It is killed, so its status says nothing.
 		close(ended)
 	}()
-	t.Cleanup(func() { <-ended })
+	stop = func() {
+		_ = cmd.Process.Kill()
+		<-ended
+	}
+	if url, err = awaitMoto(log.Name(), ended); err != nil {
+		stop()
+		return "", nil, err
+	}
+	return url, stop, nil
+}
 
+func awaitMoto(log string, ended <-chan struct{}) (url string, err error) {
 	deadline := time.After(2 * time.Minute)
 	for {
-		printed, err := os.ReadFile(log.Name())
+		printed, err := os.ReadFile(log)
 		if err != nil {
-			t.Fatal(err)
+			return "", err
 		}
 		if match := motoListening.FindSubmatch(printed); match != nil {
-			return string(match[1])
+			return string(match[1]), nil
 		}
 		select {
 		case <-ended:
-			printed, _ = os.ReadFile(log.Name())
-			t.Fatalf("moto_server ended:\n%s", printed)
+			printed, _ = os.ReadFile(log)
+			return "", fmt.Errorf("moto_server ended:\n%s", printed)
 		case <-deadline:
-			t.Fatalf("moto_server did not start:\n%s", printed)
+			return "", fmt.Errorf("moto_server did not start:\n%s", printed)
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
