@@ -60,20 +60,41 @@ func words(counts change.Counts, invocations int, done bool) string {
 	return strings.Join(parts, ", ")
 }
 
-// losses lists what the plans destroy, and then what they replace.
-func losses(standings []Standing) []string {
-	var lines []string
-	for _, loss := range []struct {
-		action registry.Action
-		verb   string
-	}{{registry.Delete, "Destroy"}, {registry.Replace, "Replace"}} {
-		for _, standing := range standings {
-			for _, resource := range standing.summary().Resources {
-				if resource.Action == loss.action {
-					lines = append(lines, fmt.Sprintf("**%s** %s in %s", loss.verb, code(resource.Address), code(standing.Workspace.Name)))
+// losses lists what the plans destroy, and then what they replace, in at most limit lines and one for the rest.
+func losses(standings []Standing, limit int) []string {
+	type loss struct {
+		group
+		verb      string
+		workspace registry.WorkspaceName
+	}
+	var all []loss
+	for _, by := range []grouping{byAddress, byBlock, byType} {
+		all = all[:0]
+		for _, kind := range []struct {
+			action registry.Action
+			verb   string
+		}{{registry.Delete, "Destroy"}, {registry.Replace, "Replace"}} {
+			for _, standing := range standings {
+				for _, lost := range groupsOf(standing.summary(), kind.action, by) {
+					all = append(all, loss{lost, kind.verb, standing.Workspace.Name})
 				}
 			}
 		}
+		if len(all) <= limit {
+			break
+		}
+	}
+	var lines []string
+	more := 0
+	for _, lost := range all {
+		if len(lines) == limit {
+			more += lost.count
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("**%s** %s%s in %s", lost.verb, lost.times(), code(lost.name), code(lost.workspace)))
+	}
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more", more))
 	}
 	return lines
 }
@@ -83,16 +104,26 @@ var actionSigns = map[registry.Action]string{
 	registry.Create: "+ add    ", registry.Import: "+ import ", registry.Move: "! move   ",
 }
 
-// outline gives one line for each change, losses first. It stands in for a plan's text when that does not fit.
-func outline(summary change.Summary) string {
-	var lines strings.Builder
-	for _, action := range []registry.Action{
-		registry.Delete, registry.Replace, registry.Forget, registry.Update, registry.Import, registry.Move, registry.Create,
+// outline lists every change, losses first, in as much detail as fits in size bytes. It stands in for a plan's text
+// when that does not fit. Losses keep their detail the longest.
+func outline(summary change.Summary, size int) (text string) {
+	for _, by := range []struct{ losses, others grouping }{
+		{byAddress, byAddress}, {byAddress, byBlock}, {byAddress, byType}, {byBlock, byBlock}, {byBlock, byType}, {byType, byType},
 	} {
-		for _, resource := range summary.Resources {
-			if resource.Action == action {
-				fmt.Fprintf(&lines, "%s %s\n", actionSigns[action], strings.ReplaceAll(resource.Address, "\n", " "))
-			}
+		text = outlineOf(summary, by.losses, registry.Delete, registry.Replace) +
+			outlineOf(summary, by.others, registry.Forget, registry.Update, registry.Import, registry.Move, registry.Create)
+		if len(text) <= size {
+			break
+		}
+	}
+	return text
+}
+
+func outlineOf(summary change.Summary, by grouping, actions ...registry.Action) string {
+	var lines strings.Builder
+	for _, action := range actions {
+		for _, changed := range groupsOf(summary, action, by) {
+			lines.WriteString(actionSigns[action] + " " + changed.times() + strings.ReplaceAll(changed.name, "\n", " ") + "\n")
 		}
 	}
 	return lines.String()

@@ -41,9 +41,12 @@ func Comment(board Board, limit int, overflow string) (text string, cut bool) {
 	return top + sections + foot, cut
 }
 
-func lossCount(standing Standing) int {
-	counts := standing.summary().Counts()
-	return counts.Destroy + counts.Replace
+func lossCount(standings ...Standing) (lost int) {
+	for _, standing := range standings {
+		counts := standing.summary().Counts()
+		lost += counts.Destroy + counts.Replace
+	}
+	return lost
 }
 
 func headline(board Board) string {
@@ -64,7 +67,7 @@ func headline(board Board) string {
 		return "❌ No good plan for " + of(failedPlans)
 	case len(board.Unregistered) > 0:
 		return "❌ " + Count(len(board.Unregistered), "folder") + " not in the registry"
-	case len(losses(unapplied)) > 0:
+	case lossCount(unapplied...) > 0:
 		return "⚠️ Plan: " + Totals(unapplied)
 	case len(unapplied) > 0:
 		return "📋 Plan: " + Totals(unapplied)
@@ -111,11 +114,12 @@ func status(s Standing) string {
 }
 
 func caution(board Board, limit int) string {
-	lost := losses(board.At(Unapplied, Applying))
+	pending := board.At(Unapplied, Applying)
+	lost := losses(pending, limit)
 	if len(lost) == 0 {
 		return ""
 	}
-	return "> [!CAUTION]\n> Applying this deletes " + Count(len(lost), "resource") + ":\n" + bullets("> ", lost, limit) + "\n"
+	return "> [!CAUTION]\n> Applying this deletes " + Count(lossCount(pending...), "resource") + ":\n" + bullets("> ", lost, len(lost)) + "\n"
 }
 
 // nextSteps says what to do, once for all the workspaces that need the same.

@@ -155,3 +155,30 @@ func TestALargeBoardFitsAndKeepsItsDeletions(t *testing.T) {
 		}
 	}
 }
+
+func TestALargePlanIsCountedAndNotCut(t *testing.T) {
+	for name, c := range map[string]struct {
+		address string
+		action  registry.Action
+		want    []string
+	}{
+		"by block": {`module.shard["a]\"%d"].aws_sqs_queue.jobs[0]`, registry.Create, []string{"+ add     9999 × module.shard[*].aws_sqs_queue.jobs[*]\n"}},
+		"by type":  {"aws_sqs_queue.jobs_%d", registry.Update, []string{"! change  9999 × aws_sqs_queue\n"}},
+		"losses": {"aws_sqs_queue.jobs[%d]", registry.Delete, []string{
+			"deletes 10000 resources", "**Destroy** 9999 × `aws_sqs_queue.jobs[*]` in", "- destroy 9999 × aws_sqs_queue.jobs[*]\n",
+		}},
+	} {
+		var resources []change.Resource
+		for i := range 9999 {
+			resources = append(resources, change.Resource{Address: fmt.Sprintf(c.address, i), Type: "aws_sqs_queue", Action: c.action})
+		}
+		resources = append(resources, change.Resource{Address: "aws_db_instance.last[0]", Type: "aws_db_instance", Action: registry.Delete})
+		standing := planned("storage-prod", strings.Repeat("a line\n", CommentLimit), resources...)
+		text, _ := Comment(Board{Links: links, Workspaces: []Standing{standing}}, CommentLimit, links.Run(run))
+		for _, want := range append(c.want, "**Destroy** `aws_db_instance.last[0]` in", "- destroy aws_db_instance.last[0]\n") {
+			if !strings.Contains(text, want) {
+				t.Errorf("%s: the comment lacks %q:\n%.2000s", name, want, text)
+			}
+		}
+	}
+}

@@ -84,13 +84,16 @@ func section(s Standing, links Links, size int, alone bool) string {
 	return page.String()
 }
 
-// planText shows a whole plan or, when it does not fit, a line for each change: the start of a long plan would show a
+// planText shows a whole plan or, when it does not fit, an outline of every change: the start of a long plan would show a
 // few resources and hide the rest.
 func planText(result *records.Result, text string, cut bool, size int, link string) string {
-	if whole := block("diff", asDiff(text)); !cut && len(whole) <= size {
-		return whole
+	// A text far too long is not worth converting.
+	if !cut && len(text) <= 2*size+foldOverhead {
+		if whole := block("diff", asDiff(text)); len(whole) <= size {
+			return whole
+		}
 	}
-	return fitted("diff", outline(result.Summary), size, true, link)
+	return fitted("diff", outline(result.Summary, size-foldOverhead-len(link)), size, true, link)
 }
 
 // findings lists errors and then warnings, in at most size bytes.
