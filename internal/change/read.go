@@ -23,19 +23,41 @@ type Reading struct {
 	Secrets []string `json:"-"`
 }
 
-// plan leaves each resource undecoded until its turn. A whole tfjson.Plan takes many times the size of its JSON.
+// plan keeps no more than it must. A whole tfjson.Plan takes many times the size of its JSON.
 type plan struct {
 	FormatVersion     string                     `json:"format_version"`
 	Errored           bool                       `json:"errored"`
 	Variables         map[string]variableValue   `json:"variables"`
-	ResourceChanges   []json.RawMessage          `json:"resource_changes"`
-	ResourceDrift     []json.RawMessage          `json:"resource_drift"`
+	ResourceChanges   eachItem                   `json:"resource_changes"`
+	ResourceDrift     eachItem                   `json:"resource_drift"`
 	OutputChanges     map[string]json.RawMessage `json:"output_changes"`
 	ActionInvocations []json.RawMessage          `json:"action_invocations"`
 	PriorState        priorState                 `json:"prior_state"`
 	Configuration     struct {
 		RootModule configModule `json:"root_module"`
 	} `json:"configuration"`
+}
+
+// eachItem reads a JSON list one item at a time, and keeps none.
+type eachItem func(json.RawMessage) error
+
+// UnmarshalJSON takes null for an empty list.
+func (read *eachItem) UnmarshalJSON(list []byte) error {
+	items := json.NewDecoder(bytes.NewReader(list))
+	if start, err := items.Token(); err != nil || start == nil {
+		return err
+	} else if start != json.Delim('[') {
+		return errors.New("its changes are not a list")
+	}
+	for item := (json.RawMessage{}); items.More(); {
+		if err := items.Decode(&item); err != nil {
+			return err
+		}
+		if err := (*read)(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type variableValue struct {
@@ -56,7 +78,8 @@ type reader struct {
 
 // Read reads the output of `show -json` for a saved plan.
 func Read(planJSON []byte) (Reading, error) {
-	var p plan
+	r := reader{secrets: secretSet{}}
+	p := plan{ResourceChanges: r.readResource, ResourceDrift: r.secrets.addDrift}
 	// A json.Decoder would copy the whole input first.
 	if err := json.Unmarshal(planJSON, &p); err != nil {
 		return Reading{}, fmt.Errorf("read the plan's JSON: %w", err)
@@ -67,8 +90,7 @@ func Read(planJSON []byte) (Reading, error) {
 	if p.Errored {
 		return Reading{}, errors.New("the plan ended with an error, so it cannot be applied")
 	}
-	r := reader{secrets: secretSet{}}
-	if err := errors.Join(r.readChanges(&p), r.secrets.addUnchanged(&p)); err != nil {
+	if err := errors.Join(r.readOtherEffects(&p), r.secrets.addUnchanged(&p)); err != nil {
 		return Reading{}, fmt.Errorf("read the plan's JSON: %w", err)
 	}
 	slices.Sort(r.effects)
@@ -76,12 +98,7 @@ func Read(planJSON []byte) (Reading, error) {
 	return Reading{Summary: r.summary, Changes: digestOf(r.effects), Secrets: slices.Sorted(maps.Keys(r.secrets))}, nil
 }
 
-func (r *reader) readChanges(p *plan) error {
-	for _, raw := range p.ResourceChanges {
-		if err := r.readResource(raw); err != nil {
-			return err
-		}
-	}
+func (r *reader) readOtherEffects(p *plan) error {
 	for _, name := range slices.Sorted(maps.Keys(p.OutputChanges)) {
 		if err := r.readOutput(name, p.OutputChanges[name]); err != nil {
 			return err

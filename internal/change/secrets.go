@@ -39,16 +39,18 @@ func (s secretSet) addUnchanged(p *plan) error {
 	for _, output := range p.PriorState.Values.Outputs {
 		s.addMarked(output.Value, output.Sensitive)
 	}
-	for _, raw := range p.ResourceDrift {
-		var drift struct {
-			Change tfjson.Change `json:"change"`
-		}
-		if err := decode(raw, &drift); err != nil {
-			return err
-		}
-		s.addChange(&drift.Change)
-	}
 	return s.addState(p.PriorState.Values.RootModule)
+}
+
+func (s secretSet) addDrift(raw json.RawMessage) error {
+	var drift struct {
+		Change tfjson.Change `json:"change"`
+	}
+	if err := decode(raw, &drift); err != nil {
+		return err
+	}
+	s.addChange(&drift.Change)
+	return nil
 }
 
 func (s secretSet) addDefaults(module configModule) {
