@@ -31,6 +31,10 @@ func main() {
 
 func run() (int, error) {
 	timed := timing.Run{Program: filepath.Base(os.Args[0]), Args: os.Args[1:], Start: time.Now()}
+	// Without this, the stopwatch's own start would be charged to the rpp that called it.
+	if timed.Program != "rpp" {
+		timed.Start = timed.Start.Add(-ownCPU())
+	}
 	cmd := exec.Command(filepath.Join(programs, timed.Program), timed.Args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := cmd.Start(); err != nil {
@@ -47,16 +51,18 @@ func run() (int, error) {
 	}
 	timed.End = time.Now()
 	timed.CPU, timed.Megabytes = cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), <-peak
-	var own syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &own); err != nil {
-		return 0, err
-	}
-	timed.Wrapper = time.Duration(own.Utime.Nano() + own.Stime.Nano())
+	timed.Wrapper = ownCPU()
 	conn, err := net.Dial("udp", collector)
 	if err != nil {
 		return 0, err
 	}
 	return cmd.ProcessState.ExitCode(), errors.Join(json.NewEncoder(conn).Encode(timed), conn.Close())
+}
+
+func ownCPU() time.Duration {
+	var own syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // Only a wrong argument fails.
+	return time.Duration(own.Utime.Nano() + own.Stime.Nano())
 }
 
 // watchMemory follows the kernel's high-water mark until the process ends. The figure from wait4 would be the

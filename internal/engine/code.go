@@ -5,7 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Code is the export as it is now, with the modules that init downloaded. It implements fs.ReadLinkFS. It follows no
@@ -46,6 +50,7 @@ func openPlain(root *os.Root, name string) (fs.File, error) {
 
 // Remove deletes a session's Root, also if the code left read-only folders in it. It follows no link.
 func Remove(root string) error {
+	removeDeepFolders(root)
 	if os.RemoveAll(root) == nil {
 		return nil
 	}
@@ -57,4 +62,19 @@ func Remove(root string) error {
 		return nil
 	})
 	return os.RemoveAll(root)
+}
+
+// removeDeepFolders only saves time, by sharing a large export's folders among the cores.
+func removeDeepFolders(root string) {
+	const depth = 3
+	var removals errgroup.Group
+	removals.SetLimit(runtime.GOMAXPROCS(0))
+	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || strings.Count(strings.TrimPrefix(name, root), "/") < depth {
+			return nil
+		}
+		removals.Go(func() error { return os.RemoveAll(name) })
+		return fs.SkipDir
+	})
+	_ = removals.Wait()
 }

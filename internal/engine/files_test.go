@@ -14,7 +14,7 @@ import (
 
 func exported(t *testing.T) *Session {
 	s := must(offline(t).open(commit{"main.tf": "", "data.txt": "one", lockFile: "old"}))
-	check(s.noteExport())
+	check(s.NoteExport())
 	return s
 }
 

@@ -5,23 +5,19 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-
-	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
 // Unformatted lists the files of the workspace's own folder that `fmt` would change, by their names in the repository.
 // Line ends and a byte-order mark are the editor's choice, and do not count.
 func (s *Session) Unformatted(ctx context.Context) ([]string, error) {
-	var suspects []string
-	err := s.run(ctx, "fmt", func(tf *tfexec.Terraform) (err error) {
-		_, suspects, err = tf.FormatCheck(ctx)
-		return err
-	})
-	if err != nil {
+	// Without -check, the exit status tells only of errors.
+	var suspects strings.Builder
+	if err := s.runDirect(ctx, nil, &suspects, "fmt", "-no-color", "-write=false", "-list=true"); err != nil {
 		return nil, err
 	}
 	var names []string
-	for _, name := range suspects {
+	for line := range strings.Lines(suspects.String()) {
+		name := strings.TrimSuffix(line, "\n")
 		formatted, err := s.formattedAsPlainText(ctx, name)
 		if err != nil {
 			return nil, err
@@ -44,10 +40,7 @@ func (s *Session) formattedAsPlainText(ctx context.Context, name string) (bool, 
 	if plain == string(source) {
 		return false, nil
 	}
-	var formatted string
-	err = s.run(ctx, "fmt", func(tf *tfexec.Terraform) (err error) {
-		formatted, err = tf.FormatString(ctx, plain)
-		return err
-	})
-	return formatted == plain, err
+	var formatted strings.Builder
+	err = s.runDirect(ctx, strings.NewReader(plain), &formatted, "fmt", "-no-color", "-")
+	return formatted.String() == plain, err
 }

@@ -56,13 +56,20 @@ func (s *Session) Made() (Files, error) {
 	return ReadFiles(archive.Bytes())
 }
 
-func (s *Session) noteExport() error {
-	s.exported = map[string]fingerprint{}
-	buffer := make([]byte, 32<<10)
-	return s.walkCode(func(name string) (err error) {
-		s.exported[name], err = s.fingerprint(name, buffer)
+// NoteExport notes, once, what the code folder holds before init. Init does it for a caller that has not.
+func (s *Session) NoteExport() error {
+	if s.exported != nil {
+		return nil
+	}
+	exported, buffer := map[string]fingerprint{}, make([]byte, 32<<10)
+	err := s.walkCode(func(name string) (err error) {
+		exported[name], err = s.fingerprint(name, buffer)
 		return err
 	})
+	if err == nil {
+		s.exported = exported
+	}
+	return err
 }
 
 // madeNames lists what to pack, folders before their contents.

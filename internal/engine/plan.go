@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -27,7 +28,7 @@ func (s *Session) planPath() string { return s.inRoot(planFile) }
 
 // Init downloads the modules and providers, and opens the registry's backend.
 func (s *Session) Init(ctx context.Context) error {
-	if err := s.noteExport(); err != nil {
+	if err := s.NoteExport(); err != nil {
 		return err
 	}
 	return s.run(ctx, "init", func(tf *tfexec.Terraform) error { return tf.Init(ctx) })
@@ -89,35 +90,45 @@ func (s *Session) SavedPlan() ([]byte, error) { return s.readRegular(planFile) }
 
 // Show derives the text and the JSON from the plan file, side by side: each loads every provider's schema.
 func (s *Session) Show(ctx context.Context) (Shown, error) {
-	var shown Shown
+	var text strings.Builder
+	var document []byte
 	var both errgroup.Group
-	both.Go(func() error {
-		return s.run(ctx, "show", func(tf *tfexec.Terraform) (err error) {
-			shown.Text, err = tf.ShowPlanFileRaw(ctx, s.planPath())
-			return err
-		})
-	})
+	both.Go(func() error { return s.runDirect(ctx, nil, &text, "show", "-no-color", s.planPath()) })
 	both.Go(func() (err error) {
-		shown.JSON, err = s.showJSON(ctx)
+		document, err = s.showJSON(ctx)
 		return err
 	})
 	if err := both.Wait(); err != nil {
 		return Shown{}, err
 	}
-	return shown, nil
+	return Shown{Text: text.String(), JSON: document}, nil
 }
 
-// showJSON goes round tfexec, which would start one more process and decode the whole plan into memory.
 func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
-	spec, err := s.confinement("show")
-	if err != nil {
+	var out pieces
+	if err := s.runDirect(ctx, nil, &out, "show", "-json", "-no-color", s.planPath()); err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	var stderr strings.Builder
-	call := sandbox.Call{Args: []string{"show", "-json", "-no-color", s.planPath()}, Dir: s.onDisk("."), Stdout: &out, Stderr: &stderr}
-	if err := spec.Run(ctx, call); err != nil {
-		return nil, failure(ctx, "show", stderr.String(), err)
+	return bytes.Join(out, nil), nil
+}
+
+// pieces collects output with no room to spare. A buffer that doubles can hold twice a large plan's size.
+type pieces [][]byte
+
+func (p *pieces) Write(data []byte) (int, error) {
+	*p = append(*p, bytes.Clone(data))
+	return len(data), nil
+}
+
+// runDirect goes round tfexec, which would first start the engine to ask its version, or decode a whole plan.
+func (s *Session) runDirect(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	spec, err := s.confinement(args[0])
+	if err != nil {
+		return err
 	}
-	return out.Bytes(), nil
+	var stderr strings.Builder
+	if err := spec.Run(ctx, sandbox.Call{Args: args, Dir: s.onDisk("."), Stdin: stdin, Stdout: stdout, Stderr: &stderr}); err != nil {
+		return failure(ctx, args[0], stderr.String(), err)
+	}
+	return nil
 }

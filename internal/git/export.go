@@ -6,10 +6,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // maxLinkTarget is the longest target that Linux accepts.
 const maxLinkTarget = 4095
+
+// minShare is the fewest files that are worth a git process and a core of their own.
+const minShare = 256
 
 // Export writes the tree into dir with its exact bytes and modes: no .git, and no attribute or filter applied.
 // It makes dir if need be, and replaces nothing that is there.
@@ -36,26 +44,51 @@ func (t *Tree) Export(ctx context.Context, dir string) error {
 			files = append(files, entry)
 		}
 	}
+	var writers errgroup.Group
+	for share := range slices.Chunk(files, max(minShare, len(files)/runtime.GOMAXPROCS(0)+1)) {
+		writers.Go(func() error { return t.write(ctx, root, share) })
+	}
+	if err := writers.Wait(); err != nil || len(links) == 0 {
+		return err
+	}
 	// Links come last, so that nothing is written through one where the file system ignores case.
-	files = append(files, links...)
-	hashes := make([]Hash, len(files))
-	for i, entry := range files {
+	return t.write(ctx, root, links)
+}
+
+// write keeps each folder open while it fills it, since a Root opens every part of a path again.
+func (t *Tree) write(ctx context.Context, root *os.Root, entries []Entry) error {
+	hashes := make([]Hash, len(entries))
+	for i, entry := range entries {
 		hashes[i] = entry.Hash
 	}
-	buffer := make([]byte, 64<<10)
-	return t.repo.streamBlobs(ctx, hashes, func(i int, content io.Reader) error {
-		if files[i].Mode == ModeLink {
-			return writeLink(root, files[i], content)
+	var folder *os.Root
+	closeFolder := func() {
+		if folder != nil {
+			_ = folder.Close()
 		}
-		return writeFile(root, files[i], content, buffer)
+	}
+	defer closeFolder()
+	buffer := make([]byte, 64<<10)
+	return t.repo.streamBlobs(ctx, hashes, func(i int, content io.Reader) (err error) {
+		entry := entries[i]
+		if entry.Mode == ModeLink {
+			return writeLink(root, entry, content)
+		}
+		if dir := path.Dir(entry.Path); i == 0 || dir != path.Dir(entries[i-1].Path) {
+			closeFolder()
+			if folder, err = root.OpenRoot(dir); err != nil {
+				return fmt.Errorf("export: %w", err)
+			}
+		}
+		return writeFile(folder, entry, content, buffer)
 	})
 }
 
-func writeFile(root *os.Root, entry Entry, content io.Reader, buffer []byte) error {
+func writeFile(folder *os.Root, entry Entry, content io.Reader, buffer []byte) error {
 	mode := entry.Mode.fileMode()
-	file, err := root.OpenFile(entry.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := folder.OpenFile(path.Base(entry.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return fmt.Errorf("export: %w", err)
+		return fmt.Errorf("export %s: %w", entry.Path, err)
 	}
 	// The wrapper hides ReadFrom, which would allocate a buffer for each file.
 	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, buffer)

@@ -135,8 +135,9 @@ func (j *Job) readRegistry(ctx context.Context) error {
 		return diag.Errorf(diag.Place{}, "the registry is not for the organisation with id %d", claims.OwnerID).
 			WithFix("Correct `pipeline.owner_id`, and publish the registry.")
 	}
-	j.published = published
-	j.analysis = affected.New(j.git, reg, j.repo)
+	if published != j.published {
+		j.published, j.analysis = published, affected.New(j.git, reg, j.repo)
+	}
 	return nil
 }
 

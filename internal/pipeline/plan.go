@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/check/guard"
@@ -19,6 +21,9 @@ import (
 func (j *Job) Plan(ctx context.Context, names []string) error {
 	if err := j.enterToRunCode(ctx, registry.Plan); err != nil {
 		return err
+	}
+	if j.runner.Event.Name.ChecksDrift() {
+		return j.planDrift(ctx, names)
 	}
 	p, err := j.look(ctx)
 	if err != nil {
@@ -144,8 +149,10 @@ func (p *planning) make(ctx context.Context) error {
 		return err
 	}
 
+	var noting errgroup.Group
+	noting.Go(work.NoteExport)
 	unformatted, err := work.Unformatted(ctx)
-	if err != nil || !p.passes(formatFindings(p.workspace, unformatted)) {
+	if err := errors.Join(err, noting.Wait()); err != nil || !p.passes(formatFindings(p.workspace, unformatted)) {
 		return err
 	}
 	if err := p.initialise(ctx, work, session); err != nil {

@@ -1,10 +1,15 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/render"
@@ -12,32 +17,29 @@ import (
 
 // seal derives what reviewers will see from the saved plan, and stores the plan with the hashes that bind it to that.
 func (p *planning) seal(ctx context.Context, work *workdir) error {
-	made, err := work.Made()
-	if err != nil {
+	// rpp's own checks take place while the engine loads the providers' schemas.
+	var view planView
+	showCtx, stopShow := context.WithCancel(ctx)
+	defer stopShow()
+	var showing errgroup.Group
+	showing.Go(func() (err error) {
+		view, err = p.view(showCtx, work)
 		return err
-	}
-	if err := work.CheckEmbedded(); err != nil {
-		return fmt.Errorf("the saved plan could never be applied: %w", err)
-	}
-	saved, err := work.SavedPlan()
+	})
+	files, err := p.planFiles(ctx, work)
 	if err != nil {
-		return err
+		stopShow()
 	}
-	view, err := p.view(ctx, work)
-	if err != nil {
-		return err
-	}
-	inputs, err := p.inputs(ctx, p.workspace, p.head, p.runsPrograms)
-	if err != nil {
+	if err := cmp.Or(err, showing.Wait()); err != nil {
 		return err
 	}
 	result := p.result
 	p.text, result.Summary = p.secrets.Redact(view.text), view.Summary
 	result.Excerpt, result.Cut = render.Head(p.text, render.CommentLimit)
 	result.Seal = records.Seal{
-		Digest: change.Parts{Inputs: inputs.Hash, Files: made.Hash, Changes: view.Changes}.Digest(),
-		File:   gate.Hash(saved), Text: gate.Hash([]byte(view.text)),
-		WholeTree: inputs.WholeTree, EngineVersion: work.binary.Version, Terms: gate.TermsOf(p.workspace),
+		Digest: change.Parts{Inputs: files.inputs.Hash, Files: files.made.Hash, Changes: view.Changes}.Digest(),
+		File:   gate.Hash(files.saved), Text: gate.Hash([]byte(view.text)),
+		WholeTree: files.inputs.WholeTree, EngineVersion: work.binary.Version, Terms: gate.TermsOf(p.workspace),
 	}
 	// A plan that a check blocks is shown with the findings, and never stored.
 	if !p.judge(ctx, work, view) {
@@ -47,5 +49,26 @@ func (p *planning) seal(ctx context.Context, work *workdir) error {
 	if result.Summary.Empty() {
 		return nil
 	}
-	return p.records.SavePlan(ctx, result, records.PlanFiles{Plan: saved, Made: made.Archive, Text: []byte(p.text)})
+	return p.records.SavePlan(ctx, result, records.PlanFiles{Plan: files.saved, Made: files.made.Archive, Text: []byte(p.text)})
+}
+
+// planFiles are the files that a plan read and wrote.
+type planFiles struct {
+	inputs affected.Inputs
+	made   engine.Files
+	saved  []byte
+}
+
+func (p *planning) planFiles(ctx context.Context, work *workdir) (files planFiles, err error) {
+	if files.made, err = work.Made(); err != nil {
+		return files, err
+	}
+	if err := work.CheckEmbedded(); err != nil {
+		return files, fmt.Errorf("the saved plan could never be applied: %w", err)
+	}
+	if files.saved, err = work.SavedPlan(); err != nil {
+		return files, err
+	}
+	files.inputs, err = p.inputs(ctx, p.workspace, p.head, p.runsPrograms)
+	return files, err
 }

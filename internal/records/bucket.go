@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,6 +28,8 @@ var (
 type Store struct {
 	s3     *s3.Client
 	bucket string
+
+	lastRegistry atomic.Pointer[decodedRegistry]
 }
 
 // Open uses the bucket with a job's credentials.

@@ -1,8 +1,10 @@
 package records
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 
 	"golang.org/x/mod/semver"
 
@@ -33,7 +35,7 @@ func (s *Store) Publish(ctx context.Context, reg *registry.Registry, rules regis
 // Published reads the registry. It refuses one from a later release: a re-run can keep an old workflow, and an old
 // binary would pass over the rules that it does not know.
 func (s *Store) Published(ctx context.Context) (*Published, error) {
-	published, _, err := read[Published](ctx, s, RegistryKey)
+	published, err := s.readPublished(ctx)
 	at := diag.Place{File: s.Address(RegistryKey)}
 	switch {
 	case errors.Is(err, ErrMissing), err == nil && published.Registry == nil:
@@ -44,5 +46,28 @@ func (s *Store) Published(ctx context.Context) (*Published, error) {
 		return nil, diag.Errorf(at, "rpp %s published the registry, and this is rpp %s", published.Publisher, version.Number).
 			WithFix("Start a new run. A re-run of single jobs keeps the old workflow.")
 	}
+	return published, nil
+}
+
+// decodedRegistry is a published registry beside the bytes that it came from.
+type decodedRegistry struct {
+	data      []byte
+	published *Published
+}
+
+// readPublished always asks S3, and gives the same value again if the bytes are the same.
+func (s *Store) readPublished(ctx context.Context) (*Published, error) {
+	data, _, err := s.get(ctx, RegistryKey)
+	if err != nil {
+		return nil, err
+	}
+	if last := s.lastRegistry.Load(); last != nil && bytes.Equal(last.data, data) {
+		return last.published, nil
+	}
+	published, err := decode[Published](data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", s.Address(RegistryKey), err)
+	}
+	s.lastRegistry.Store(&decodedRegistry{data, published})
 	return published, nil
 }

@@ -77,16 +77,20 @@ func orphans() ([]process, error) {
 	}
 	var found []process
 	for _, entry := range entries {
-		if p, ok := readProcess(entry.Name()); ok && p.parent == os.Getpid() && p.session != session {
+		if p, ok := readChild(entry.Name()); ok && p.parent == os.Getpid() && p.session != session {
 			found = append(found, p)
 		}
 	}
 	return found, nil
 }
 
-func readProcess(name string) (p process, ok bool) {
+func readChild(name string) (p process, ok bool) {
 	var err error
 	if p.id, err = strconv.Atoi(name); err != nil {
+		return p, false
+	}
+	// This reaps nothing, and spares reading about every other process of the machine.
+	if err := unix.Waitid(unix.P_PID, p.id, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil); errors.Is(err, unix.ECHILD) {
 		return p, false
 	}
 	stat, err := os.ReadFile("/proc/" + name + "/stat")

@@ -69,6 +69,11 @@ func (v *visit) listsRole(role registry.RoleARN, phase registry.Phase) bool {
 	return slices.Contains(v.workspace.Allow.Roles.In(phase), role)
 }
 
+// mayAssume is whether the session policy of this phase lets the code assume a role.
+func (v *visit) mayAssume(role registry.RoleARN) bool {
+	return v.listsRole(role, v.phase) || slices.Contains(v.workspace.Allow.Roles.Plan, role)
+}
+
 func (v *visit) role(at hcl.Range, value cty.Value) {
 	arn, known := textOr(value, "")
 	role, phase := registry.RoleARN(arn), v.phase
@@ -76,14 +81,15 @@ func (v *visit) role(at hcl.Range, value cty.Value) {
 	switch {
 	case !known:
 		v.warn(ruleRole, at, "List it under allow.roles, or IAM will refuse it.", "rpp cannot tell which role this assumes")
-	case arn == "", v.listsRole(role, phase), v.listsRole(role, registry.Plan):
+	case arn == "", v.mayAssume(role):
 	case phase == registry.Apply && v.refused[arn]:
 	case phase == registry.Plan && (v.listsRole(role, registry.Apply) || role == v.workspace.Roles.Apply):
 		v.refuse(ruleRole, at, false, byPhase, "a plan would assume %s, which the registry keeps for applies", arn)
 	default:
 		v.refused[arn] = true
 		list := &v.grants.Allow.Roles.Plan
-		if phase == registry.Apply {
+		// A profile's plan role must not become an apply role.
+		if phase == registry.Apply && !v.listsRole(role, registry.Plan) {
 			list = &v.grants.Allow.Roles.Apply
 		}
 		v.refuse(ruleRole, at, roleARN.MatchString(arn) && grant(list, role),
@@ -101,7 +107,7 @@ func (v *visit) profile(s setting) {
 	if _, listed := v.workspace.Profiles[name]; listed {
 		return
 	}
-	granted := plain.MatchString(name) && !strings.Contains(name, " ")
+	granted := isPlain(name) && !strings.Contains(name, " ")
 	if granted {
 		if v.grants.Profiles == nil {
 			v.grants.Profiles = map[string]registry.ByPhase[registry.RoleARN]{}

@@ -120,11 +120,14 @@ func yamlList[T ~string](key string, items []T) (lines []string) {
 	return lines
 }
 
-var plain = regexp.MustCompile(`^[\w./][\w ./:=@,+~-]{0,999}$`)
+var plainShape = regexp.MustCompile(`^[\w./][\w ./:=@,+~-]*$`)
+
+// isPlain keeps the length out of the pattern, where it would cost every start of rpp some milliseconds.
+func isPlain(text string) bool { return len(text) <= 1000 && plainShape.MatchString(text) }
 
 // grant adds a value to a list, unless it holds text that the registry would not take.
 func grant[T ~string](list *[]T, value T) bool {
-	if !plain.MatchString(string(value)) {
+	if !isPlain(string(value)) {
 		return false
 	}
 	if !slices.Contains(*list, value) {

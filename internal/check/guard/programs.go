@@ -150,7 +150,7 @@ func firstWords(command []string) string {
 	var start []string
 	for i, word := range command[:min(len(command), most)] {
 		isOption := strings.HasPrefix(word, "-")
-		if strings.Contains(word, " ") || !plain.MatchString("x"+word) || word == "" || isOption && (i > 1 || strings.Contains(word, "=")) {
+		if strings.Contains(word, " ") || !isPlain("x"+word) || word == "" || isOption && (i > 1 || strings.Contains(word, "=")) {
 			break
 		}
 		start = append(start, word)
