@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 
+	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -104,6 +105,19 @@ func (s *snapshot) workspaceNode(ws *registry.Workspace) (*node, error) {
 			return nil, err
 		}
 		n.claims = append(n.claims, claim{oneFile, file, "has the var file " + name})
+	}
+	// A place that has no version file yet counts too. Those beyond the nearest file do not.
+	for _, name := range engine.VersionFiles(ws) {
+		_, exists := s.tree.Entry(name)
+		file := name
+		if exists {
+			if file, err = s.follow(n, name); err != nil {
+				return nil, err
+			}
+		}
+		if n.claims = append(n.claims, claim{oneFile, file, "takes its engine's version from " + name}); exists {
+			break
+		}
 	}
 	for _, watched := range ws.Watch {
 		n.claims = append(n.claims, claim{pattern, watched, "watches " + watched})

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -53,8 +54,7 @@ func (s *Session) backendArguments() (map[string]cty.Value, error) {
 	}
 	state, locksInS3 := s.workspace.State, v.Core().GreaterThanOrEqual(firstWithS3Locks)
 	if !locksInS3 && state.DynamoDBTable == "" {
-		return nil, diag.Errorf(s.workspace.Source, "%s %s cannot lock the state of %s in S3", programName(s.binary.Engine), v, s.workspace.Name).
-			WithFix("Set engine_version to %s or later, or set state.dynamodb_table.", firstWithS3Locks)
+		return nil, noLock(s.workspace.Source, s.workspace, v.String())
 	}
 	// The engine ignores kms_key_id unless encrypt is set.
 	arguments := map[string]cty.Value{"encrypt": cty.True}
@@ -74,7 +74,21 @@ func (s *Session) backendArguments() (map[string]cty.Value, error) {
 	if locksInS3 {
 		arguments["use_lockfile"] = cty.True
 	}
+	// Before 1.6 the backend does not know the standard variables, and would call AWS's public addresses.
+	if v.Core().LessThan(firstWithEndpointVariables) {
+		for name, service := range map[string]string{"endpoint": "S3", "sts_endpoint": "STS", "iam_endpoint": "IAM", "dynamodb_endpoint": "DYNAMODB"} {
+			set(name, cmp.Or(s.env["AWS_ENDPOINT_URL_"+service], s.env["AWS_ENDPOINT_URL"]))
+		}
+		if _, moved := arguments["endpoint"]; moved {
+			arguments["force_path_style"] = cty.True
+		}
+	}
 	return arguments, nil
+}
+
+func noLock(at diag.Place, workspace *registry.Workspace, wanted string) error {
+	return diag.Errorf(at, "%s %.100s cannot lock the state of %s in S3", programName(workspace.Engine), wanted, workspace.Name).
+		WithFix("Choose version %s or later, or set state.dynamodb_table in the registry.", firstWithS3Locks)
 }
 
 // selectCLIWorkspace writes what `workspace select` would. That command needs an init first, which would read the

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
@@ -18,8 +20,9 @@ import (
 )
 
 var (
-	oldestEngine     = version.Must(version.NewVersion("1.5.0"))
-	firstWithS3Locks = version.Must(version.NewVersion("1.10.0"))
+	oldestEngine               = version.Must(version.NewVersion("1.5.0"))
+	firstWithEndpointVariables = version.Must(version.NewVersion("1.6.0"))
+	firstWithS3Locks           = version.Must(version.NewVersion("1.10.0"))
 )
 
 // Binary is an engine on this machine.
@@ -32,7 +35,7 @@ type Binary struct {
 // Want says which engine to find.
 type Want struct {
 	Engine registry.Engine
-	// Version is exact, a constraint, or empty for whichever is on PATH.
+	// Version is exact, a constraint, "latest:" and a regular expression, or empty for whichever is on PATH.
 	Version string
 	Mirror  registry.Mirror
 	// CacheDir keeps the engines that were installed. Nothing that the engine runs may write there.
@@ -56,19 +59,19 @@ func find(ctx context.Context, want Want, from site) (Binary, error) {
 	if want.Version = strings.TrimSpace(want.Version); want.Version == "" {
 		if err != nil {
 			return Binary{}, diag.Errorf(diag.Place{}, "no engine: %v", err).
-				WithFix("Put %s on PATH, or set engine_version in the registry so that rpp installs it.", name)
+				WithFix("Put %s on PATH, or choose a version so that rpp installs it: set engine_version in the registry, or required_version.", name)
 		}
 		return supported(want.Engine, path, found)
 	}
-	constraints, badVersion := version.NewConstraint(want.Version)
+	fits, badVersion := fitting(want.Version)
 	if badVersion != nil {
 		return Binary{}, diag.Errorf(diag.Place{}, "%q is not a version of %s", want.Version, name).
 			WithFix(`Write a version such as "1.11.4", or a constraint such as "~> 1.11".`)
 	}
-	if err == nil && constraints.Check(found) {
+	if err == nil && fits(found) && !found.Core().LessThan(oldestEngine) {
 		return supported(want.Engine, path, found)
 	}
-	if found, err = choose(ctx, from, want.Version, constraints); err != nil {
+	if found, err = choose(ctx, from, want.Version, fits); err != nil {
 		return Binary{}, notInstalled(want, err)
 	}
 	binary, err := supported(want.Engine, filepath.Join(want.CacheDir, name, found.String(), name), found)
@@ -81,10 +84,23 @@ func find(ctx context.Context, want Want, from site) (Binary, error) {
 	return binary, nil
 }
 
+// grepOperators reads grep's `\+` as `+`, and so on. No version holds one of these characters itself.
+var grepOperators = strings.NewReplacer(`\+`, "+", `\?`, "?", `\|`, "|", `\(`, "(", `\)`, ")", `\{`, "{", `\}`, "}")
+
+// fitting reads a Want.Version. Only a constraint that names a pre-release fits one.
+func fitting(wanted string) (func(*version.Version) bool, error) {
+	if source, ok := strings.CutPrefix(wanted, patternPrefix); ok {
+		pattern, err := regexp.Compile(grepOperators.Replace(source))
+		return func(v *version.Version) bool { return v.Prerelease() == "" && pattern.MatchString(v.String()) }, err
+	}
+	constraints, err := version.NewConstraint(wanted)
+	return constraints.Check, err
+}
+
 func notInstalled(want Want, cause error) error {
 	name := programName(want.Engine)
 	return diag.Errorf(diag.Place{}, "no engine: %s %s is not on PATH and could not be installed: %v", name, want.Version, cause).
-		WithFix("Check engine_version and pipeline.mirror in the registry, or put that version of %s on PATH.", name)
+		WithFix("Check the version (engine_version in the registry, else the version file, else required_version) and pipeline.mirror, or put that version of %s on PATH.", name)
 }
 
 func programName(engine registry.Engine) string {
@@ -109,6 +125,9 @@ func onPath(ctx context.Context, name string) (string, *version.Version, error) 
 	if err != nil {
 		return "", nil, fmt.Errorf("%s is not on PATH", name)
 	}
+	if isShim(path) {
+		return "", nil, fmt.Errorf("%s belongs to a version manager, which would let the code choose another program", path)
+	}
 	spec := sandbox.Spec{Program: path, Read: sandbox.Tools(), Env: map[string]string{
 		"PATH": os.Getenv("PATH"), "HOME": "/nonexistent", "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.DevNull,
 	}}
@@ -121,4 +140,14 @@ func onPath(ctx context.Context, name string) (string, *version.Version, error) 
 		return "", nil, fmt.Errorf("%s does not tell its version: %w", path, err)
 	}
 	return path, found, nil
+}
+
+// isShim knows the stand-ins of asdf and mise by their folder, and the others by the manager that lies beside them.
+func isShim(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	return err != nil || filepath.Base(filepath.Dir(path)) == "shims" ||
+		slices.ContainsFunc([]string{"tfenv", "tofuenv", "tenv"}, func(manager string) bool {
+			_, err := os.Stat(filepath.Join(filepath.Dir(resolved), manager))
+			return err == nil
+		})
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-version"
@@ -18,24 +19,24 @@ const downloadTimeout = 5 * time.Minute
 
 // site is where an engine's releases are published.
 type site interface {
-	versions(ctx context.Context, fitting version.Constraints) ([]*version.Version, error)
+	versions(ctx context.Context) ([]*version.Version, error)
 	// download leaves the program in dir, and fails unless its maker signed it.
 	download(ctx context.Context, v *version.Version, dir string) error
 }
 
 // choose asks the site only for a constraint, so that an exact version in the cache needs no network.
-func choose(ctx context.Context, from site, wanted string, constraints version.Constraints) (*version.Version, error) {
-	if exact, err := version.NewVersion(wanted); err == nil {
+func choose(ctx context.Context, from site, wanted string, fits func(*version.Version) bool) (*version.Version, error) {
+	if exact, err := version.NewVersion(strings.TrimLeft(wanted, "= ")); err == nil {
 		return exact, nil
 	}
-	fitting, err := from.versions(ctx, constraints)
+	offered, err := from.versions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(fitting) == 0 {
+	if offered = slices.DeleteFunc(offered, func(v *version.Version) bool { return !fits(v) }); len(offered) == 0 {
 		return nil, errors.New("no release fits")
 	}
-	return slices.MaxFunc(fitting, (*version.Version).Compare), nil
+	return slices.MaxFunc(offered, (*version.Version).Compare), nil
 }
 
 // install renames the program into place, so that the cache never holds half a file or an unverified one.
@@ -60,8 +61,8 @@ func install(ctx context.Context, from site, v *version.Version, path string) er
 // terraformSite is HashiCorp's site and signing key where its fields are empty.
 type terraformSite struct{ mirror, publicKey string }
 
-func (s terraformSite) versions(ctx context.Context, fitting version.Constraints) ([]*version.Version, error) {
-	sources, err := (&releases.Versions{Product: product.Terraform, Constraints: fitting, ApiBaseURL: s.mirror}).List(ctx)
+func (s terraformSite) versions(ctx context.Context) ([]*version.Version, error) {
+	sources, err := (&releases.Versions{Product: product.Terraform, ApiBaseURL: s.mirror}).List(ctx)
 	var found []*version.Version
 	for _, source := range sources {
 		if release, ok := source.(*releases.ExactVersion); ok {

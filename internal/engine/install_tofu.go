@@ -36,7 +36,7 @@ func newTofuSite(mirror string) tofuSite {
 	return tofuSite{branding.DefaultDownloadAPIURL, prefix, branding.DefaultGPGKey}
 }
 
-func (s tofuSite) versions(ctx context.Context, fitting version.Constraints) ([]*version.Version, error) {
+func (s tofuSite) versions(ctx context.Context) ([]*version.Version, error) {
 	body, err := fetch(ctx, s.index)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (s tofuSite) versions(ctx context.Context, fitting version.Constraints) ([]
 	}
 	var found []*version.Version
 	for _, release := range index.Versions {
-		if v, err := version.NewVersion(release.ID); err == nil && fitting.Check(v) {
+		if v, err := version.NewVersion(release.ID); err == nil {
 			found = append(found, v)
 		}
 	}
