@@ -33,6 +33,8 @@ var steps = []step{
 	{"merge PR", triggers((*Lab).merge)},
 	{"close PR", triggers((*Lab).closePull)},
 	{"reopen PR", triggers((*Lab).reopen)},
+	{"schedule", triggers((*Lab).schedule)},
+	{"dispatch USER BRANCH", triggers((*Lab).dispatch)},
 	{"publish FOLDER", func(l *Lab, ctx context.Context, a arguments) error { return l.publish(ctx, a.word("FOLDER")) }},
 	{"team TEAM MEMBER...", (*Lab).team},
 	{"secret ARN TEXT", (*Lab).secret},
