@@ -59,8 +59,10 @@ func TestCentralRulesThatActIgnores(t *testing.T) {
 	_, workflows, actions := centralFiles(t)
 	reads := map[string]string{"actions": "read", "contents": "read", "id-token": "write", "pull-requests": "read"}
 	writes := map[string]string{"actions": "read", "contents": "read", "id-token": "write", "pull-requests": "write", "statuses": "write"}
+	reports := maps.Clone(writes)
+	reports["issues"] = "write"
 	permissions := map[string]map[string]string{
-		"rpp": writes, "route": writes, "report": writes, "plan": reads, "apply": reads,
+		"rpp": reports, "route": writes, "report": reports, "plan": reads, "apply": reads,
 		"validate": {"contents": "read"}, "publish": {"contents": "read", "id-token": "write"},
 	}
 	for _, path := range append(workflows, actions...) {

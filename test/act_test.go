@@ -45,6 +45,14 @@ func TestActPlansAndApplies(t *testing.T) {
 	r.wantJobs(central, "open outsider zone fork")
 }
 
+func TestActChecksForDrift(t *testing.T) {
+	t.Parallel()
+	r := start(t, "land app-dev queue", lab.Options{})
+	url, checksum := serveRelease(t)
+	r.wantJobs(initCentral(t, url, checksum), "schedule", "route", "plan", "plan", "report")
+	r.do("expect issues 1", "expect issue app terraform_data.queue")
+}
+
 func TestActRefusesAnotherArchive(t *testing.T) {
 	t.Parallel()
 	r := start(t, "", lab.Options{})

@@ -111,6 +111,8 @@ func (c *clinic) faultsInGitHub() {
 		{"synchronize, ", "", "error: pull_request lacks the types synchronize"},
 		{"  pull_request:\n", "  pull_request:\n    paths: [app/**]\n", "error: pull_request has the filter paths"},
 		{"  merge_group:\n", "", "warning: it does not run on merge_group"},
+		{"  schedule:", "  # schedule:", "warning: it does not run on schedule"},
+		{"issues: write", "issues: read", "error: … issues: write"},
 		{"jobs:\n", "concurrency: one\njobs:\n", "error: concurrency can cancel"},
 		{"if: always()", "if: false", "warning: … if: always()"},
 		{"jobs:\n", "jobs: [\n", "error: it cannot be read"},

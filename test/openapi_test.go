@@ -159,7 +159,7 @@ func TestTheLabSpeaksGitHubsAPI(t *testing.T) {
 	proxy := httptest.NewServer(spy)
 	defer proxy.Close()
 	registry := strings.Replace(withGitHubTeam(keyInSecretsManager), "dir: dns}", "dir: dns, plan_by: writers}", 1)
-	r := start(t, registry, lab.Options{Env: []string{"GITHUB_API_URL=" + proxy.URL + apiPrefix}})
+	r := start(t, registry+"-- record/dns/record.tf --\nresource \"terraform_data\" \"record\" {}\n", lab.Options{Env: []string{"GITHUB_API_URL=" + proxy.URL + apiPrefix}})
 	spy.target, err = url.Parse(r.GitHub.URL())
 	check(t, err)
 	for _, route := range r.GitHub.Routes() {
@@ -169,7 +169,8 @@ func TestTheLabSpeaksGitHubsAPI(t *testing.T) {
 	r.do("team acme/app app-dev app-lead", "open app-dev queue", "review app-lead 1 approve", "comment app-dev 1 'rpp apply'",
 		"expect state app terraform_data.queue", "merge 1",
 		"open app-dev zone draft", "comment app-dev 2 'rpp plan'", "expect assumed dns-plan", "close 2",
-		"open outsider zone fork", "comment dns-dev 3 'rpp plan'")
+		"open outsider zone fork", "comment dns-dev 3 'rpp plan'",
+		"land dns-dev zone", "schedule", "expect issues 1", "land dns-dev record", "schedule", "expect issue dns '2 to add'")
 
 	// These are the routes, and the errors, that those runs have no need of.
 	event, err := r.GitHub.LatestEvent(1)

@@ -7,7 +7,8 @@ on:
   issue_comment:
     types: [created]
   merge_group:
-  # schedule: [{cron: "17 5 * * 1-5"}]
+  schedule: [{cron: "17 5 * * 1-5"}] # Checks for drift.
+  workflow_dispatch: # The same, by hand.
 permissions: {}
 jobs:
   rpp:
@@ -17,5 +18,6 @@ jobs:
       actions: read # Whether a lock's run has ended.
       contents: read
       id-token: write # The AWS roles.
+      issues: write # One for each drifted workspace.
       pull-requests: write # The comment.
       statuses: write # rpp/plan and rpp/apply.

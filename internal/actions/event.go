@@ -24,6 +24,9 @@ const (
 
 var supportedEvents = []EventName{PullRequest, IssueComment, MergeGroup, Schedule, WorkflowDispatch}
 
+// ChecksDrift reports whether the event asks for a plan of the default branch.
+func (n EventName) ChecksDrift() bool { return n == Schedule || n == WorkflowDispatch }
+
 func eventFix() string {
 	var names []string
 	for _, name := range supportedEvents {

@@ -58,6 +58,11 @@ func (r Report) WritePage(out io.Writer) error {
 		p.table("events", eventTable(doubtful))
 		p.printf("</section>\n")
 	}
+	if len(r.Drift) > 0 {
+		p.printf(`<section class="alarm"><h2>Drift</h2><p>%s</p>`, r.driftSummary())
+		p.table("events", eventTable(r.Drift))
+		p.printf("</section>\n")
+	}
 	p.folded("Totals by week and team", "totals", r.ByWeekAndTeam())
 	title := fmt.Sprintf("Events (%d)", len(newest))
 	if len(newest) > pageEvents {

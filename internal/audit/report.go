@@ -32,6 +32,8 @@ type Report struct {
 	// Entries are oldest first.
 	Entries []Entry `json:"events,omitzero"`
 	Totals  []Total `json:"totals"`
+	// Drift holds the last drift check of each workspace that had drifted then, or could not be planned.
+	Drift []Entry `json:"drift"`
 	// Unreadable objects may or may not match the filter. With any, the report is incomplete.
 	Unreadable []records.Unreadable `json:"unreadable"`
 }
@@ -61,7 +63,7 @@ func Read(ctx context.Context, store *records.Store, filter Filter) (Report, err
 
 func newReport(trail records.Trail, filter Filter) Report {
 	report := Report{Filter: filter, Entries: entries(trail.Events, filter), Unreadable: append([]records.Unreadable{}, trail.Unreadable...)}
-	report.Totals = totals(report.Entries)
+	report.Totals, report.Drift = totals(report.Entries), standingDrift(report.Entries)
 	slices.SortFunc(report.Unreadable, func(a, b records.Unreadable) int { return cmp.Compare(a.Address, b.Address) })
 	return report
 }

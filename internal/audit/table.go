@@ -142,6 +142,9 @@ func (r Report) Summary() string {
 	if sum.Failed+sum.Unknown > 0 {
 		text += fmt.Sprintf("\nFailed: %d. Unknown: %d. %s", sum.Failed, sum.Unknown, doubtNote)
 	}
+	if len(r.Drift) > 0 {
+		text += "\n" + r.driftSummary()
+	}
 	return text
 }
 

@@ -52,7 +52,7 @@ func auditCommand() *cobra.Command {
 	flags.StringSliceVar(&options.filter.Repos, "repo", nil, "only these repositories, as owner/name")
 	flags.StringSliceVar(&options.filter.Workspaces, "workspace", nil, "only these workspaces")
 	flags.StringSliceVar(&options.filter.People, "person", nil, "only what these people asked for or approved")
-	flags.StringSliceVar(&options.filter.Kinds, "kind", nil, "only these kinds, such as plan, apply, refusal or unlock")
+	flags.StringSliceVar(&options.filter.Kinds, "kind", nil, "only these kinds, such as plan, apply, refusal, unlock or drift")
 	flags.BoolVar(&options.totals, "totals", false, "print totals by week and team in place of the events")
 	addFormatFlag(cmd, &options.format, auditCSV, auditHTML)
 	return cmd

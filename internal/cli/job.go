@@ -15,9 +15,9 @@ func jobCommand() *cobra.Command {
 	return group("job", "Run one job of the central workflows",
 		wholeRunJob("route", "Decide which workspaces the run plans or applies", (*pipeline.Job).Route),
 		workspaceJob("emulator", "Start the emulator that a dry run needs", (*pipeline.Job).StartEmulator),
-		workspaceJob("plan", "Plan workspaces at the pull request's head", (*pipeline.Job).Plan),
+		workspaceJob("plan", "Plan workspaces at the pull request's head, or at the default branch for drift", (*pipeline.Job).Plan),
 		workspaceJob("apply", "Carry out the command that started the run", (*pipeline.Job).Apply),
-		wholeRunJob("report", "Write the comment, the reply and the statuses", (*pipeline.Job).Report),
+		wholeRunJob("report", "Write the comment, the reply and the statuses, or the drift issues", (*pipeline.Job).Report),
 	)
 }
 

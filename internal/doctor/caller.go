@@ -31,9 +31,10 @@ var (
 		},
 		{event: "issue_comment", types: []string{"created"}, byDefault: []string{"created"}},
 		{event: "merge_group", optional: "a merge queue would wait for ever"},
+		{event: "schedule", optional: "drift goes unseen"},
 	}
 	permissions = map[string]string{
-		"actions": "read", "contents": "read", "id-token": "write", "pull-requests": "write", "statuses": "write",
+		"actions": "read", "contents": "read", "id-token": "write", "issues": "write", "pull-requests": "write", "statuses": "write",
 	}
 )
 
@@ -64,6 +65,15 @@ func (w *words) UnmarshalYAML(node *yaml.Node) error {
 type filters struct {
 	Types   words
 	Filters map[string]yaml.Node `yaml:",inline"`
+}
+
+// UnmarshalYAML passes over a list, which is what a schedule has.
+func (f *filters) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.SequenceNode {
+		return nil
+	}
+	type plain filters
+	return node.Decode((*plain)(f))
 }
 
 func (w workflow) events() (map[string]filters, error) {

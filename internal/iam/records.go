@@ -10,9 +10,9 @@ import (
 
 var (
 	registryFolder = path.Dir(records.RegistryKey) + "/*"
-	readableKinds  = []records.Kind{records.Plans, records.Results, records.Runs, records.Showings, records.Applies, records.Locks, records.Rescued}
+	readableKinds  = []records.Kind{records.Plans, records.Results, records.Runs, records.Showings, records.Applies, records.Locks, records.Rescued, records.Drift}
 	writeOnceKinds = registry.ByPhase[[]records.Kind]{
-		Plan:  []records.Kind{records.Plans, records.Results, records.Runs, records.Showings, records.PlanEvents},
+		Plan:  []records.Kind{records.Plans, records.Results, records.Runs, records.Showings, records.Drift, records.PlanEvents},
 		Apply: []records.Kind{records.Applies, records.Rescued, records.ApplyEvents},
 	}
 
@@ -21,7 +21,8 @@ var (
 	withoutTLS     = Condition{"Bool": {"aws:SecureTransport": {"false"}}}
 )
 
-// pullRequestSession matches the source identity of a pull request's workspace session, which lasts through every hop.
+// pullRequestSession matches the source identity of a workspace session, which lasts through every hop. A drift run's
+// has pull request 0.
 var pullRequestSession = Tests{"aws:SourceIdentity": {"*,pr*@*"}}
 
 // folders matches one repository's records of some kinds.

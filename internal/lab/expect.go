@@ -22,6 +22,8 @@ var expectations = []expectation{
 	{"expect status PR CONTEXT success|pending|failure|error", (*Lab).expectStatus},
 	{"expect says PR TEXT", (*Lab).expectSays},
 	{"expect comments PR N", (*Lab).expectComments},
+	{"expect issues N", (*Lab).expectIssues},
+	{"expect issue WORKSPACE TEXT", (*Lab).expectIssue},
 	{"expect assumed TEXT", (*Lab).expectAssumed},
 	{"expect printed TEXT", (*Lab).expectPrinted},
 }
@@ -135,6 +137,9 @@ func (l *Lab) expectPrinted(a arguments) (bool, string, error) {
 	seen := l.SoFar()
 	for _, comment := range seen.Writes {
 		all = append(all, printed{"a comment", comment.Body})
+	}
+	for _, issue := range l.GitHub.IssueWrites() {
+		all = append(all, printed{"an issue", issue.Title + "\n" + issue.Body})
 	}
 	for _, status := range seen.Statuses {
 		all = append(all, printed{"a status", status.Context + " " + status.Description + " " + status.TargetURL})

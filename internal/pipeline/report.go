@@ -16,6 +16,9 @@ import (
 
 // Report answers the run's command, and brings the plan comment and the statuses up to date.
 func (j *Job) Report(ctx context.Context) error {
+	if j.runner.Event.Name.ChecksDrift() {
+		return j.reportDrift(ctx)
+	}
 	if why := ignored(j.runner.Event); why != "" {
 		j.log.Printf("Nothing to report: %s.", why)
 		return nil

@@ -14,6 +14,13 @@ import (
 
 // Route decides which workspaces the run plans or applies. When no job is needed, it answers at once by itself.
 func (j *Job) Route(ctx context.Context) error {
+	if j.runner.Event.Name.ChecksDrift() {
+		jobs, err := j.routeDrift(ctx)
+		if err != nil {
+			jobs = matrices{done: true}
+		}
+		return errors.Join(err, j.setMatrices(jobs))
+	}
 	if why := ignored(j.runner.Event); why != "" {
 		j.log.Printf("Nothing to do: %s.", why)
 		return j.setMatrices(matrices{done: true})

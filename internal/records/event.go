@@ -20,6 +20,7 @@ const (
 	StartEvent  EventKind = "apply-start"
 	ApplyEvent  EventKind = "apply"
 	UnlockEvent EventKind = "unlock"
+	DriftEvent  EventKind = "drift"
 )
 
 // Event is one entry of the audit trail. It is flat, so that each field is a column.
@@ -27,7 +28,7 @@ type Event struct {
 	versioned
 	Time time.Time `json:"time"`
 	Kind EventKind `json:"kind"`
-	// Outcome is a PlanOutcome or an Outcome.
+	// Outcome is a PlanOutcome, an Outcome or a DriftOutcome.
 	Outcome     string                 `json:"outcome"`
 	Attempt     string                 `json:"attempt,omitempty"`
 	Repo        registry.Repo          `json:"repo"`

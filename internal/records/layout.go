@@ -30,6 +30,7 @@ const (
 	Applies     Kind = "applies"
 	Locks       Kind = "locks"
 	Rescued     Kind = "rescued"
+	Drift       Kind = "drift"
 	PlanEvents  Kind = "audit/plan"
 	ApplyEvents Kind = "audit/apply"
 )

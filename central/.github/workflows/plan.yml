@@ -34,6 +34,7 @@ jobs:
           workspaces: ${{ inputs.workspaces }}
       - uses: __REPO__/actions/setup@__REF__
       - uses: __REPO__/actions/scanners@__REF__
+        if: github.event_name != 'schedule' && github.event_name != 'workflow_dispatch' # Drift has no central checks.
       - uses: __REPO__/actions/plan@__REF__
         with:
           workspaces: ${{ inputs.workspaces }}

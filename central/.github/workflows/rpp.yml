@@ -7,12 +7,14 @@ on:
 permissions: {}
 
 # The runs that plan a pull request's new code share a group, so the newest cancels the others. None of them applies.
+# A branch's drift runs take turns.
 # Every other run, and so every comment's, has a group of its own: a shared one drops waiting runs.
 concurrency:
   group: >-
     ${{ github.event_name == 'pull_request'
     && (contains(fromJSON('["opened", "synchronize", "reopened"]'), github.event.action) || github.event.changes.base)
     && format('rpp-push-{0}', github.event.pull_request.number)
+    || contains(fromJSON('["schedule", "workflow_dispatch"]'), github.event_name) && format('rpp-drift-{0}', github.ref)
     || format('rpp-run-{0}', github.run_id) }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
@@ -92,6 +94,7 @@ jobs:
       actions: read # Whether a lock's run has ended.
       contents: read
       id-token: write # The entry role of the plan phase.
+      issues: write # One for each drifted workspace.
       pull-requests: write # The plan comment and the reply.
       statuses: write # rpp/plan and rpp/apply.
     steps:

@@ -1,5 +1,5 @@
 name: rpp plan
-description: Plans workspaces at the pull request's head.
+description: Plans workspaces at the pull request's head, or at the default branch for drift.
 inputs:
   workspaces:
     description: The workspaces' names, with spaces between them.

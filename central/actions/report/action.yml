@@ -1,5 +1,5 @@
 name: rpp report
-description: Writes the plan comment, the reply and the statuses.
+description: Writes the plan comment, the reply and the statuses, or the drift issues.
 runs:
   using: composite
   steps:

@@ -93,6 +93,9 @@ func (s *Server) Revoke(grant *Grant) {
 // idToken signs a job's claims. Their times are real, like those of the sessions that they buy.
 func (s *Server) idToken(grant *Grant, r *http.Request) reply {
 	run, event, now := grant.run, grant.run.Event, time.Now()
+	s.mu.Lock()
+	visibility := s.settings.visibility()
+	s.mu.Unlock()
 	subject := "ref:" + event.Ref
 	if event.Name == "pull_request" {
 		subject = "pull_request"
@@ -104,7 +107,7 @@ func (s *Server) idToken(grant *Grant, r *http.Request) reply {
 		"actor": event.Actor, "actor_id": strconv.FormatInt(userID(event.Actor), 10),
 		"event_name": event.Name, "ref": event.Ref, "ref_type": "branch", "sha": event.Commit,
 		"base_ref": event.baseRef, "head_ref": event.headRef,
-		"repository": Repository, "repository_id": strconv.Itoa(RepositoryID), "repository_visibility": "private",
+		"repository": Repository, "repository_id": strconv.Itoa(RepositoryID), "repository_visibility": visibility,
 		"repository_owner": Owner, "repository_owner_id": strconv.Itoa(OwnerID),
 		"run_id": strconv.FormatInt(run.ID, 10), "run_number": strconv.Itoa(run.number), "run_attempt": "1",
 		"check_run_id": strconv.FormatInt(run.ID, 10), "runner_environment": "github-hosted",

@@ -57,6 +57,17 @@ func (s *Server) Schedule() Event {
 	return s.event("schedule", "acme-admin", object{"schedule": "0 6 * * *"})
 }
 
+// Dispatch gives the event of a run that someone starts by hand, from a branch.
+func (s *Server) Dispatch(user, branch string) (Event, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	event := s.event("workflow_dispatch", user, object{"ref": heads + branch, "workflow": callerWorkflow, "inputs": nil})
+	if event.Ref, event.Commit = heads+branch, s.branches[branch]; event.Commit == "" {
+		return Event{}, fmt.Errorf("there is no branch %q", branch)
+	}
+	return event, nil
+}
+
 // Enqueue puts a pull request in the merge queue. The event's Commit is the queue's merge.
 func (s *Server) Enqueue(ctx context.Context, number int) (Event, error) {
 	return s.withOpenPull(number, func(p *pull) (Event, error) {

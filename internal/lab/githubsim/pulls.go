@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -64,10 +65,11 @@ func (s *Server) moved(branch, head, actor, kind string) {
 }
 
 func (s *Server) pull(number int) (*pull, error) {
-	if number < 1 || number > len(s.pulls) {
+	i := slices.IndexFunc(s.pulls, func(p *pull) bool { return p.number == number })
+	if i < 0 {
 		return nil, fmt.Errorf("there is no pull request %d: %d opened so far", number, len(s.pulls))
 	}
-	return s.pulls[number-1], nil
+	return s.pulls[i], nil
 }
 
 // withPull runs an action on a pull request under the server's lock.
@@ -108,7 +110,7 @@ func (s *Server) Land(ctx context.Context, user string, change Change) error {
 func (s *Server) Open(ctx context.Context, user string, proposal Proposal) (Event, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	start, number := s.branches[DefaultBranch], len(s.pulls)+1
+	start, number := s.branches[DefaultBranch], s.nextNumber()
 	p := &pull{
 		id: s.nextID(), number: number, title: proposal.Message, author: user, created: s.config.Clock.Now(),
 		branch: fmt.Sprintf("change-%d", number), base: cmp.Or(proposal.Base, DefaultBranch),

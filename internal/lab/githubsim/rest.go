@@ -28,7 +28,10 @@ func (s *Server) repositoryEndpoints() map[string]endpoint {
 		"GET /pulls/{number}":                       s.onPull(s.getPull),
 		"GET /pulls/{number}/reviews":               s.onPull(s.listReviews),
 		"GET /issues/{number}/{part}":               s.getUnderIssues,
-		"POST /issues/{number}/comments":            s.onPull(s.postComment),
+		"POST /issues/{number}/comments":            s.onThread(s.postComment),
+		"GET /issues":                               s.listIssues,
+		"POST /issues":                              s.postIssue,
+		"PATCH /issues/{number}":                    s.patchIssue,
 		"PATCH /issues/comments/{part}":             s.patchComment,
 		"POST /statuses/{commit}":                   s.postStatus,
 		"GET /contents/{path...}":                   s.getContents,
@@ -105,6 +108,17 @@ func (s *Server) onPull(answer func(*http.Request, *pull) reply) endpoint {
 	}
 }
 
+// onThread serves what pull requests and issues have in common.
+func (s *Server) onThread(answer func(*http.Request, int) reply) endpoint {
+	return func(r *http.Request) reply {
+		number := int(pathNumber(r, "number"))
+		if number < 1 || number >= s.nextNumber() {
+			return notFound()
+		}
+		return answer(r, number)
+	}
+}
+
 func (s *Server) getPull(_ *http.Request, p *pull) reply { return ok(s.pullShape(p)) }
 
 func (s *Server) listPulls(r *http.Request) reply {
@@ -126,7 +140,7 @@ func (s *Server) listReviews(r *http.Request, p *pull) reply {
 // getUnderIssues tells issues/comments/ID from issues/N/comments, which ServeMux takes for a conflict.
 func (s *Server) getUnderIssues(r *http.Request) reply {
 	if r.PathValue("part") == "comments" {
-		return s.onPull(func(r *http.Request, p *pull) reply { return page(r, s.commentsOn(p), s.commentShape) })(r)
+		return s.onThread(func(r *http.Request, number int) reply { return page(r, s.commentsOn(number), s.commentShape) })(r)
 	}
 	comment := s.comment(pathNumber(r, "part"))
 	if r.PathValue("number") != "comments" || comment == nil {
@@ -151,9 +165,9 @@ func withBody(r *http.Request, write func(body string) reply) reply {
 	return write(request.Body)
 }
 
-func (s *Server) postComment(r *http.Request, p *pull) reply {
+func (s *Server) postComment(r *http.Request, number int) reply {
 	return withBody(r, func(body string) reply {
-		comment := s.addComment(p, ActionsBot, body)
+		comment := s.addComment(number, ActionsBot, body)
 		s.writes = append(s.writes, *comment)
 		return created(s.commentShape(*comment))
 	})

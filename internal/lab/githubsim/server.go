@@ -61,7 +61,11 @@ type Server struct {
 	tokens   map[string]*Grant
 	outages  []outage
 
+	issues      []*Issue
+	issueWrites []Issue
+
 	protection Protection
+	settings   Settings
 
 	app       *App
 	appTokens map[string]*AppToken

@@ -71,10 +71,10 @@ func (s *Server) repositoryShape(owner string) object {
 	founded := time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC)
 	return withLinks(object{
 		"id": id, "node_id": nodeID("R", id), "name": Name, "full_name": fullName, "owner": s.userShape(owner),
-		"private": true, "visibility": "private", "fork": owner != Owner, "default_branch": DefaultBranch,
+		"private": !s.settings.Public, "visibility": s.settings.visibility(), "fork": owner != Owner, "default_branch": DefaultBranch,
 		"url": self, "html_url": web, "clone_url": web + ".git", "git_url": web + ".git", "ssh_url": web + ".git",
 		"svn_url": web, "mirror_url": nil, "description": nil, "homepage": nil, "language": "HCL", "license": nil,
-		"archived": false, "disabled": false, "has_issues": true, "has_projects": false, "has_wiki": false,
+		"archived": false, "disabled": false, "has_issues": !s.settings.IssuesOff, "has_projects": false, "has_wiki": false,
 		"has_pages": false, "has_downloads": false, "has_discussions": false, "size": 1, "forks": 0, "forks_count": 0,
 		"stargazers_count": 0, "watchers": 0, "watchers_count": 0, "open_issues": 0, "open_issues_count": 0,
 		"network_count": 0, "subscribers_count": 0, "created_at": founded, "updated_at": founded, "pushed_at": founded,
@@ -120,7 +120,7 @@ func (s *Server) threadShape(p *pull) object {
 func (s *Server) issueShape(p *pull) object {
 	issue, self := s.threadShape(p), s.apiLink("/issues/%d", p.number)
 	maps.Copy(issue, object{
-		"url": self, "repository_url": s.apiLink(""), "comments": len(s.commentsOn(p)),
+		"url": self, "repository_url": s.apiLink(""), "comments": len(s.commentsOn(p.number)),
 		"pull_request": object{
 			"url": s.apiLink("/pulls/%d", p.number), "html_url": issue["html_url"], "merged_at": p.mergedAt(),
 			"diff_url": s.webLink("/pull/%d.diff", p.number), "patch_url": s.webLink("/pull/%d.patch", p.number),
@@ -155,7 +155,7 @@ func (s *Server) pullShape(p *pull) object {
 	shape := s.listedPullShape(p)
 	maps.Copy(shape, object{
 		"merged": p.mergeCommit != "", "merged_by": nil, "mergeable": nil, "mergeable_state": "unknown",
-		"maintainer_can_modify": false, "comments": len(s.commentsOn(p)), "review_comments": 0,
+		"maintainer_can_modify": false, "comments": len(s.commentsOn(p.number)), "review_comments": 0,
 		"commits": 0, "additions": 0, "deletions": 0, "changed_files": 0,
 	})
 	return shape

@@ -25,7 +25,7 @@ type review struct {
 	at           time.Time
 }
 
-// Comment is a comment on a pull request.
+// Comment is a comment on a pull request or, by the same number, an issue.
 type Comment struct {
 	ID               int64
 	Pull             int
@@ -71,7 +71,7 @@ func (s *Server) Dismiss(user string, number int) error {
 // Comment adds a user's comment.
 func (s *Server) Comment(user string, number int, body string) (Event, error) {
 	return withPull(s, number, func(p *pull) (Event, error) {
-		event := s.commentEvent(p, s.addComment(p, user, body))
+		event := s.commentEvent(p, s.addComment(p.number, user, body))
 		if !isBot(user) {
 			p.lastComment = &event
 		}
@@ -79,11 +79,13 @@ func (s *Server) Comment(user string, number int, body string) (Event, error) {
 	})
 }
 
-func (s *Server) addComment(p *pull, user, body string) *Comment {
+func (s *Server) addComment(number int, user, body string) *Comment {
 	now := s.config.Clock.Now()
-	comment := &Comment{ID: s.nextID(), Pull: p.number, User: user, Body: body, Created: now, Updated: now}
+	comment := &Comment{ID: s.nextID(), Pull: number, User: user, Body: body, Created: now, Updated: now}
 	s.comments = append(s.comments, comment)
-	p.updated = now
+	if p, err := s.pull(number); err == nil {
+		p.updated = now
+	}
 	return comment
 }
 
@@ -110,13 +112,13 @@ func (s *Server) comment(id int64) *Comment {
 
 // Comments lists a pull request's comments as they stand, oldest first.
 func (s *Server) Comments(number int) ([]Comment, error) {
-	return withPull(s, number, func(p *pull) ([]Comment, error) { return s.commentsOn(p), nil })
+	return withPull(s, number, func(p *pull) ([]Comment, error) { return s.commentsOn(p.number), nil })
 }
 
-func (s *Server) commentsOn(p *pull) []Comment {
+func (s *Server) commentsOn(number int) []Comment {
 	var comments []Comment
 	for _, comment := range s.comments {
-		if comment.Pull == p.number {
+		if comment.Pull == number {
 			comments = append(comments, *comment)
 		}
 	}

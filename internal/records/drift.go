@@ -1,0 +1,179 @@
+package records
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Survey is what the route job of a drift run set in motion.
+type Survey struct {
+	versioned
+	Run Run `json:"run"`
+	// Plans holds each workspace to plan, with the nonce of its lock as route found it. Any apply changes that.
+	Plans map[registry.WorkspaceName]string `json:"plans,omitempty"`
+	// Held holds each of the others, with the pull request that has its lock.
+	Held map[registry.WorkspaceName]int `json:"held,omitempty"`
+}
+
+func (r *Repo) driftPrefix(folder string) string { return Drift.Prefix(r.name) + folder + "/" }
+
+// SaveSurvey records what a drift run will do.
+func (r *Repo) SaveSurvey(ctx context.Context, survey Survey) error {
+	return write(ctx, r.store, r.driftPrefix("runs")+survey.Run.NewID()+".json", survey)
+}
+
+// LatestSurvey gives the newest drift run's survey, or nil.
+func (r *Repo) LatestSurvey(ctx context.Context) (*Survey, error) {
+	objects, err := r.store.list(ctx, r.driftPrefix("runs"))
+	if err != nil || len(objects) == 0 {
+		return nil, err
+	}
+	survey, _, err := read[Survey](ctx, r.store, objects[len(objects)-1].key)
+	return survey, err
+}
+
+// DriftOutcome is what a drift run learned of a workspace.
+type DriftOutcome string
+
+// The outcomes of a drift check. The last two say nothing about drift, either way.
+const (
+	Drifted      DriftOutcome = "drifted"
+	NoDrift      DriftOutcome = "clean"
+	DriftFailed  DriftOutcome = "failed"
+	DriftSkipped DriftOutcome = "skipped"
+)
+
+// DriftResult is one workspace's plan of the default branch. Its plan file is never stored.
+type DriftResult struct {
+	versioned
+	Workspace registry.WorkspaceName `json:"workspace"`
+	Commit    gate.Commit            `json:"commit"`
+	Run       Run                    `json:"run"`
+	Outcome   DriftOutcome           `json:"outcome"`
+	// Findings are the errors of a check, and Failure is the error text of Terraform or the job, with secrets removed.
+	Findings diag.List      `json:"findings,omitempty"`
+	Failure  string         `json:"failure,omitempty"`
+	Summary  change.Summary `json:"summary,omitzero"`
+	// Excerpt is as much of the plan's text as an issue can hold, and Cut says that there is more.
+	Excerpt string `json:"excerpt,omitempty"`
+	Cut     bool   `json:"cut,omitempty"`
+	// Text is the hash of the whole text, with secrets removed.
+	Text change.Digest `json:"text,omitempty"`
+}
+
+func (r *Repo) driftResultPrefix(run Run) string {
+	return fmt.Sprintf("%s%014d/", r.driftPrefix("results"), run.ID)
+}
+
+// SaveDriftResult records a drift run's plan.
+func (r *Repo) SaveDriftResult(ctx context.Context, result DriftResult) error {
+	return write(ctx, r.store, fmt.Sprintf("%s%s/%s.json", r.driftResultPrefix(result.Run), result.Workspace, result.Run.NewID()), result)
+}
+
+// DriftResults gives each workspace's newest result in a run, from that attempt on.
+func (r *Repo) DriftResults(ctx context.Context, since Run) (map[registry.WorkspaceName]*DriftResult, error) {
+	shelved, err := r.store.shelve(ctx, r.driftResultPrefix(since))
+	if err != nil {
+		return nil, err
+	}
+	var newest []object
+	for _, shelf := range shelved {
+		newest = append(newest, shelf[len(shelf)-1])
+	}
+	all, err := readAll[DriftResult](ctx, r.store, newest)
+	if err != nil {
+		return nil, err
+	}
+	results := map[registry.WorkspaceName]*DriftResult{}
+	for _, result := range all {
+		if result.Run.Attempt >= since.Attempt {
+			results[result.Workspace] = result
+		}
+	}
+	return results, nil
+}
+
+// Notice is one write to a drift issue. Only a notice makes an issue rpp's own: any workflow can post as the same bot.
+type Notice struct {
+	versioned
+	Workspace registry.WorkspaceName `json:"workspace"`
+	Issue     int                    `json:"issue"`
+	Run       Run                    `json:"run"`
+	// Content is the hash of what the issue shows, and Gist that of the part worth a notification. A closing has neither.
+	Content change.Digest `json:"content,omitempty"`
+	Gist    change.Digest `json:"gist,omitempty"`
+}
+
+// SaveNotice records a write that GitHub has accepted.
+func (r *Repo) SaveNotice(ctx context.Context, notice Notice) error {
+	return write(ctx, r.store, fmt.Sprintf("%s%s/%d.%s.json", r.driftPrefix("issues"), notice.Workspace, notice.Issue, notice.Run.NewID()), notice)
+}
+
+// Notices is what rpp has written to a repository's issues.
+type Notices struct {
+	// Open holds the last notice of each issue that is still open, the oldest issue first.
+	Open map[registry.WorkspaceName][]*Notice
+	// Times holds when S3 took each notice, oldest first.
+	Times map[registry.WorkspaceName][]time.Time
+}
+
+// Notices lists every notice, and reads those of the issues that are open.
+func (r *Repo) Notices(ctx context.Context, open []int) (Notices, error) {
+	shelved, err := r.store.shelve(ctx, r.driftPrefix("issues"))
+	if err != nil {
+		return Notices{}, err
+	}
+	notices := Notices{Open: map[registry.WorkspaceName][]*Notice{}, Times: map[registry.WorkspaceName][]time.Time{}}
+	last := map[string]object{}
+	for name, shelf := range shelved {
+		for _, item := range shelf {
+			issue, _, _ := strings.Cut(path.Base(item.key), ".")
+			last[issue], notices.Times[name] = item, append(notices.Times[name], item.modified)
+		}
+	}
+	var wanted []object
+	for _, issue := range slices.Compact(slices.Sorted(slices.Values(open))) {
+		if item, own := last[strconv.Itoa(issue)]; own {
+			wanted = append(wanted, item)
+		}
+	}
+	all, err := readAll[Notice](ctx, r.store, wanted)
+	if err != nil {
+		return Notices{}, err
+	}
+	for _, notice := range all {
+		notices.Open[notice.Workspace] = append(notices.Open[notice.Workspace], notice)
+	}
+	return notices, nil
+}
+
+// Locks reads the workspaces' locks side by side.
+func (r *Repo) Locks(ctx context.Context, workspaces []*registry.Workspace) (map[registry.WorkspaceName]Lock, error) {
+	locks := map[registry.WorkspaceName]Lock{}
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Parallel)
+	for _, workspace := range workspaces {
+		group.Go(func() error {
+			stored, err := r.Lock(ctx, workspace.Name)
+			mu.Lock()
+			defer mu.Unlock()
+			locks[workspace.Name] = stored.Lock
+			return err
+		})
+	}
+	return locks, group.Wait()
+}
