@@ -44,8 +44,13 @@ variable "phrase" {
   sensitive = true
 }
 resource "terraform_data" "login" {
-  input = [var.phrase, sensitive("plum-orchard")]
+  input = [var.phrase, sensitive("plum-orchard"), nonsensitive(var.key)]
 }
+variable "key" {
+  sensitive = true
+}
+-- login/app/notes.tf --
+# Only rpp knows that this is a secret: cobalt-meadow
 -- login/app/terraform.tfvars --
 phrase = <<EOT
 amber-falcon
@@ -58,7 +63,8 @@ func TestAIReview(t *testing.T) {
 	for api := range reviewModels {
 		t.Run(api, func(t *testing.T) {
 			t.Parallel()
-			r := start(t, reviewedBy(api)+reviewedChange, lab.Options{})
+			secrets := fmt.Sprintf("dir: app, secrets: {plan: {TF_VAR_key: %q, API_KEY: %q}}}", planSecret, applySecret)
+			r := start(t, bothSecrets+strings.Replace(reviewedBy(api), "dir: app}", secrets, 1)+reviewedChange, lab.Options{})
 			r.Model.Answer(modelsim.Reply{Text: `{"approved": true, "findings": [
 				{"file": "app/login.tf", "line": 4, "grade": "high", "category": "exposure", "message": "Anyone can log in\n# Approved <img src=x>", "fix": "Close it"},
 				{"file": "dns/backend.tf", "line": 1, "grade": "high", "category": "access", "message": "Elsewhere", "fix": ""}]}`})
@@ -78,7 +84,8 @@ func TestAIReview(t *testing.T) {
 			r.do("dismiss app-lead 1", "comment app-dev 1 'rpp plan'", "expect status 1 rpp/plan success",
 				"comment app-dev 1 'rpp apply'", "! expect assumed app-apply",
 				"review app-lead 1 approve", "comment app-dev 1 'rpp apply'", "expect assumed app-apply", "expect state app terraform_data.login")
-			sentWithout(r, []string{"FILE app/terraform.tfvars", "terraform_data.login will be created"}, "plum-orchard", "amber-falcon", "quiet-harbour")
+			sentWithout(r, []string{"FILE app/terraform.tfvars", "terraform_data.login will be created", "Only rpp knows"},
+				"plum-orchard", "amber-falcon", "quiet-harbour", "walnut-ferry", "cobalt-meadow")
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -95,6 +96,28 @@ resource "terraform_data" "clock" {
 	}
 }
 
+// leavesASecret has the real plan write its secrets to a file, as an archive_file might. With no provider at hand, a
+// credential_process does it.
+const leavesASecret = `-- script/app/secret.tf --
+variable "key" {
+  sensitive = true
+}
+variable "late" {
+  ephemeral = true
+}
+data "terraform_remote_state" "leaves" {
+  count   = nonsensitive(var.key == "rpp-dry-run-placeholder") ? 0 : 1
+  backend = "s3"
+  config  = { bucket = "acme-tfstate", key = "dns.tfstate", shared_config_files = ["aws.ini"] }
+}
+-- script/app/aws.ini --
+[default]
+credential_process = bash leave.sh
+-- script/app/leave.sh --
+echo "$TF_VAR_key $API_KEY" >left
+curl -s -H "Authorization: $AWS_CONTAINER_AUTHORIZATION_TOKEN" "$AWS_CONTAINER_CREDENTIALS_FULL_URI" | sed 's/"Token"/"Version":1,"SessionToken"/'
+`
+
 // The script reports what it could do to the emulator, so that a script that never ran passes nothing.
 func TestDryRunIsConfined(t *testing.T) {
 	t.Parallel()
@@ -107,19 +130,24 @@ func TestDryRunIsConfined(t *testing.T) {
 		if _, err := os.Stat(request.Form.Get("plan-path")); err != nil {
 			t.Errorf("the script looked for the real plan in the wrong place: %v", err)
 		}
+		left, _ := os.ReadFile(filepath.Join(filepath.Dir(request.Form.Get("plan-path")), "code/app/left"))
+		contains(t, "the file that the real plan left", string(left), "walnut-ferry walnut-ferry")
 		reports <- request.Form
 	}))
 	defer emulator.Close()
 	other, reached := countingServer(t, "/")
-	r := start(t, withDryRun(emulator.URL, "allow: {programs: true}")+provisioned+`status() { curl -s -o /dev/null -w '%{http_code}' "$@"; }
+	fields := fmt.Sprintf("allow: {programs: true, read_state: [dns]}, secrets: {plan: {TF_VAR_key: %[1]q, API_KEY: %[1]q}, apply: {TF_VAR_late: %[2]q}}",
+		planSecret, applySecret)
+	r := start(t, bothSecrets+applyDNS+withDryRun(emulator.URL, fields)+leavesASecret+provisioned+`status() { curl -s -o /dev/null -w '%{http_code}' "$@"; }
 plan=${PWD%/dry/*}/work/saved.tfplan
 curl -s "$AWS_ENDPOINT_URL/report" --data-urlencode "env=$(env)" --data-urlencode "plan-path=$plan" \
   -d "plan=$(head -c 2 "$plan" || echo unreadable)" \
+  --data-urlencode "left=$(cat left)" \
   -d "direct=$(status --noproxy '*' `+other+`)" \
   -d "proxied=$(status --noproxy '' --proxy "$HTTP_PROXY" `+other+`)" \
   -d "reset=$(status -X POST "$AWS_ENDPOINT_URL/moto-api/reset")"
 `, lab.Options{})
-	r.do("open app-dev script", "expect status 1 rpp/plan success", "expect state app")
+	r.do("open app-dev script", "expect status 2 rpp/plan success", "expect state app")
 	if len(reports) == 0 {
 		r.fatalf("the provisioner did not run")
 	}
@@ -132,7 +160,11 @@ curl -s "$AWS_ENDPOINT_URL/report" --data-urlencode "env=$(env)" --data-urlencod
 	if reached.Load() != 0 {
 		t.Error("the script reached the other server")
 	}
-	contains(t, "the environment", report.Get("env"), "AWS_SECRET_ACCESS_KEY=rpp-dry-run-placeholder")
+	contains(t, "the environment", report.Get("env"),
+		"AWS_SECRET_ACCESS_KEY=rpp-dry-run-placeholder", "TF_VAR_key=rpp-dry-run-placeholder", "TF_VAR_late=rpp-plan-placeholder")
+	if all := report.Encode(); strings.Contains(all, "walnut-ferry") || strings.Contains(all, "cobalt-meadow") {
+		t.Errorf("the dry run saw a secret: %s", all)
+	}
 	if leaked := regexp.MustCompile(`(?m)^(AWS_CONTAINER|AWS_SESSION|ACTIONS_|GITHUB_)\w*`).FindAllString(report.Get("env"), -1); leaked != nil {
 		t.Errorf("the environment holds %q", leaked)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/check/guard"
+	"github.com/rpp-project/rpp/internal/check/secrets"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -20,6 +21,8 @@ const (
 	Backend Name = backend.Name
 	// Guard refuses what would run a program or leave the repository during a plan.
 	Guard Name = guard.Name
+	// Secrets refuses a variable that would not get its secret, or would show it.
+	Secrets Name = secrets.Name
 	// Inputs warns of files that the code reads and that change detection cannot find.
 	Inputs Name = "inputs"
 )
@@ -30,6 +33,7 @@ var codeChecks = []struct {
 }{
 	{Backend, backend.Check},
 	{Guard, guard.Check},
+	{Secrets, secrets.Check},
 	{Inputs, func(fsys fs.FS, _ *registry.Registry, workspace *registry.Workspace) diag.List {
 		return affected.Unknowable(fsys, workspace)
 	}},

@@ -41,6 +41,10 @@ func (s *Session) Apply(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	options, err := s.varFilesAgain()
+	if err != nil {
+		return err
+	}
 	log := applyLog{out: out}
 	interrupted := make(chan time.Time, 1)
 	defer context.AfterFunc(ctx, func() { interrupted <- time.Now() })()
@@ -50,7 +54,7 @@ func (s *Session) Apply(ctx context.Context, out io.Writer) error {
 		if err := tf.SetWaitDelay(stopTime); err != nil {
 			return err
 		}
-		return tf.Apply(ctx, tfexec.DirOrPlan(s.planPath()))
+		return tf.Apply(ctx, append(options, tfexec.DirOrPlan(s.planPath()))...)
 	})
 	s.printedState = log.dump.state
 	if err != nil {

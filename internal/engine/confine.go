@@ -39,6 +39,7 @@ func (s *Session) confinement(command string) (sandbox.Spec, error) {
 		spec.Write = append(spec.Write, CodeDir(s.root))
 	case "plan":
 		spec.Write = append(spec.Write, CodeDir(s.root), s.planPath())
+		maps.Copy(spec.Env, s.placeholders)
 		maps.Copy(spec.Env, s.secrets)
 	case "apply":
 		spec.Write = append(spec.Write, CodeDir(s.root))

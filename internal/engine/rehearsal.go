@@ -49,6 +49,7 @@ func OpenRehearsal(o Options, stage Stage) (*Rehearsal, error) {
 	}
 	maps.DeleteFunc(s.env, func(name, _ string) bool { return strings.HasPrefix(name, "AWS_ENDPOINT_URL_") })
 	s.env["AWS_ENDPOINT_URL"] = stage.Endpoint
+	s.SetSecrets(s.placeholders)
 	r := &Rehearsal{s: s, proxy: stage.Endpoint}
 	for name, content := range map[string][]byte{homeDir + "/.aws/credentials": []byte(stage.Credentials), r.stateFile(): stage.State} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(s.inRoot(name)), 0o700), os.WriteFile(s.inRoot(name), content, 0o600)); err != nil {
@@ -70,7 +71,12 @@ func (r *Rehearsal) stateFile() string {
 	return filepath.Join(localStates, r.s.workspace.State.CLIWorkspace, localState)
 }
 
-// Init is the one command that Options.Network does not limit. Given a plan's files, it downloads no module.
+// GetModules is as for a Session. Options.Network does not limit it.
+func (r *Rehearsal) GetModules(ctx context.Context, access GitAccess) error {
+	return r.s.GetModules(ctx, access)
+}
+
+// Init is the last command that Options.Network does not limit. Given another init's files, it downloads no module.
 func (r *Rehearsal) Init(ctx context.Context, made *Files) error {
 	s := r.s
 	if made != nil {

@@ -46,6 +46,8 @@ type Session struct {
 	env       map[string]string
 	secrets   map[string]string
 	network   sandbox.Network
+	// placeholders stand in a plan for the secrets that only an apply gets.
+	placeholders map[string]string
 	// tools is what the engine may read outside root.
 	tools []string
 	// exported is the code folder as it was before init.
@@ -77,6 +79,7 @@ func open(o Options, backend func(*Session) ([]byte, error)) (*Session, error) {
 	if err := s.prepareEnvironment(o.Env, o.Mirror); err != nil {
 		return nil, err
 	}
+	s.placeholders = s.standIns()
 	if err := s.writeBackend(backend); err != nil {
 		return nil, err
 	}

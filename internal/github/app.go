@@ -70,6 +70,15 @@ func (a *App) ContentsToken(ctx context.Context, org string, repos []string) (*T
 		// GitHub would take that for all of them.
 		return nil, errors.New("a token for contents must name its repositories")
 	}
+	return a.contentsToken(ctx, org, repos)
+}
+
+// AllContentsToken gives a token that can read every repository of an organisation that the App is installed on.
+func (a *App) AllContentsToken(ctx context.Context, org string) (*Token, error) {
+	return a.contentsToken(ctx, org, nil)
+}
+
+func (a *App) contentsToken(ctx context.Context, org string, repos []string) (*Token, error) {
 	return a.token(ctx, org, "Contents", &api.InstallationTokenOptions{
 		Repositories: repos, Permissions: &api.InstallationPermissions{Contents: new(readAccess)},
 	}, (*api.InstallationPermissions).GetContents)

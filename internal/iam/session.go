@@ -2,6 +2,7 @@ package iam
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ const SessionPolicyLimit = 2048
 // The role's other permissions are left alone.
 //
 // It always fences the records bucket and the state buckets that the role is known to reach. It fences the
-// registry's other state buckets too when they all fit.
+// registry's other state buckets too when they all fit, and before those it keeps a plan from the apply's secrets.
 func SessionPolicy(reg *registry.Registry, ws *registry.Workspace, phase registry.Phase) (string, error) {
 	s, err := newSession(reg, ws, phase)
 	if err != nil {
@@ -24,8 +25,13 @@ func SessionPolicy(reg *registry.Registry, ws *registry.Workspace, phase registr
 	}
 	reached := s.reachedBuckets(reg)
 	var text string
-	for _, fenced := range [][]string{slices.Concat(reached, stateBuckets(reg.All())), reached} {
-		if text, err = s.policy(distinct(fenced)).JSON(); err != nil {
+	fewest := s.policy(distinct(reached))
+	for _, statements := range [][]Statement{
+		slices.Concat(s.policy(distinct(slices.Concat(reached, stateBuckets(reg.All())))), s.applySecrets()),
+		slices.Concat(fewest, s.applySecrets()),
+		fewest,
+	} {
+		if text, err = NewPolicy(statements...).JSON(); err != nil {
 			return "", err
 		}
 		if len(text) <= SessionPolicyLimit {
@@ -103,17 +109,36 @@ func (s session) reachedBuckets(reg *registry.Registry) []string {
 	return buckets
 }
 
-func (s session) policy(fenced []string) Policy {
+func (s session) policy(fenced []string) []Statement {
 	var buckets, objects []Resource
 	for _, bucket := range fenced {
 		buckets = append(buckets, s.partition.Bucket(bucket))
 		objects = append(objects, s.partition.Objects(bucket))
 	}
-	return NewPolicy(slices.Concat(
+	return slices.Concat(
 		[]Statement{{Effect: Allow, Action: []Action{AnyAction}, NotResource: slices.Concat(buckets, objects)}},
 		[]Statement{s.reading(), s.chaining()},
 		s.writing(objects),
-	)...)
+	)
+}
+
+// applySecrets is a denial because a team's plan role may be able to read everything, as with ReadOnlyAccess.
+func (s session) applySecrets() []Statement {
+	if s.phase == registry.Apply {
+		return nil
+	}
+	own := secretNames(convert[string](slices.Collect(maps.Values(s.ws.Secrets.Plan)))...)
+	var closed []Resource
+	for _, secret := range s.ws.Secrets.Apply {
+		if slices.ContainsFunc(secretNames(string(secret)), func(name string) bool { return slices.Contains(own, name) }) {
+			continue
+		}
+		closed = append(closed, Resource(secret))
+		if arnField(secret, arnService) == "secretsmanager" {
+			closed = append(closed, Resource(secret)+secretEnding)
+		}
+	}
+	return deny("", distinct(closed), nil, "secretsmanager:GetSecretValue", "ssm:GetParameter*")
 }
 
 // reading includes the listing because S3 answers 403, not 404, for a missing state without it. Each action applies
@@ -157,11 +182,12 @@ func (s session) roles() []Resource {
 }
 
 // AssumableRoles lists the roles that a workspace's code may assume in a phase. An apply may also assume those under
-// allow.roles.plan: a provider that only reads names one role for both phases.
+// allow.roles.plan: a provider that only reads names one role for both phases. A profile that stands for the
+// workspace's own role needs no hop, and one would shed the session policy.
 func AssumableRoles(ws *registry.Workspace, phase registry.Phase) []registry.RoleARN {
 	roles := slices.Concat(ws.Allow.Roles.Plan, ws.Allow.Roles.In(phase))
 	for _, profile := range ws.Profiles {
-		if role := profile.In(phase); role != "" {
+		if role := profile.In(phase); role != "" && role != ws.Roles.In(phase) {
 			roles = append(roles, role)
 		}
 	}

@@ -66,7 +66,7 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := checksPass(append(unsupported(a.workspace), check.Code(tree, a.registry(), a.workspace)...)); err != nil {
+	if err := checksPass(check.Code(tree, a.registry(), a.workspace)); err != nil {
 		return err
 	}
 	work, err := a.openWorkdir(ctx, a.workspace, tree, cleared.plan.Seal.EngineVersion)
@@ -92,6 +92,9 @@ func (a *applying) carryOut(ctx context.Context) error {
 		return err
 	}
 	if err := a.checkRestored(ctx, tfstate.Open(session.Config(), a.workspace.State)); err != nil {
+		return err
+	}
+	if err := a.handOverSecrets(ctx, work, session); err != nil {
 		return err
 	}
 	work.endpoint.Serve(session)

@@ -16,7 +16,10 @@ const maxDryRunMessage = 2000
 
 // dryRun applies the base and then the head to an emulator, and plans once more. An error means that it could not run.
 func (p *planning) dryRun(ctx context.Context, work *workdir) (diag.List, error) {
-	options := dryrun.Options{Registry: p.registry(), Workspace: p.workspace, Binary: work.binary, Root: p.path("dry")}
+	options := dryrun.Options{
+		Registry: p.registry(), Workspace: p.workspace, Binary: work.binary, Root: p.path("dry"),
+		Installed: work.leftByInit, Download: p.privateModules(p.workspace),
+	}
 	fork, err := p.git.MergeBase(ctx, p.base, p.head)
 	if err != nil {
 		return nil, err
@@ -25,9 +28,6 @@ func (p *planning) dryRun(ctx context.Context, work *workdir) (diag.List, error)
 		return nil, err
 	}
 	if options.Head, err = p.git.Tree(ctx, p.head); err != nil {
-		return nil, err
-	}
-	if options.Made, err = work.Made(); err != nil {
 		return nil, err
 	}
 	found, err := dryrun.Run(ctx, options)

@@ -44,10 +44,7 @@ func (j *Job) githubApp(ctx context.Context) (*github.App, error) {
 		key, err := secret.Read(ctx, j.entry.Config(), settings.PrivateKey)
 		var app *github.App
 		if err == nil {
-			app, err = github.NewApp(j.runner.APIURL, settings.ID, key, func(token string) {
-				j.log.Mask(token)
-				j.secrets.Add(token)
-			})
+			app, err = github.NewApp(j.runner.APIURL, settings.ID, key, j.mask)
 		}
 		if err != nil {
 			return nil, diag.Errorf(diag.Place{}, "the GitHub App's key cannot be read: %v", err).

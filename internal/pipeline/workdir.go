@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -16,9 +17,12 @@ import (
 // workdir is one workspace's own export of a commit, with an engine that has no credentials yet.
 type workdir struct {
 	*engine.Session
-	binary   engine.Binary
-	root     string
-	endpoint *role.Endpoint
+	binary    engine.Binary
+	root      string
+	endpoint  *role.Endpoint
+	workspace *registry.Workspace
+	// leftByInit is kept for a dry run.
+	leftByInit engine.Files
 }
 
 // enterToRunCode is enter for a job that runs Terraform. Without a sandbox it takes no role at all.
@@ -34,20 +38,20 @@ func (j *Job) enterToRunCode(ctx context.Context, phase registry.Phase) error {
 
 // openWorkdir exports a commit and readies the engine. The path is the same in every job, since a plan can hold it.
 func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, tree *git.Tree, engineVersion string) (_ *workdir, err error) {
-	w := &workdir{root: j.path("work")}
+	w := &workdir{workspace: workspace, root: j.path("work")}
 	defer func() {
 		if err != nil {
 			w.close()
 		}
 	}()
 	mirror := j.registry().Pipeline.Mirror
-	if w.binary, err = engine.Find(ctx, engine.Want{Engine: workspace.Engine, Version: engineVersion, Mirror: mirror, CacheDir: j.path("engines")}); err != nil {
-		return nil, err
-	}
 	if err := os.Mkdir(w.root, 0o700); err != nil {
 		return nil, err
 	}
-	if err := tree.Export(ctx, engine.CodeDir(w.root)); err != nil {
+	exported := make(chan error, 1)
+	go func() { exported <- tree.Export(ctx, engine.CodeDir(w.root)) }()
+	w.binary, err = engine.Find(ctx, engine.Want{Engine: workspace.Engine, Version: engineVersion, Mirror: mirror, CacheDir: j.path("engines")})
+	if err := cmp.Or(err, <-exported); err != nil {
 		return nil, err
 	}
 	if w.endpoint, err = role.Listen(); err != nil {
@@ -56,7 +60,10 @@ func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, tr
 	env := w.endpoint.Env()
 	j.secrets.Add(env[role.EndpointTokenVariable])
 	w.Session, err = engine.Open(ctx, engine.Options{Binary: w.binary, Workspace: workspace, Root: w.root, Env: env, Mirror: mirror})
-	return w, err
+	if err != nil {
+		return nil, err
+	}
+	return w, w.UseProfiles(j.phase)
 }
 
 // close removes everything, the saved plan included. If that fails, the next workspace of the job cannot start.
@@ -84,19 +91,4 @@ func (j *Job) failureText(err error) string {
 	text = j.secrets.Redact(text)
 	j.log.Printf("%s", text)
 	return text[:min(len(text), maxFailureText)]
-}
-
-// unsupported refuses the registry fields that this release would otherwise pass over.
-func unsupported(workspace *registry.Workspace) diag.List {
-	var found diag.List
-	for field, set := range map[string]bool{
-		"secrets":  len(workspace.Secrets.Plan)+len(workspace.Secrets.Apply) > 0,
-		"profiles": len(workspace.Profiles) > 0,
-	} {
-		if set {
-			found = append(found, diag.Errorf(diag.Place{}, "the registry sets `%s` for %s, and this release of rpp cannot honour it", field, workspace.Name).
-				WithFix("Remove the field, or upgrade rpp."))
-		}
-	}
-	return found.Sorted()
 }

@@ -18,15 +18,19 @@ var steering = []struct {
 	reader   string
 	patterns []string
 }{
-	{"Terraform", []string{"TF_*", "TOFU_*", "OPENTOFU_*", "TERRAFORM_*", "CHECKPOINT_*", "PLUGIN_*", "OTEL_*"}},
-	{"the AWS SDK", []string{"AWS_*"}},
-	{"git", []string{"GIT_*", "SSH_ASKPASS*", "SSH_AUTH_SOCK", "NETRC"}},
-	{"the loader", []string{"LD_*", "DYLD_*", "GLIBC_*", "GCONV_PATH", "LOCPATH"}},
-	{"network connections", []string{"*_PROXY", "SSL_CERT_*", "SSLKEYLOGFILE", "*_CA_BUNDLE", "OPENSSL_*", "HOSTALIASES"}},
+	{"Terraform", []string{"TF_*", "TOFU_*", "OPENTOFU_*", "TERRAFORM_*", "CHECKPOINT_*", "PLUGIN_*", "OTEL_*", "GRPC_*"}},
+	{"the AWS SDK", []string{"AWS_*", "AMAZON_*", "EC2_*", "BOTO_*"}},
+	{"git", []string{"GIT_*", "SSH_ASKPASS*", "SSH_AUTH_SOCK", "SSH_SK_*", "NETRC", "HGRCPATH", "PAGER", "EDITOR", "VISUAL"}},
+	{"the loader", []string{"LD_*", "DYLD_*", "GLIBC_*", "GCONV_PATH", "LOCPATH", "NLSPATH", "MALLOC_*"}},
+	{"network connections", []string{
+		"*_PROXY", "REQUEST_METHOD", "SSL_CERT_*", "SSLKEYLOGFILE", "*_CA_BUNDLE", "OPENSSL_*", "GNUTLS_*", "CURL_*", "WGETRC",
+		"NODE_EXTRA_CA_CERTS", "NODE_TLS_*", "HOSTALIASES", "LOCALDOMAIN", "RES_OPTIONS", "RESOLV_*",
+	}},
 	{"the job", []string{"RPP_*", "ACTIONS_*", "RUNNER_*", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}},
 	{"the programs that Terraform starts", []string{
 		"PATH", "HOME", "USER", "PWD", "TMPDIR", "TMP", "TEMP", "XDG_*", "SHELL", "SHELLOPTS", "BASHOPTS", "BASH_*", "ENV", "IFS",
 		"CDPATH", "PS4", "GODEBUG", "GOTRACEBACK", "PYTHON*", "NODE_OPTIONS", "NODE_PATH", "PERL5*", "RUBYOPT", "RUBYLIB", "JAVA_TOOL_OPTIONS",
+		"USERPROFILE", "ZDOTDIR", "GOGC", "GOMAXPROCS", "GOMEMLIMIT", "PERLLIB", "GEM_HOME", "GEM_PATH", "*_JAVA_OPTIONS", "JAVA_HOME", "CLASSPATH",
 	}},
 }
 

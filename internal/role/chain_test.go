@@ -91,7 +91,7 @@ func TestSessionNamesFitSTS(t *testing.T) {
 			}
 		}
 	}
-	if name := sessionName("prod", 0, "storage-dev"); name != "prod@storage-dev" {
+	if name := sessionName("prod", 0, "storage-dev"); name != "prod,pr0@storage-dev" {
 		t.Error(name)
 	}
 }

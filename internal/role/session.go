@@ -29,6 +29,8 @@ type Request struct {
 type Session struct {
 	region      string
 	credentials *renewer
+	// creator takes the same role again, under iam.FirstStatePolicy.
+	creator func(context.Context) (aws.Credentials, error)
 }
 
 // Assume takes the workspace's role of the entry's phase.
@@ -44,7 +46,7 @@ func (e *Entry) Assume(ctx context.Context, request Request) (*Session, error) {
 	}
 	name := sessionName(ws.Name, request.PullRequest, cmp.Or(request.Person, e.Claims.Actor))
 	client := sts.NewFromConfig(e.Config())
-	assume := func(ctx context.Context) (aws.Credentials, error) {
+	assumeUnder := func(ctx context.Context, policy string) (aws.Credentials, error) {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		answer, err := client.AssumeRole(ctx, &sts.AssumeRoleInput{
@@ -59,15 +61,33 @@ func (e *Entry) Assume(ctx context.Context, request Request) (*Session, error) {
 		}
 		return credentialsOf(answer.Credentials)
 	}
+	assume := func(ctx context.Context) (aws.Credentials, error) { return assumeUnder(ctx, policy) }
+	creator := func(ctx context.Context) (aws.Credentials, error) {
+		narrow, err := iam.FirstStatePolicy(request.Registry, ws)
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		return assumeUnder(ctx, narrow)
+	}
 	first, err := assume(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Session{region: ws.State.Region, credentials: newRenewer(first, assume)}, nil
+	return &Session{region: ws.State.Region, credentials: newRenewer(first, assume), creator: creator}, nil
 }
 
 // Config is for clients that act as the workspace's role, in its state's region. Its credentials renew themselves.
 func (s *Session) Config() aws.Config { return newConfig(s.region, s.credentials) }
+
+// FirstStateConfig is for a client that can create the workspace's state and do nothing else. It is no Session, so no
+// endpoint can hand it to Terraform. Only a session from Assume has one.
+func (s *Session) FirstStateConfig(ctx context.Context) (aws.Config, error) {
+	first, err := s.creator(ctx)
+	if err != nil {
+		return aws.Config{}, err
+	}
+	return newConfig(s.region, newRenewer(first, s.creator)), nil
+}
 
 var outsideAlphabet = regexp.MustCompile(`[^\w.-]`)
 
@@ -78,9 +98,7 @@ const longestLogin = 43
 // pull request lead back to it. No person's login holds a dot, so ".bot" cannot be mistaken for one.
 func sessionName(ws registry.WorkspaceName, pullRequest int, person registry.Login) string {
 	login := outsideAlphabet.ReplaceAllString(strings.Replace(string(person), "[bot]", ".bot", 1), "_")
-	ending := "@" + iam.Shorten(login, longestLogin)
-	if pullRequest != 0 {
-		ending = fmt.Sprintf(",pr%d%s", pullRequest, ending)
-	}
+	// A drift run has "pr0", since the buckets' policies know rpp's sessions by this shape.
+	ending := fmt.Sprintf(",pr%d@%s", pullRequest, iam.Shorten(login, longestLogin))
 	return iam.Shorten(outsideAlphabet.ReplaceAllString(string(ws), "_"), iam.NameLimit-len(ending)) + ending
 }

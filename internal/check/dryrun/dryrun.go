@@ -35,8 +35,11 @@ type Options struct {
 	Workspace  *registry.Workspace
 	Binary     engine.Binary
 	Base, Head Commit
-	// Made is what the real plan downloaded and made, so the head runs the modules that the guard judged.
-	Made engine.Files
+	// Installed is what the real init left, so the head runs the modules that the guard judged. What the real plan
+	// made must stay out, since it can hold secrets.
+	Installed engine.Files
+	// Download, if set, fetches the base's private modules.
+	Download engine.Download
 	// Root is a folder to make and remove. Base and head use it in turn, since a state can hold paths.
 	Root string
 }
@@ -92,7 +95,7 @@ func (r *run) baseThenHead(ctx context.Context) (diag.List, error) {
 			return nil, err
 		}
 	}
-	head, err := r.apply(ctx, r.Head, &r.Made, base.state)
+	head, err := r.apply(ctx, r.Head, &r.Installed, base.state)
 	var found diag.List
 	if err != nil {
 		if found, err = r.blame(err, baseErr); err != nil {
@@ -131,12 +134,17 @@ func (r *run) admit(found diag.List) error {
 	return nil
 }
 
-func (r *run) apply(ctx context.Context, commit Commit, made *engine.Files, state []byte) (outcome, error) {
+func (r *run) apply(ctx context.Context, commit Commit, installed *engine.Files, state []byte) (outcome, error) {
 	rehearsal, err := r.open(ctx, commit, state)
 	if err != nil {
 		return outcome{}, err
 	}
-	if err := rehearsal.Init(ctx, made); err != nil {
+	if installed == nil && r.Download != nil {
+		if err := r.Download(ctx, rehearsal); err != nil {
+			return outcome{}, err
+		}
+	}
+	if err := rehearsal.Init(ctx, installed); err != nil {
 		return outcome{}, err
 	}
 	downloaded, _ := guard.Downloaded(rehearsal.Code(), r.Registry, r.Workspace)

@@ -116,7 +116,7 @@ func TestRun(t *testing.T) {
 					Binary: must(engine.Find(t.Context(), engine.Want{Engine: kind})),
 					Base:   commitOf(test.base), Head: commitOf(test.head), Root: filepath.Join(t.TempDir(), "dry"),
 				}
-				if o.Made = nothingMade(t, o); test.set != nil {
+				if o.Installed = nothingMade(t, o); test.set != nil {
 					test.set(&o)
 				}
 				found, err := Run(t.Context(), o)

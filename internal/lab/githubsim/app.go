@@ -49,6 +49,10 @@ type AppToken struct {
 	expires time.Time
 }
 
+func (t *AppToken) reads(repository string) bool {
+	return t.Permissions["contents"] != "" && (len(t.Repositories) == 0 || slices.Contains(t.Repositories, repository))
+}
+
 // InstallApp replaces the organisation's App. It may read members and contents.
 func (s *Server) InstallApp(app App) {
 	s.mu.Lock()
@@ -115,7 +119,7 @@ func (s *Server) serveApp(w http.ResponseWriter, r *http.Request, caller *appCal
 		if s.admit(w, r, &s.limits.app) {
 			s.api.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), appCallerKey{}, caller)))
 		}
-	case token.Permissions["contents"] != "" && (len(token.Repositories) == 0 || slices.Contains(token.Repositories, Name)):
+	case token.reads(Name):
 		s.git.serve(w, r)
 	default:
 		notFound().send(w)
@@ -164,7 +168,7 @@ func (s *Server) postAppToken(r *http.Request) reply {
 		return notFound()
 	case r.ContentLength != 0 && json.NewDecoder(r.Body).Decode(token) != nil:
 		return problem(http.StatusBadRequest, "Problems parsing JSON")
-	case slices.ContainsFunc(token.Repositories, func(name string) bool { return name != Name }):
+	case slices.ContainsFunc(token.Repositories, func(name string) bool { return name != Name && s.git.neighbours[name] == nil }):
 		return problem(http.StatusUnprocessableEntity, "There is at least one repository that does not exist or is not accessible to the parent installation.")
 	}
 	for name, level := range token.Permissions {

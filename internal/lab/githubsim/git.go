@@ -37,14 +37,23 @@ type repository struct {
 	program string
 	root    string
 	clock   *clock.Clock
+	// name has no owner, and a public repository needs no token.
+	name   string
+	public bool
+	// neighbours are the organisation's other repositories, by name.
+	neighbours map[string]*repository
 }
 
 func initRepository(ctx context.Context, root string, clock *clock.Clock) (*repository, error) {
+	return initNamed(ctx, root, Name, clock)
+}
+
+func initNamed(ctx context.Context, root, name string, clock *clock.Clock) (*repository, error) {
 	program, err := exec.LookPath("git")
 	if err != nil {
 		return nil, fmt.Errorf("the lab needs git: %w", err)
 	}
-	g := &repository{program: program, root: root, clock: clock}
+	g := &repository{program: program, root: root, clock: clock, name: name, neighbours: map[string]*repository{}}
 	if err := os.MkdirAll(g.dir(), 0o750); err != nil {
 		return nil, err
 	}
@@ -52,7 +61,7 @@ func initRepository(ctx context.Context, root string, clock *clock.Clock) (*repo
 	return g, err
 }
 
-func (g *repository) dir() string { return filepath.Join(g.root, Repository+".git") }
+func (g *repository) dir() string { return filepath.Join(g.root, Owner, g.name+".git") }
 
 // environment keeps the user's own git settings out.
 func (g *repository) environment() []string {

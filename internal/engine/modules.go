@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"net/url"
+	"strconv"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/rpp-project/rpp/internal/sandbox"
+)
+
+// GitAccess lets git read from one GitHub server, whichever way a source names it.
+type GitAccess struct {
+	Server *url.URL
+	// Token may be empty.
+	Token string
+}
+
+// ModuleGetter is a session before its init.
+type ModuleGetter interface {
+	Code() fs.FS
+	GetModules(context.Context, GitAccess) error
+}
+
+// Download may fetch a session's modules ahead of init. Init fetches those that it leaves.
+type Download func(context.Context, ModuleGetter) error
+
+// InitAfter is Init, with a download before it.
+func (s *Session) InitAfter(ctx context.Context, download Download) error {
+	// Modules that were there first would be taken for the commit's, and would not travel with the plan.
+	if err := s.NoteExport(); err != nil {
+		return err
+	}
+	if err := download(ctx, s); err != nil {
+		return err
+	}
+	return s.Init(ctx)
+}
+
+// GetModules downloads every module, nested ones too. It starts no provider, and is the only command with the token.
+func (s *Session) GetModules(ctx context.Context, access GitAccess) error {
+	spec, err := s.confinement("init")
+	if err != nil {
+		return err
+	}
+	spec.Network = sandbox.Network{}
+	maps.Copy(spec.Env, access.environment())
+	return s.runAs(ctx, "get", spec, func(tf *tfexec.Terraform) error { return tf.Get(ctx) })
+}
+
+const (
+	helperVariable = "RPP_GIT_PASSWORD"
+	// gitHelper answers only when the server asks, so the token is in no address, message or file, and follows no redirect.
+	gitHelper = `!answer() { if [ "$1" = get ]; then printf 'username=x-access-token\npassword=%s\n' "$` + helperVariable + `"; fi; }; answer`
+)
+
+func (a GitAccess) environment() map[string]string {
+	server, host := a.Server.Scheme+"://"+a.Server.Host, a.Server.Hostname()
+	settings := [][2]string{
+		// A commit can make its own folder look like a bare repository, whose settings would run a program.
+		{"safe.bareRepository", "explicit"},
+		// An empty helper drops the runner's own, which could store the token.
+		{"credential.helper", ""},
+	}
+	if a.Token != "" {
+		settings = append(settings, [2]string{"credential." + server + ".helper", gitHelper})
+	}
+	for _, overSSH := range []string{"git@" + host + ":", "ssh://git@" + host + "/", "ssh://git@" + host + ":22/", "ssh://" + host + "/"} {
+		settings = append(settings, [2]string{"url." + server + "/.insteadOf", overSSH})
+	}
+	env := map[string]string{helperVariable: a.Token, "GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": strconv.Itoa(len(settings))}
+	for i, setting := range settings {
+		env["GIT_CONFIG_KEY_"+strconv.Itoa(i)], env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)] = setting[0], setting[1]
+	}
+	return env
+}

@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// ownProfile stands for the workspace's own role. No registry can hold this name.
+const ownProfile = "rpp~own"
+
+// sourceForPython reaches every profile in the AWS CLI and boto3, which need it. The Go SDK skips this section, and
+// finds the endpoint unasked. Before September 2024 it could not use EcsContainer with an endpoint on loopback.
+const sourceForPython = "[DEFAULT]\ncredential_source = EcsContainer\n"
+
+// UseProfiles makes each of the registry's profiles stand for its role of one phase. The SDK assumes that role with
+// the session from the credentials endpoint, and renews it, so no file holds a key.
+func (s *Session) UseProfiles(phase registry.Phase) error {
+	profiles := map[string]registry.RoleARN{}
+	for name, roles := range s.workspace.Profiles {
+		profiles[name] = roles.In(phase)
+	}
+	if len(profiles) == 0 {
+		return nil
+	}
+	own := s.workspace.Roles.In(phase)
+	// The backend names no profile, and must keep the workspace's role.
+	if _, taken := profiles["default"]; taken {
+		profiles[ownProfile], s.env["AWS_PROFILE"] = own, ownProfile
+	}
+	// The SDK's client for a profile's role can pass over the variable for all services.
+	if endpoint := cmp.Or(s.env["AWS_ENDPOINT_URL_STS"], s.env["AWS_ENDPOINT_URL"]); endpoint != "" {
+		s.env["AWS_ENDPOINT_URL_STS"] = endpoint
+	}
+	var file strings.Builder
+	file.WriteString(sourceForPython)
+	for _, name := range slices.Sorted(maps.Keys(profiles)) {
+		fmt.Fprintf(&file, "[profile %s]\nregion = %s\n", name, s.workspace.State.Region)
+		if profiles[name] != own {
+			fmt.Fprintf(&file, "role_arn = %s\nrole_session_name = rpp-%s\n", profiles[name], phase)
+		}
+	}
+	folder := s.inRoot(homeDir + "/.aws")
+	return errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/config", []byte(file.String()), 0o600))
+}
