@@ -104,20 +104,27 @@ func (s *Session) Show(ctx context.Context) (Shown, error) {
 	return Shown{Text: text.String(), JSON: document}, nil
 }
 
+// showJSON collects the output in a file with no name, since a growing buffer takes twice a large plan's size.
 func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
-	var out pieces
-	if err := s.runDirect(ctx, nil, &out, "show", "-json", "-no-color", s.planPath()); err != nil {
+	out, err := os.CreateTemp(s.root, "shown-")
+	if err != nil {
 		return nil, err
 	}
-	return bytes.Join(out, nil), nil
-}
-
-// pieces collects output with no room to spare. A buffer that doubles can hold twice a large plan's size.
-type pieces [][]byte
-
-func (p *pieces) Write(data []byte) (int, error) {
-	*p = append(*p, bytes.Clone(data))
-	return len(data), nil
+	defer out.Close()
+	if err := os.Remove(out.Name()); err != nil {
+		return nil, err
+	}
+	// Given the file itself, the supervisor would write to it, and a full disk would cut the output in silence.
+	if err := s.runDirect(ctx, nil, struct{ io.Writer }{out}, "show", "-json", "-no-color", s.planPath()); err != nil {
+		return nil, err
+	}
+	info, err := out.Stat()
+	if err != nil {
+		return nil, err
+	}
+	document := make([]byte, info.Size())
+	_, err = out.ReadAt(document, 0)
+	return document, err
 }
 
 // runDirect goes round tfexec, which would first start the engine to ask its version, or decode a whole plan.

@@ -108,3 +108,21 @@ func BenchmarkExport(b *testing.B) {
 		}
 	}
 }
+
+func TestALargeExportIsWhole(t *testing.T) {
+	c, files := gittest.New(t), gittest.Files{}
+	for i := range 700 {
+		// Names on both sides of "m" make the export leave a folder and come back to it.
+		name := fmt.Sprintf("%d/%s-%d.tf", i%7, []string{"a", "m/n", "z"}[i%3], i)
+		files[name] = name
+	}
+	commit, dir := c.Commit(files), t.TempDir()
+	if err := must(c.Open().Tree(t.Context(), commit)).Export(t.Context(), dir); err != nil {
+		t.Fatal(err)
+	}
+	for name := range files {
+		if got := string(must(fs.ReadFile(os.DirFS(dir), name))); got != name {
+			t.Errorf("%s holds %q", name, got)
+		}
+	}
+}

@@ -77,8 +77,8 @@ func section(s Standing, links Links, size int, alone bool) string {
 		if s.Stage == Applied {
 			title = "The plan that was applied"
 		}
-		open := alone && s.Stage == Unapplied && strings.Count(s.Result.Excerpt, "\n") <= shortPlan
 		plan := planText(s.Result, s.Result.Excerpt, s.Result.Cut, page.room-foldOverhead-len(why), link)
+		open := alone && s.Stage == Unapplied && strings.Count(plan, "\n") <= shortPlan
 		page.add(folded(title, plan+why, open))
 	}
 	return page.String()
