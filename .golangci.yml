@@ -64,6 +64,11 @@ linters:
           deny:
             - pkg: github.com/rpp-project/rpp/internal/pipeline
               desc: imports point one way, from cli to pipeline to the rest
+        a-plan-by-hand-keeps-nothing:
+          list-mode: lax
+          files: ["**/internal/byhand/**"]
+          deny:
+            - {pkg: github.com/rpp-project/rpp/internal/records, desc: a plan by hand must never become one that can be applied}
         gate-is-pure:
           list-mode: lax
           files: ["**/internal/gate/**", "!$test"]
@@ -86,7 +91,7 @@ linters:
             - {pkg: github.com/rpp-project/rpp/internal/role, desc: *independent}
         rpp-is-small:
           list-mode: lax
-          files: ["$all", "!$test", "!**/internal/lab/**", "!**/cmd/rpp-lab/**"]
+          files: ["$all", "!$test", "!**/internal/lab/**", "!**/cmd/rpp-lab/**", "!**/bench/**"]
           deny:
             - pkg: github.com/rpp-project/rpp/internal/lab
               desc: the binary that holds credentials contains no stand-ins

@@ -62,10 +62,10 @@ func run() error {
 // runParts runs the named benchmarks, or all of them.
 func (b *bench) runParts(ctx context.Context, names []string) error {
 	parts := map[string]func(context.Context) error{
-		"affected": b.affectedAtScale, "plan": b.planAgainstBare, "jobs": b.ownTime, "large": b.largePlan,
+		"affected": b.affectedAtScale, "plan": b.planAgainstBare, "jobs": b.ownTime, "monorepo": b.ownTimeInMonorepo, "large": b.largePlan,
 	}
 	if len(names) == 0 {
-		names = []string{"affected", "plan", "jobs", "large"}
+		names = []string{"affected", "plan", "jobs", "monorepo", "large"}
 	}
 	for _, name := range names {
 		part, known := parts[name]

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func run() (int, error) {
 	if timed.Program != "rpp" {
 		timed.Start = timed.Start.Add(-ownCPU())
 	}
-	cmd := exec.Command(filepath.Join(programs, timed.Program), timed.Args...)
+	cmd := exec.CommandContext(context.Background(), filepath.Join(programs, timed.Program), timed.Args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := cmd.Start(); err != nil {
 		return 0, err
@@ -52,7 +53,7 @@ func run() (int, error) {
 	timed.End = time.Now()
 	timed.CPU, timed.Megabytes = cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), <-peak
 	timed.Wrapper = ownCPU()
-	conn, err := net.Dial("udp", collector)
+	conn, err := new(net.Dialer).DialContext(context.Background(), "udp", collector)
 	if err != nil {
 		return 0, err
 	}
