@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"github.com/spf13/cobra"
 
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -42,41 +43,61 @@ func checkCommand() *cobra.Command {
 		},
 		RunE: work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
 	}
-	addRegistryFlag(cmd, &options.registry)
+	options.addCheckoutFlags(cmd)
 	cmd.Flags().StringSliceVar(&options.workspaces, "workspace", nil, "a workspace to check; repeat it for more (default: all of this repository's)")
-	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository, as OWNER/NAME (default: the origin remote, or the registry's only repository)")
 	addChoiceFlag(cmd, &options.only, "only", "run one check", append(check.Names(), check.Semgrep, check.Policy)...)
 	cmd.Flags().StringVar(&options.plan, "plan", "", "a `file` with the output of terraform show -json, for the policies")
-	addFormatFlag(cmd, &options.format)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("workspace", completeWorkspaces))
 	return cmd
 }
 
-func (o checkOptions) run(cmd *cobra.Command) error {
+// addCheckoutFlags adds the flags that rpp plan has too.
+func (o *checkOptions) addCheckoutFlags(cmd *cobra.Command) {
+	addRegistryFlag(cmd, &o.registry)
+	cmd.Flags().StringVar(&o.repo, "repo", "", "this repository, as OWNER/NAME (default: the origin remote, or the registry's only repository)")
+	addFormatFlag(cmd, &o.format)
+}
+
+// checkout is a working tree, and the workspaces that were chosen in it.
+type checkout struct {
+	registry   *registry.Registry
+	rules      registry.Rules
+	tree       fs.FS
+	workspaces []*registry.Workspace
+}
+
+// open gives the workspaces that it could find, even with an error.
+func (o checkOptions) open(cmd *cobra.Command) (checkout, diag.List) {
 	// The registry's warnings are for its keepers, who see them in `rpp registry validate`.
 	reg, problems := registry.Load(o.registry)
 	rules, unread := registry.LoadRules(o.registry)
 	if problems = append(problems, unread...); problems.HasErrors() {
-		return printDiagnostics(cmd, o.format, problems, "")
+		return checkout{}, problems
 	}
-	checkout, err := git.Open(cmd.Context(), ".")
+	repo, err := git.Open(cmd.Context(), ".")
 	if err != nil {
-		problem := diag.Errorf(diag.Place{}, "%v", err).WithFix("Run rpp check inside the repository that holds the Terraform code.")
-		return printDiagnostics(cmd, o.format, diag.List{problem}, "")
+		return checkout{}, diag.List{diag.Errorf(diag.Place{}, "%v", err).WithFix("Run %s inside the repository that holds the Terraform code.", cmd.CommandPath())}
 	}
-	defer checkout.Close()
-	tree, err := check.WorkingTree(cmd.Context(), checkout)
+	defer repo.Close()
+	tree, err := check.WorkingTree(cmd.Context(), repo)
 	if err != nil {
-		return err
+		return checkout{}, diag.List{diag.Errorf(diag.Place{}, "%v", err)}
 	}
+	workspaces, problems := o.choose(reg, o.thisRepo(cmd.Context(), repo, reg))
+	return checkout{reg, rules, tree, workspaces}, problems
+}
+
+func (o checkOptions) run(cmd *cobra.Command) error {
+	at, found := o.open(cmd)
 	var only []check.Name
 	if o.only != "" {
 		only = append(only, o.only)
 	}
-	workspaces, found := o.choose(reg, o.thisRepo(cmd.Context(), checkout, reg))
+	workspaces := at.workspaces
 	for _, workspace := range workspaces {
-		found = append(found, check.Code(tree, reg, workspace, only...)...)
-		found = append(found, o.central(cmd.Context(), tree, workspace, rules)...)
+		found = append(found, check.Code(at.tree, at.registry, workspace, only...)...)
+		found = append(found, o.version(at.tree, workspace)...)
+		found = append(found, o.central(cmd.Context(), at.tree, workspace, at.rules)...)
 	}
 	allClear := fmt.Sprintf("%d workspaces pass.", len(workspaces))
 	if len(workspaces) == 1 {
@@ -86,7 +107,7 @@ func (o checkOptions) run(cmd *cobra.Command) error {
 }
 
 // thisRepo is empty when nothing tells which repository the checkout is.
-func (o checkOptions) thisRepo(ctx context.Context, checkout *git.Repo, reg *registry.Registry) registry.Repo {
+func (o checkOptions) thisRepo(ctx context.Context, clone *git.Repo, reg *registry.Registry) registry.Repo {
 	if o.repo != "" {
 		return registry.NewRepo(o.repo)
 	}
@@ -98,7 +119,7 @@ func (o checkOptions) thisRepo(ctx context.Context, checkout *git.Repo, reg *reg
 	if repos = slices.Compact(repos); len(repos) == 1 {
 		return repos[0]
 	}
-	url, err := checkout.OriginURL(ctx)
+	url, err := clone.OriginURL(ctx)
 	if err != nil {
 		return ""
 	}
@@ -118,9 +139,9 @@ func (o checkOptions) choose(reg *registry.Registry, repo registry.Repo) (chosen
 	for _, typed := range o.workspaces {
 		switch workspace := reg.Find(strings.TrimSpace(typed)); {
 		case workspace == nil:
-			refuse(suggestWorkspace(reg, typed), "the registry has no workspace %q", typed)
+			refuse(reg.Suggest(typed, "Use a name that the registry has under workspaces."), "the registry has no workspace %q", typed)
 		case repo != "" && workspace.Repo != repo:
-			refuse("Run rpp check in that repository, or name this one with --repo.", "%s is in %s, and this is %s", workspace.Name, workspace.Repo, repo)
+			refuse("Run this in that repository, or name this one with --repo.", "%s is in %s, and this is %s", workspace.Name, workspace.Repo, repo)
 		case !slices.Contains(chosen, workspace):
 			chosen = append(chosen, workspace)
 		}
@@ -136,12 +157,15 @@ func (o checkOptions) choose(reg *registry.Registry, repo registry.Repo) (chosen
 	return chosen, problems
 }
 
-func suggestWorkspace(reg *registry.Registry, typed string) string {
-	fix, best := "Register it, or leave --workspace out to check all of this repository's.", 0.5
-	for _, workspace := range reg.All() {
-		if score := levenshtein.Match(strings.ToLower(typed), strings.ToLower(string(workspace.Name)), nil); score > best {
-			fix, best = fmt.Sprintf("Did you mean %s?", workspace.Name), score
-		}
+// version reports a choice of the engine's version that would stop a plan.
+func (o checkOptions) version(tree fs.FS, workspace *registry.Workspace) diag.List {
+	if o.only != "" {
+		return nil
 	}
-	return fix
+	var problem diag.Diagnostic
+	if _, err := engine.WantedVersion(tree, workspace); !errors.As(err, &problem) {
+		return nil
+	}
+	problem.Check = "engine"
+	return diag.List{problem}
 }

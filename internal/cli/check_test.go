@@ -58,7 +58,7 @@ func TestCheckOnAWorkingTree(t *testing.T) {
 	expect("--repo Acme/Infra", exitGood, "2 workspaces pass")
 	expect("--repo acme/other", exitFailed, "no workspace in")
 	expect("--workspace Storage-Prod --only backend --format json", exitGood, `"diagnostics": []`)
-	expect("--workspace storage-prd", exitFailed, "Did you mean storage-prod?")
+	expect("--workspace storage-prd", exitFailed, `Did you mean "storage-prod"?`)
 	expect("--workspace storage-prod --only guard --plan plan.json", exitUsage, "only the policies")
 	expect("--workspace storage-prod --plan missing.json", exitFailed, "show -json")
 	expect("--only nothing", exitUsage, "backend")
@@ -70,6 +70,10 @@ func TestCheckOnAWorkingTree(t *testing.T) {
 	write("prod/override.tf", local)
 	write("prod/.terraform/environment", "other")
 	expect("", exitGood, "2 workspaces pass")
+
+	write("test/.terraform-version", "# pinned\nnewest\n")
+	expect("", exitFailed, "test/.terraform-version:2: error: this is not the name of a release")
+	expect("--only guard", exitGood, "2 workspaces pass")
 
 	write("test/new_override.tf", local)
 	expect("", exitFailed, "test/new_override.tf:2")

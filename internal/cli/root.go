@@ -43,15 +43,14 @@ func work(body func(cmd *cobra.Command, args []string) error) func(*cobra.Comman
 
 // group makes a command that only holds others. Without one of them it is wrong usage.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cmd.PrintErr(cmd.UsageString() + "\n")
-			return errors.New("a command is needed")
-		},
-	}
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: needsCommand}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+func needsCommand(cmd *cobra.Command, _ []string) error {
+	cmd.PrintErr(cmd.UsageString() + "\n")
+	return errors.New("a command is needed")
 }
 
 // Main runs one command line and gives its exit status.
@@ -61,12 +60,18 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	defer stop()
 
 	root := group("rpp", "Plan and apply Terraform from pull requests, under rules that no repository can change",
-		affectedCommand(), auditCommand(), checkCommand(), doctorCommand(), iamCommand(), initCommand(), registryCommand(), jobCommand(), versionCommand())
+		affectedCommand(), auditCommand(), checkCommand(), doctorCommand(), iamCommand(), initCommand(),
+		planCommand(), applyCommand(), registryCommand(), jobCommand(), versionCommand())
 	root.Version = version.Number
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	// Cobra's own would answer an unknown shell with its help, and succeed.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = needsCommand
+	}
 
 	cmd, err := root.ExecuteContextC(ctx)
 	var located diag.Diagnostic

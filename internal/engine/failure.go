@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -27,7 +28,8 @@ func (f *Failure) Unwrap() error { return f.cause }
 func failure(ctx context.Context, command, stderr string, cause error) *Failure {
 	output := strings.TrimSpace(stderr)
 	if output == "" {
-		output = strings.TrimSpace(cause.Error())
+		// The error that tfexec gives for a command cancelled as it starts panics when asked for its text.
+		output = strings.TrimSpace(cmp.Or(ctx.Err(), cause).Error())
 	}
 	return &Failure{Command: command, Output: output, cause: errors.Join(cause, ctx.Err())}
 }
@@ -44,6 +46,7 @@ func (s *Session) run(ctx context.Context, command string, do func(*tfexec.Terra
 func (s *Session) runAs(ctx context.Context, command string, spec sandbox.Spec, do func(*tfexec.Terraform) error) error {
 	var stderr strings.Builder
 	err := confined(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
+		tf.SetStdout(progressOf(ctx, command))
 		tf.SetStderr(&stderr)
 		return do(tf)
 	})

@@ -1,0 +1,109 @@
+package byhand
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/role"
+	"github.com/rpp-project/rpp/internal/secret"
+)
+
+const (
+	identityTimeout = 20 * time.Second
+	signInFix       = "Sign in, as with `aws sso login`, and set AWS_PROFILE. Or put keys in the environment."
+)
+
+// signIn finds the person's credentials, and says whose they are. rpp does this, and not the engine, which cannot see
+// the person's files.
+func (p *planning) signIn(ctx context.Context) (aws.Config, error) {
+	p.say("Finding your AWS credentials")
+	own, _, err := p.load(ctx, "")
+	if err != nil {
+		return own, diag.Errorf(diag.Place{}, "no AWS credentials: %v", err).WithFix(signInFix)
+	}
+	ctx, cancel := context.WithTimeout(ctx, identityTimeout)
+	defer cancel()
+	who, err := sts.NewFromConfig(own).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return own, diag.Errorf(diag.Place{}, "AWS did not confirm your credentials: %v", err).WithFix(signInFix)
+	}
+	p.say("  you are %s", aws.ToString(who.Arn))
+	return own, nil
+}
+
+// load follows the SDK's default chain, or one profile.
+func (p *planning) load(ctx context.Context, profile string) (aws.Config, aws.Credentials, error) {
+	own, err := config.LoadDefaultConfig(ctx, config.WithRegion(p.Workspace.State.Region), config.WithSharedConfigProfile(profile))
+	if err != nil {
+		return own, aws.Credentials{}, err
+	}
+	held, err := own.Credentials.Retrieve(ctx)
+	p.secrets.Add(held.SecretAccessKey, held.SessionToken)
+	return own, held, err
+}
+
+// lend gives the engine the person's credentials and profiles, and the plan's secrets.
+func (p *planning) lend(ctx context.Context, own aws.Config, endpoint *role.Endpoint, to *engine.Session) error {
+	session, err := role.Own(ctx, own)
+	if err != nil {
+		return err
+	}
+	p.secrets.Add(endpoint.Env()[role.EndpointTokenVariable])
+	endpoint.Serve(session)
+	secrets, err := secret.ForPhase(ctx, own, p.Workspace, registry.Plan)
+	if err != nil {
+		return explain(err).WithFix("Check that the secret exists, and that your credentials may read it.")
+	}
+	p.secrets.Add(slices.Collect(maps.Values(secrets))...)
+	to.SetSecrets(secrets)
+	return to.ShareCredentials(p.profiles(ctx))
+}
+
+// profiles gives a credentials file with the person's own profile for each that the registry lists. One that fails is
+// only a warning, since a backend block may be all that names it.
+func (p *planning) profiles(ctx context.Context) string {
+	var file strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(p.Workspace.Profiles)) {
+		_, held, err := p.load(ctx, name)
+		if errors.As(err, new(config.SharedConfigProfileNotExistError)) {
+			err = errors.New("your AWS configuration does not have it")
+		}
+		if err != nil {
+			p.passes(diag.List{diag.Warningf(diag.Place{}, "the code cannot use the profile %q: %v", name, err).
+				WithFix("Define it, or sign in to it. In the pipeline it stands for %s.", p.Workspace.Profiles[name].Plan)})
+			continue
+		}
+		fmt.Fprintf(&file, "[%s]\naws_access_key_id = %s\naws_secret_access_key = %s\naws_session_token = %s\n",
+			name, held.AccessKeyID, held.SecretAccessKey, held.SessionToken)
+	}
+	return file.String()
+}
+
+// privateModules lends the person's GitHub token, if there is one, to a command that starts no provider.
+func (p *planning) privateModules(ctx context.Context, session *engine.Session) error {
+	token := os.Getenv("GH_TOKEN")
+	if token == "" {
+		return nil
+	}
+	p.secrets.Add(token)
+	server, err := url.Parse(cmp.Or(os.Getenv("GITHUB_SERVER_URL"), "https://github.com"))
+	if err != nil || server.Host == "" {
+		return diag.Errorf(diag.Place{}, "GITHUB_SERVER_URL is not an address").WithFix("Write it as https://HOST, or unset it.")
+	}
+	return session.GetModules(ctx, engine.GitAccess{Server: server, Token: token})
+}

@@ -1,0 +1,122 @@
+package byhand
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfstate"
+)
+
+// engineCache is the one thing that outlasts a plan by hand.
+func engineCache() (string, error) {
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "rpp", "engines"), err
+}
+
+func (p *planning) mirror() registry.Mirror {
+	if p.Registry.Pipeline == nil {
+		return registry.Mirror{}
+	}
+	return p.Registry.Pipeline.Mirror
+}
+
+// open copies the working tree into the options' Root, and readies the engine there.
+func (p *planning) open(ctx context.Context, own aws.Config, options engine.Options) (*engine.Session, error) {
+	if err := copyTree(ctx, engine.CodeDir(options.Root), p.Code); err != nil {
+		return nil, fmt.Errorf("copy the working tree: %w", err)
+	}
+	options.Workspace, options.Mirror = p.Workspace, p.mirror()
+	unwritten, err := p.lacksCLIState(ctx, own)
+	if err != nil {
+		return nil, diag.Errorf(diag.Place{}, "%v", err).WithFix("Use credentials that may read the state of %s: set AWS_PROFILE.", p.Workspace.Name)
+	}
+	if !unwritten {
+		return engine.Open(ctx, options)
+	}
+	p.passes(diag.List{diag.Warningf(diag.Place{}, "the CLI workspace %q has no state yet, so this plan starts from an empty one and writes none", p.Workspace.State.CLIWorkspace)})
+	return engine.OpenWithoutState(options)
+}
+
+func (p *planning) lacksCLIState(ctx context.Context, own aws.Config) (bool, error) {
+	if p.Workspace.State.CLIWorkspace == "" {
+		return false, nil
+	}
+	exists, err := tfstate.Open(own, p.Workspace.State).Exists(ctx)
+	return !exists, err
+}
+
+func (p *planning) remove(root string) {
+	if err := engine.Remove(root); err != nil {
+		p.passes(diag.List{diag.Errorf(diag.Place{}, "cannot remove the plan's folder: %v", err).WithFix("Remove %s yourself: it holds secrets in the clear.", root)})
+	}
+}
+
+// copyTree copies what git could commit: files, with git's two modes, and links as links. os.CopyFS would stop at a
+// socket, and not at an interrupt.
+func copyTree(ctx context.Context, dir string, tree fs.FS) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	to, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	own, err := os.Stat(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err := errors.Join(err, ctx.Err()); err != nil || name == "." {
+			return err
+		}
+		info, err := entry.Info()
+		switch {
+		case err != nil:
+			return err
+		// TMPDIR may lie in the checkout.
+		case os.SameFile(info, own):
+			return fs.SkipDir
+		case info.IsDir():
+			return to.Mkdir(name, 0o755)
+		case info.Mode().IsRegular():
+			return copyFile(to, tree, name, info.Mode())
+		case info.Mode()&fs.ModeSymlink == 0:
+			return nil
+		}
+		target, err := fs.ReadLink(tree, name)
+		if err != nil {
+			return err
+		}
+		return to.Symlink(target, name)
+	})
+}
+
+func copyFile(to *os.Root, tree fs.FS, name string, mode fs.FileMode) error {
+	source, err := tree.Open(name)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	file, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	// An archive made during a plan records modes.
+	inGit := fs.FileMode(0o644)
+	if mode&0o100 != 0 {
+		inGit = 0o755
+	}
+	_, err = io.Copy(file, source)
+	return errors.Join(err, file.Chmod(inGit), file.Close())
+}
