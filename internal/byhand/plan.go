@@ -40,6 +40,8 @@ type planning struct {
 	Request
 	result  Result
 	secrets *change.Redactor
+	// stateless is set for a CLI workspace that has no state in the bucket.
+	stateless bool
 }
 
 // Plan runs the checks and the plan. Whatever stops it is an error among the result's diagnostics.
@@ -112,6 +114,12 @@ func (p *planning) run(ctx context.Context, session *engine.Session) error {
 	// The pipeline refuses a plan whose files cannot travel to the apply.
 	if _, err := session.Made(); err != nil {
 		return err
+	}
+	// The engine falls back to the default CLI workspace when it cannot list the one that was selected.
+	if !p.stateless {
+		if err := session.CheckEmbedded(); err != nil {
+			return fmt.Errorf("this is not the plan that the pipeline would make: %w", err)
+		}
 	}
 	p.say("Reading the plan")
 	shown, err := session.Show(ctx)

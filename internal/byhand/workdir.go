@@ -36,11 +36,11 @@ func (p *planning) open(ctx context.Context, own aws.Config, options engine.Opti
 		return nil, fmt.Errorf("copy the working tree: %w", err)
 	}
 	options.Workspace, options.Mirror = p.Workspace, p.mirror()
-	unwritten, err := p.lacksCLIState(ctx, own)
-	if err != nil {
+	var err error
+	if p.stateless, err = p.lacksCLIState(ctx, own); err != nil {
 		return nil, diag.Errorf(diag.Place{}, "%v", err).WithFix("Use credentials that may read the state of %s: set AWS_PROFILE.", p.Workspace.Name)
 	}
-	if !unwritten {
+	if !p.stateless {
 		return engine.Open(ctx, options)
 	}
 	p.passes(diag.List{diag.Warningf(diag.Place{}, "the CLI workspace %q has no state yet, so this plan starts from an empty one and writes none", p.Workspace.State.CLIWorkspace)})
