@@ -50,7 +50,7 @@ variable "key" {
   sensitive = true
 }
 -- login/app/notes.tf --
-# Only rpp knows that this is a secret: cobalt-meadow
+# Only rpp knows what cobalt-meadow is.
 -- login/app/terraform.tfvars --
 phrase = <<EOT
 amber-falcon
