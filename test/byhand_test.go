@@ -197,7 +197,7 @@ func TestPlanByHandRunsTheGuardAndThePolicies(t *testing.T) {
 		l.run("plan app", status, "module.remote.terraform_data.x will be created", "nothing may be made", "dry_run did not run")
 	}
 	module.release(gittest.Files{"main.tf": "data \"terraform_remote_state\" \"theirs\" {\n  backend = \"s3\"\n  config  = { bucket = \"acme-tfstate\", key = \"dns.tfstate\" }\n}\n"})
-	l := newLaptop(t, module.scenario(""))
+	l := newLaptop(t, module.scenario())
 	l.call(module)
 	l.run("plan app", 1, "read_state")
 }
@@ -215,7 +215,7 @@ func TestPlanByHandDownloadsAPrivateModule(t *testing.T) {
 	}))
 	t.Cleanup(private.Close)
 	module.url = private.URL
-	l := newLaptop(t, module.scenario(""))
+	l := newLaptop(t, module.scenario())
 	l.call(module)
 	l.run("plan app", 1, "set GH_TOKEN")
 	l.env = append(l.env, "GH_TOKEN=my-own-token", "GITHUB_SERVER_URL="+private.URL)

@@ -34,8 +34,8 @@ func (m remoteModule) release(files gittest.Files) {
 }
 
 // scenario has a change, `call`, that calls the module, under a registry that allows it and whatever else is given.
-func (m remoteModule) scenario(allow string) string {
-	return registryWith(fmt.Sprintf("allow: {modules: [%q], %s}", "git::"+m.url, allow)) +
+func (m remoteModule) scenario() string {
+	return registryWith(fmt.Sprintf("allow: {modules: [%q]}", "git::"+m.url)) +
 		fmt.Sprintf("-- call/app/call.tf --\nmodule \"remote\" {\n  source = \"git::%s/.git?ref=v1.0.0\"\n}\n", m.url)
 }
 
@@ -54,7 +54,7 @@ data "terraform_remote_state" "theirs" {
   backend = "s3"
   config  = { bucket = "acme-tfstate", key = "dns.tfstate", region = "us-east-1" }
 }`})
-	start(t, module.scenario(""), lab.Options{}).do(
+	start(t, module.scenario(), lab.Options{}).do(
 		"open app-dev call",
 		"expect status 1 rpp/plan failure",
 		"expect says 1 app/call.tf",
@@ -68,7 +68,7 @@ func TestProvisionerInDownloadedModuleMakesEveryFileAnInput(t *testing.T) {
 resource "terraform_data" "x" {
   provisioner "local-exec" { command = "true" }
 }`})
-	start(t, module.scenario("")+"-- script/tools/run.sh --\ntrue\n", lab.Options{}).do(
+	start(t, module.scenario()+"-- script/tools/run.sh --\ntrue\n", lab.Options{}).do(
 		"open app-dev call",
 		"expect says 1 provisioner",
 		"review app-lead 1 approve",

@@ -89,11 +89,17 @@ output "seen" {
 	}
 }
 
-// git would take the workspace's folder for a repository, and obey its settings while it has the token.
+// git would take the workspace's folder for a repository, and obey its settings, perhaps while it has the token.
 func TestCommittedGitSettingsAreIgnored(t *testing.T) {
 	t.Parallel()
+	t.Run("with the App", func(t *testing.T) { ignoresCommittedGitSettings(t, withApp, "success") })
+	t.Run("without", func(t *testing.T) { ignoresCommittedGitSettings(t, "", "failure") })
+}
+
+func ignoresCommittedGitSettings(t *testing.T, app, status string) {
+	t.Parallel()
 	spy, reached := countingServer(t, "/")
-	r := startAsGitHubCom(t, registryWith("allow: {modules: [github.com/acme/inner]}")+withApp+`-- bare/app/main.tf --
+	r := startAsGitHubCom(t, registryWith("allow: {modules: [github.com/acme/inner]}")+app+`-- bare/app/main.tf --
 module "m" {
   source = "github.com/acme/inner"
 }
@@ -108,7 +114,7 @@ ref: refs/heads/main
 [url "`+spy+`/?"]
   insteadOf = https://github.com/
 `, neighbour("inner", leaf))
-	if r.do("open app-dev bare", "expect status 1 rpp/plan success"); reached.Load() > 0 {
+	if r.do("open app-dev bare", "expect status 1 rpp/plan "+status); reached.Load() > 0 {
 		t.Error("git obeyed the commit's settings")
 	}
 }

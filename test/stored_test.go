@@ -21,7 +21,7 @@ func TestModuleWhoseTagMovesAfterThePlan(t *testing.T) {
 resource "terraform_data" "x" {
   provisioner "local-exec" { command = "sh ${path.module}/run.sh" }
 }`})
-	r := start(t, module.scenario(""), lab.Options{})
+	r := start(t, module.scenario(), lab.Options{})
 	r.do("open app-dev call", "open app-dev call", "review app-lead 1 approve", "review app-lead 2 approve")
 	module.release(gittest.Files{"run.sh": "echo script-swapped-later\n"})
 	r.do(

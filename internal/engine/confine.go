@@ -37,6 +37,7 @@ func (s *Session) confinement(command string) (sandbox.Spec, error) {
 	switch command {
 	case "init":
 		spec.Write = append(spec.Write, CodeDir(s.root))
+		maps.Copy(spec.Env, gitEnvironment())
 	case "plan":
 		spec.Write = append(spec.Write, CodeDir(s.root), s.planPath())
 		maps.Copy(spec.Env, s.placeholders)

@@ -60,8 +60,6 @@ const (
 func (a GitAccess) environment() map[string]string {
 	server, host := a.Server.Scheme+"://"+a.Server.Host, a.Server.Hostname()
 	settings := [][2]string{
-		// A commit can make its own folder look like a bare repository, whose settings would run a program.
-		{"safe.bareRepository", "explicit"},
 		// An empty helper drops the runner's own, which could store the token.
 		{"credential.helper", ""},
 	}
@@ -71,7 +69,16 @@ func (a GitAccess) environment() map[string]string {
 	for _, overSSH := range []string{"git@" + host + ":", "ssh://git@" + host + "/", "ssh://git@" + host + ":22/", "ssh://" + host + "/"} {
 		settings = append(settings, [2]string{"url." + server + "/.insteadOf", overSSH})
 	}
-	env := map[string]string{helperVariable: a.Token, "GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": strconv.Itoa(len(settings))}
+	env := gitEnvironment(settings...)
+	env[helperVariable] = a.Token
+	return env
+}
+
+// gitEnvironment configures the git that downloads modules.
+func gitEnvironment(settings ...[2]string) map[string]string {
+	// A commit can make its own folder look like a bare repository, whose settings would run a program.
+	settings = append(settings, [2]string{"safe.bareRepository", "explicit"})
+	env := map[string]string{"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": strconv.Itoa(len(settings))}
 	for i, setting := range settings {
 		env["GIT_CONFIG_KEY_"+strconv.Itoa(i)], env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)] = setting[0], setting[1]
 	}
