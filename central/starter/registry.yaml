@@ -17,7 +17,7 @@ pipeline:
 
 # Any field of a workspace. {name}, {team} and {dir} are filled in for each.
 defaults:
-  engine_version: "~> 1.11"      # rpp installs it: GitHub's runners have no Terraform.
+  # engine_version: "~> 1.11"    # Without it, each root's .terraform-version or required_version chooses.
   checks:                        # Each is block, advise or off. The rules are in checks/.
     policy: block
     semgrep: advise

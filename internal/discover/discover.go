@@ -32,14 +32,12 @@ type Result struct {
 
 // Workspace is a draft of one entry. A value that the code does not give is empty.
 type Workspace struct {
-	Name   registry.WorkspaceName `json:"name"`
-	Dir    string                 `json:"dir"`
-	Team   registry.TeamName      `json:"team"`
-	State  registry.State         `json:"state"`
-	Engine registry.Engine        `json:"engine"`
-	// EngineVersion is the root's required_version.
-	EngineVersion string   `json:"engine_version,omitempty"`
-	VarFiles      []string `json:"var_files,omitempty"`
+	Name     registry.WorkspaceName `json:"name"`
+	Dir      string                 `json:"dir"`
+	Team     registry.TeamName      `json:"team"`
+	State    registry.State         `json:"state"`
+	Engine   registry.Engine        `json:"engine"`
+	VarFiles []string               `json:"var_files,omitempty"`
 	// BackendFiles are the files for -backend-config that gave the state.
 	BackendFiles []string       `json:"backend_files,omitempty"`
 	Allow        registry.Allow `json:"allow,omitzero"`
@@ -47,6 +45,8 @@ type Workspace struct {
 	// UnsetVars and UnsetSecrets are required, and no file gives them a value.
 	UnsetVars    []string `json:"unset_vars,omitempty"`
 	UnsetSecrets []string `json:"unset_secrets,omitempty"`
+	// ephemeral are the secrets that an apply needs again.
+	ephemeral []string
 	// Gaps names the fields to fill in.
 	Gaps []Field `json:"gaps"`
 	// Notes say what to confirm.

@@ -117,13 +117,13 @@ func TestDrafts(t *testing.T) {
 			files{"net/main.tf": s3(address("net"), "assume_role = { role_arn = "+role+" }", `profile = "ops"`), "app/main.tf": s3(address("app")) +
 				"provider \"aws\" {\n assume_role {\n role_arn = " + role + "\n}\n}\n" + `module "m" { source = "acme/vpc/aws" }` +
 				"\ndata \"terraform_remote_state\" \"n\" {\n backend = \"s3\"\n config = {\n" + address("net") + "}\n}\n" +
-				"variable \"size\" {}\nvariable \"db_password\" {}"},
+				"variable \"size\" {}\nvariable \"db_password\" { sensitive = true }\nvariable \"token\" { ephemeral = true }"},
 			[]string{"infra-app states/app []", "infra-net states/net []"},
-			[]string{"- acme/vpc/aws", "- infra-net", "ops:", "TF_VAR_db_password", "<fill in: size>"},
+			[]string{"- acme/vpc/aws", "- infra-net", "ops:", "TF_VAR_db_password", "Nothing chooses", "<fill in: size>"},
 		},
 		"OpenTofu": {
 			files{"main.tofu": s3(`bucket = local.b`, `key = "k"`) + "locals { b = \"states\" }\nterraform { required_version = \"~> 1.8.0\" }"},
-			[]string{"infra states/k []"}, []string{"engine: opentofu", "engine_version: ~> 1.8.0", "a lock table"},
+			[]string{"infra states/k []"}, []string{"engine: opentofu", "a lock table"},
 		},
 		"names": {
 			files{"a-b/main.tf": s3(address("1")), "a/b/main.tf": s3(address("2")), "é/main.tf": s3(address("3"))},

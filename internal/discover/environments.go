@@ -11,6 +11,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
@@ -141,10 +142,16 @@ func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace
 	case usesCLI, env.byVarFile && w.State.Key != "" && w.State.Bucket != "":
 		w.addGap(CLIWorkspace)
 	}
-	w.setVersion(root)
+	w.checkVersion(root)
+	if wanted, err := engine.WantedVersion(t.fsys, run); wanted == "" && err == nil {
+		w.Notes = append(w.Notes, "Nothing chooses the engine's version. Set engine_version, here or in defaults.")
+	}
 	for _, name := range tfcode.UnsetVariables(t.fsys, root, run) {
 		if root.Variables[name].Sensitive || secretName.MatchString(name) {
 			w.UnsetSecrets = append(w.UnsetSecrets, name)
+			if root.Ephemeral()[name] {
+				w.ephemeral = append(w.ephemeral, name)
+			}
 			w.addGap(Secrets)
 		} else {
 			w.UnsetVars = append(w.UnsetVars, name)

@@ -3,12 +3,11 @@ package discover
 import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
-	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// setVersion follows the root's required_version.
-func (w *Workspace) setVersion(root *tfcode.Module) {
+// checkVersion looks at the root's required_version. It is not copied, since the registry's would hide a version file.
+func (w *Workspace) checkVersion(root *tfcode.Module) {
 	required := engine.Required(root)
 	switch {
 	case required.TooOld():
@@ -16,8 +15,5 @@ func (w *Workspace) setVersion(root *tfcode.Module) {
 			WithFix("Upgrade the root and its state by hand first."))
 	case required.NeedsLockTable() && w.State.DynamoDBTable == "":
 		w.addGap(LockTable)
-	}
-	if registry.Flaw("workspaces.*.engine_version", required.Text) == "" {
-		w.EngineVersion = required.Text
 	}
 }

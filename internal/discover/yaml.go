@@ -84,7 +84,6 @@ func (w *Workspace) entry(repo registry.Repo) *yaml.Node {
 	if w.Engine != registry.Terraform {
 		entry.set("engine", text(w.Engine))
 	}
-	entry.set("engine_version", text(w.EngineVersion))
 	s := w.State
 	state := newMap().set("bucket", text(s.Bucket)).set("key", text(s.Key)).set("region", text(s.Region)).set("kms_key", text(s.KMSKey)).
 		set("workspace_key_prefix", text(s.WorkspaceKeyPrefix)).set("dynamodb_table", text(s.DynamoDBTable)).set("cli_workspace", text(s.CLIWorkspace))
@@ -94,9 +93,12 @@ func (w *Workspace) entry(repo registry.Repo) *yaml.Node {
 	if w.lacks(LockTable) {
 		state.set("dynamodb_table", text(gap("a lock table")), "Before version 1.10, only a table can lock the state.")
 	}
-	vars, secrets, profiles := newMap(), newMap(), newMap()
+	vars, secrets, applySecrets, profiles := newMap(), newMap(), newMap(), newMap()
 	for _, name := range w.UnsetSecrets {
 		secrets.set("TF_VAR_"+name, text(gap("the secret's ARN")))
+	}
+	for _, name := range w.ephemeral {
+		applySecrets.set("TF_VAR_"+name, text(gap("the secret's ARN")))
 	}
 	for _, name := range w.UnsetVars {
 		vars.set(gap(name), text("its value"))
@@ -106,7 +108,7 @@ func (w *Workspace) entry(repo registry.Repo) *yaml.Node {
 	}
 	return entry.set("state", state.Node).set("var_files", list(w.VarFiles)).
 		set("vars", vars.Node, "No file sets these. Write each as NAME: VALUE, or move it to secrets as TF_VAR_NAME.").
-		set("secrets", newMap().set("plan", secrets.Node).set("apply", secrets.Node).Node).
+		set("secrets", newMap().set("plan", secrets.Node).set("apply", applySecrets.Node).Node).
 		set("profiles", profiles.Node).set("allow", w.allowEntry()).Node
 }
 
