@@ -133,9 +133,14 @@ func (s *Session) runDirect(ctx context.Context, stdin io.Reader, stdout io.Writ
 	if err != nil {
 		return err
 	}
+	return s.runDirectAs(ctx, spec, sandbox.Call{Args: args, Stdin: stdin, Stdout: stdout})
+}
+
+func (s *Session) runDirectAs(ctx context.Context, spec sandbox.Spec, call sandbox.Call) error {
 	var stderr strings.Builder
-	if err := spec.Run(ctx, sandbox.Call{Args: args, Dir: s.onDisk("."), Stdin: stdin, Stdout: stdout, Stderr: &stderr}); err != nil {
-		return failure(ctx, args[0], stderr.String(), err)
+	call.Dir, call.Stderr = s.onDisk("."), &stderr
+	if err := spec.Run(ctx, call); err != nil {
+		return failure(ctx, call.Args[0], stderr.String(), err)
 	}
 	return nil
 }

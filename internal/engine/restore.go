@@ -10,8 +10,6 @@ import (
 	"os"
 	"path"
 
-	"github.com/hashicorp/terraform-exec/tfexec"
-
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -30,9 +28,7 @@ func (s *Session) Restore(ctx context.Context, plan []byte, files Files) error {
 	}
 	spec.Network = sandbox.Network{}
 	// Without -upgrade, init takes only the versions and checksums of the lock file.
-	return s.runAs(ctx, "init", spec, func(tf *tfexec.Terraform) error {
-		return tf.Init(ctx, tfexec.Backend(false), tfexec.Get(false))
-	})
+	return s.runDirectAs(ctx, spec, sandbox.Call{Args: []string{"init", "-no-color", "-input=false", "-backend=false", "-get=false"}})
 }
 
 func (s *Session) unpack(files Files) error {

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/engine"
@@ -21,6 +23,7 @@ func (j *Job) Apply(ctx context.Context, names []string) error {
 		a := &applying{Job: j, workspace: workspace, attempt: records.Attempt{
 			ID: j.run.NewID(), PullRequest: j.runner.Event.PullRequest, Workspace: workspace.Name, Run: j.run,
 		}}
+		defer a.tidying.Wait()
 		if err := a.carryOut(ctx); err != nil {
 			a.attempt.Outcome, a.attempt.Refusals = records.Refused, j.asRefusals(err)
 		}
@@ -37,6 +40,8 @@ type applying struct {
 	attempt   records.Attempt
 	// lock is set once it is taken.
 	lock *heldLock
+	// tidying removes the workdir while the end is recorded.
+	tidying sync.WaitGroup
 }
 
 // carryOut sets the attempt's outcome. An error means that nothing was changed.
@@ -66,14 +71,16 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := checksPass(check.Code(tree, a.registry(), a.workspace)); err != nil {
-		return err
-	}
+	// Opening a workdir runs none of the code, so it need not wait for the checks.
+	checked := make(chan error, 1)
+	go func() { checked <- checksPass(check.Code(tree, a.registry(), a.workspace)) }()
 	work, err := a.openWorkdir(ctx, a.workspace, tree, cleared.plan.Seal.EngineVersion)
-	if err != nil {
+	if err == nil {
+		defer a.tidying.Go(work.close)
+	}
+	if err := cmp.Or(<-checked, err); err != nil {
 		return err
 	}
-	defer work.close()
 	if err := p.restore(ctx, a.workspace, work, cleared.plan); err != nil {
 		return err
 	}
