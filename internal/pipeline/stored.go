@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check/guard"
@@ -20,11 +21,18 @@ type planView struct {
 	json []byte
 }
 
+// largePlan is the size of JSON from which memory matters more than time.
+const largePlan = 16 << 20
+
 // view reads the saved plan. From here on, the job prints none of the values that the plan marks sensitive.
 func (j *Job) view(ctx context.Context, work *workdir) (planView, error) {
 	shown, err := work.Show(ctx)
 	if err != nil {
 		return planView{}, err
+	}
+	// Go lets the heap double between collections. A large plan is a few flat blocks, so collecting often costs little.
+	if len(shown.JSON) > largePlan {
+		debug.SetGCPercent(25)
 	}
 	reading, err := change.Read(shown.JSON)
 	if err != nil {
