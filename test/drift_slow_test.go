@@ -22,7 +22,9 @@ func TestAThousandDriftedWorkspacesKeepToGitHubsLimits(t *testing.T) {
 	}
 	r := start(t, fmt.Sprintf("%sland app-dev queue\n%spipeline:\n  github_app: {id: 7, private_key: %q}\nteams:\n%sworkspaces:\n%s",
 		&steps, defaults, keyInSecretsManager, &owners, &entries), withInstantEngine(t))
-	r.do("schedule", "expect issues 200")
-	r.withinBudget(350, 200)
-	r.wantExit("report", 0, "1000 drifted", "800 issues left for the next run")
+	// Each write takes a second. This leaves more of them than GitHub takes in a minute, and no more.
+	r.spendIssues(115)
+	r.do("schedule", "expect issues 85")
+	r.withinBudget(235, 85)
+	r.wantExit("report", 0, "1000 drifted", "915 issues left for the next run")
 }

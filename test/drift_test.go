@@ -214,19 +214,57 @@ func TestDriftMentionsTheMembersOfAGitHubTeam(t *testing.T) {
 	r.do("expect issue app @newcomer")
 }
 
-func TestDriftWithoutAFolder(t *testing.T) {
+func TestDriftWithoutCode(t *testing.T) {
 	t.Parallel()
 	r := start(t, "open app-dev queue\nreview app-lead 1 approve\ncomment app-dev 1 'rpp apply'\nmerge 1", lab.Options{})
-	check(t, r.GitHub.Land(t.Context(), "app-dev", githubsim.Change{Message: "Remove", Removed: []string{"app", "dns"}}))
+	check(t, r.GitHub.Land(t.Context(), "app-dev", githubsim.Change{Message: "Remove", Removed: []string{"app", "dns/backend.tf"}, Files: []githubsim.File{{Path: "dns/README.md"}}}))
 	r.do("schedule", "expect issues 1", "expect issue app 'holds 1 resource'")
+}
+
+// spendIssues records that an earlier run of this hour wrote to so many issues, which are now closed.
+func (r rig) spendIssues(count int) {
+	r.t.Helper()
+	for i := range count {
+		check(r.t, r.AWS.Put(lab.RecordsBucket, fmt.Sprintf("issues/acme/infra/app/%d.earlier.json", 1000+i), nil))
+	}
+}
+
+func TestAnIssueOutlivesTheJobThatOpenedIt(t *testing.T) {
+	t.Parallel()
+	r := start(t, "land app-dev queue", lab.Options{})
+	r.Traffic.Intercept(func(call traffic.Call) int {
+		if call.Method == http.MethodPut && strings.Contains(call.Path, "/issues/acme/infra/app/1.") {
+			_ = r.Kill()
+			return http.StatusServiceUnavailable
+		}
+		return 0
+	})
+	r.do("schedule", "expect issues 1", "! expect printed 'is new'")
+	r.Traffic.Intercept(nil)
+	r.wantWrites(1)
+	r.do("expect issues 1", "expect printed 'Issue #1 is updated'")
+	r.wantWrites(0)
+
+	check(t, r.GitHub.EditIssue(1, r.GitHub.Issues()[0].Body+"\r\n"))
+	r.wantWrites(0)
+	check(t, r.GitHub.EditIssue(1, "All is well."))
+	r.wantWrites(1)
+	r.do("expect issues 1", "expect issue app terraform_data.queue")
+}
+
+func TestDriftSkipsWhatReadsAHeldWorkspace(t *testing.T) {
+	t.Parallel()
+	for _, fields := range []string{"depends_on: [DNS]", "allow: {read_state: [DNS]}"} {
+		r := start(t, applyDNS+"land app-dev queue\nschedule\n"+registryWith(fields), lab.Options{})
+		r.wantExit("report", 0, "`app`: skipped. Pull request #1 holds its upstream, dns.")
+		r.do("! expect assumed app-plan", "expect issues 0", "close 1", "schedule", "expect issue app '1 to add'")
+	}
 }
 
 func TestDriftLeavesIssuesForTheNextRun(t *testing.T) {
 	t.Parallel()
 	r := start(t, "land app-dev queue\nland dns-dev zone", lab.Options{})
-	for i := range 199 {
-		check(t, r.AWS.Put(lab.RecordsBucket, fmt.Sprintf("drift/acme/infra/issues/app/%d.earlier.json", 1000+i), nil))
-	}
+	r.spendIssues(199)
 	r.wantWrites(1)
 	r.wantExit("report", 0, "1 issue left for the next run", "`app`: drifted. Its issue is left")
 	r.wantWrites(0)

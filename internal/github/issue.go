@@ -56,14 +56,14 @@ func (c *Client) botIssues(ctx context.Context) ([]*api.Issue, error) {
 	}), err
 }
 
-// OpenIssues lists the numbers of the open issues that a job's token made, in whichever workflow.
-func (c *Client) OpenIssues(ctx context.Context) ([]int, error) {
+// OpenIssues gives, by number, the bodies of the open issues that a job's token made, in whichever workflow.
+func (c *Client) OpenIssues(ctx context.Context) (map[int]string, error) {
 	issues, err := c.botIssues(ctx)
-	numbers := make([]int, len(issues))
-	for i, issue := range issues {
-		numbers[i] = issue.GetNumber()
+	bodies := map[int]string{}
+	for _, issue := range issues {
+		bodies[issue.GetNumber()] = issue.GetBody()
 	}
-	return numbers, err
+	return bodies, err
 }
 
 // AddIssue opens an issue. Its body must be unique: after a failure, that is how one that GitHub made all the same

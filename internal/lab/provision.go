@@ -13,9 +13,9 @@ import (
 
 // The record layout is written out here, apart from rpp's, so that a job that strays from it is refused.
 var (
-	readableRecords  = []string{"plans", "results", "runs", "showings", "applies", "locks", "rescued", "drift"}
+	readableRecords  = []string{"plans", "results", "runs", "showings", "applies", "locks", "rescued", "drift", "issues"}
 	writeOnceRecords = registry.ByPhase[[]string]{
-		Plan:  []string{"plans", "results", "runs", "showings", "drift", "audit/plan"},
+		Plan:  []string{"plans", "results", "runs", "showings", "drift", "issues", "audit/plan"},
 		Apply: []string{"applies", "rescued", "audit/apply"},
 	}
 )

@@ -71,7 +71,8 @@ func (d *driftRun) survey(ctx context.Context) (*records.Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey := &records.Survey{Run: d.run, Plans: map[registry.WorkspaceName]string{}, Held: map[registry.WorkspaceName]int{}}
+	survey := &records.Survey{Run: d.run, Plans: map[registry.WorkspaceName]string{}, Held: map[registry.WorkspaceName]records.Hold{}}
+	holders := map[registry.WorkspaceName]int{}
 	var ended memos[records.Run, bool]
 	for name, lock := range locks {
 		held := slices.Contains(open, lock.PullRequest)
@@ -83,12 +84,28 @@ func (d *driftRun) survey(ctx context.Context) (*records.Survey, error) {
 			held = !over
 		}
 		if held {
-			survey.Held[name] = lock.PullRequest
+			holders[name] = lock.PullRequest
+		}
+	}
+	for name, lock := range locks {
+		states := statesBehind(d.registry().Workspaces[name])
+		if i := slices.IndexFunc(states, func(state registry.WorkspaceName) bool { return holders[state] != 0 }); i >= 0 {
+			survey.Held[name] = records.Hold{PullRequest: holders[states[i]], Workspace: states[i]}
 		} else {
 			survey.Plans[name] = lock.Nonce
 		}
 	}
 	return survey, nil
+}
+
+// statesBehind names the workspaces whose applies can change a plan, its own first. An upstream's upstream acts only
+// through an apply of the one between.
+func statesBehind(workspace *registry.Workspace) []registry.WorkspaceName {
+	names := append([]registry.WorkspaceName{workspace.Name}, workspace.DependsOn...)
+	for _, read := range workspace.Allow.ReadState {
+		names = append(names, registry.WorkspaceName(read))
+	}
+	return names
 }
 
 // routeDrift starts a plan of each workspace that no pull request holds. Report runs even with none, to close issues.
@@ -141,4 +158,9 @@ func sortedNames[T any](byName map[registry.WorkspaceName]T) []registry.Workspac
 	return slices.Sorted(maps.Keys(byName))
 }
 
-func heldBy(pullRequest int) string { return fmt.Sprintf("Pull request #%d holds it.", pullRequest) }
+func heldBy(name registry.WorkspaceName, hold records.Hold) string {
+	if hold.Workspace != name {
+		return fmt.Sprintf("Pull request #%d holds its upstream, %s.", hold.PullRequest, hold.Workspace)
+	}
+	return fmt.Sprintf("Pull request #%d holds it.", hold.PullRequest)
+}

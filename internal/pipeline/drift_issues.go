@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/change"
@@ -50,7 +52,11 @@ func (d *driftRun) updateIssues(ctx context.Context, found verdicts) error {
 	if err != nil {
 		return err
 	}
-	notices, err := d.records.Notices(ctx, open)
+	bodies := map[int]change.Digest{}
+	for number, body := range open {
+		bodies[number] = bodyHash(body)
+	}
+	notices, err := d.records.Notices(ctx, bodies)
 	if err != nil {
 		return err
 	}
@@ -76,7 +82,7 @@ func (d *driftRun) updateIssues(ctx context.Context, found verdicts) error {
 			failedInARow = 0
 			continue
 		}
-		row.Issue, failures = "Its issue could not be written.", append(failures, err)
+		row.Issue, failures = cmp.Or(row.Issue, "Its issue could not be written."), append(failures, err)
 		failedInARow++
 	}
 	if left > 0 {
@@ -135,7 +141,12 @@ var numbered = regexp.MustCompile(`\S*\d\S*`)
 func fingerprints(drift render.Drift) (content, gist change.Digest) {
 	result := drift.Result
 	gist = gate.Hash(fmt.Append(nil, drift.Workspace.Team, " ", result.Outcome, " ", result.Summary))
-	return gate.Hash(fmt.Append(nil, gist, drift.Public, result.Text, result.Findings, numbered.ReplaceAllString(result.Failure, ""))), gist
+	return gate.Hash(fmt.Append(nil, gist, drift.Public, drift.Workspace.Paused != "", result.Text, result.Findings, numbered.ReplaceAllString(result.Failure, ""))), gist
+}
+
+// bodyHash ignores blank space, so that no tidying by GitHub passes for a person's edit.
+func bodyHash(body string) change.Digest {
+	return gate.Hash([]byte(strings.Join(strings.Fields(body), " ")))
 }
 
 // issueDesk writes to issues, at a pace that GitHub accepts.
@@ -156,7 +167,7 @@ func (d *issueDesk) pace(ctx context.Context) {
 
 func (d *issueDesk) do(ctx context.Context, c chore) (done string, err error) {
 	d.pace(ctx)
-	notice := records.Notice{Workspace: c.name, Run: d.run}
+	notice := records.Notice{ID: d.run.NewID(), Workspace: c.name}
 	if c.last != nil {
 		notice.Issue = c.last.Issue
 	}
@@ -173,6 +184,7 @@ func (d *issueDesk) do(ctx context.Context, c chore) (done string, err error) {
 		notice.Content = "" // The next run then rewrites the issue, with the rest of the team.
 	}
 	issue := github.Issue{Title: drift.Title(), Body: drift.Issue(owners, render.CommentLimit)}
+	notice.Body = bodyHash(issue.Body)
 	if c.last == nil {
 		return d.open(ctx, issue, notice)
 	}
@@ -189,22 +201,15 @@ func (d *issueDesk) do(ctx context.Context, c chore) (done string, err error) {
 	return fmt.Sprintf("Issue #%d is updated.", notice.Issue), errors.Join(err, d.records.SaveNotice(ctx, notice))
 }
 
-// open leaves no issue open without its notice, since no later run would know it for rpp's own.
+// open records the issue first, so that the next run knows it by its text if this job dies before it has the number.
 func (d *issueDesk) open(ctx context.Context, issue github.Issue, notice records.Notice) (done string, err error) {
-	if err := ctx.Err(); err != nil {
+	if err := d.records.SaveNotice(ctx, notice); err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
-	defer cancel()
 	if notice.Issue, err = d.hub.AddIssue(ctx, issue); err != nil {
 		return "", err
 	}
-	if err := d.records.SaveNotice(ctx, notice); err != nil {
-		d.pace(ctx)
-		why := render.DriftClosed(notice.Workspace, "gets a new issue in the next run, since this one could not be recorded.", d.runLink())
-		return "", errors.Join(err, d.hub.CloseIssue(ctx, notice.Issue, why))
-	}
-	return fmt.Sprintf("Issue #%d is new.", notice.Issue), nil
+	return fmt.Sprintf("Issue #%d is new.", notice.Issue), d.records.SaveNotice(ctx, notice)
 }
 
 // owners lists whom to mention. A GitHub team that cannot be read does not hold the issue back.

@@ -18,6 +18,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 	"github.com/rpp-project/rpp/internal/role"
+	"github.com/rpp-project/rpp/internal/tfcode"
 	"github.com/rpp-project/rpp/internal/tfstate"
 )
 
@@ -93,7 +94,7 @@ func (p *driftPlan) make(ctx context.Context, tip git.Hash) error {
 	if err != nil {
 		return err
 	}
-	if _, err := fs.Stat(tree, p.workspace.Dir); errors.Is(err, fs.ErrNotExist) {
+	if lacksCode(tree, p.workspace) {
 		return p.expectNoState(ctx)
 	}
 	if !p.passes(check.Code(tree, p.registry(), p.workspace)) {
@@ -143,7 +144,20 @@ func (p *driftPlan) passes(found diag.List) bool {
 	return len(p.result.Findings) == 0
 }
 
-// expectNoState judges a workspace with no folder, as one is before its first merge and after its last.
+// lacksCode reports whether a workspace's folder is gone, or has only such files as a README left in it.
+func lacksCode(tree fs.FS, workspace *registry.Workspace) bool {
+	entries, err := fs.ReadDir(tree, workspace.Dir)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return len(tfcode.ConfigFiles(names, workspace.Engine)) == 0
+}
+
+// expectNoState judges a workspace with no code, as one is before its first merge and after its last.
 func (p *driftPlan) expectNoState(ctx context.Context) error {
 	session, err := p.assumePlanRole(ctx)
 	if err != nil {
@@ -151,8 +165,8 @@ func (p *driftPlan) expectNoState(ctx context.Context) error {
 	}
 	left, err := tfstate.Open(session.Config(), p.workspace.State).Resources(ctx)
 	if len(left) > 0 {
-		p.passes(diag.List{diag.Errorf(diag.Place{File: p.workspace.Dir}, "the default branch has no such folder, and the state holds %s", render.Count(len(left), "resource")).
-			WithFix("Restore the folder, or correct `dir` in the registry.")})
+		p.passes(diag.List{diag.Errorf(diag.Place{File: p.workspace.Dir}, "the default branch has no code here, and the state holds %s", render.Count(len(left), "resource")).
+			WithFix("Restore the code, or correct `dir` in the registry.")})
 	}
 	return err
 }

@@ -71,11 +71,13 @@ func (d *driftRun) gather(ctx context.Context, began *records.Survey) (verdicts,
 		row, result := &render.DriftRow{Workspace: name, Outcome: records.DriftSkipped}, results[name]
 		found.rows[name] = row
 		switch nonce, chosen := began.Plans[name]; {
-		case began.Held[name] != 0:
-			row.Note = heldBy(began.Held[name])
+		case began.Held[name].PullRequest != 0:
+			row.Note = heldBy(name, began.Held[name])
 		case !chosen:
 			row.Note = "It was registered during the run."
-		case now.Held[name] != 0 || now.Plans[name] != nonce:
+		case now.Held[name].PullRequest != 0:
+			row.Note = heldBy(name, now.Held[name])
+		case now.Plans[name] != nonce:
 			row.Note = "A pull request took it during the run."
 		case result == nil:
 			row.Outcome, row.Note = records.DriftFailed, "Its job ended without a result."

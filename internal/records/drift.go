@@ -3,12 +3,7 @@ package records
 import (
 	"context"
 	"fmt"
-	"path"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,8 +19,14 @@ type Survey struct {
 	Run Run `json:"run"`
 	// Plans holds each workspace to plan, with the nonce of its lock as route found it. Any apply changes that.
 	Plans map[registry.WorkspaceName]string `json:"plans,omitempty"`
-	// Held holds each of the others, with the pull request that has its lock.
-	Held map[registry.WorkspaceName]int `json:"held,omitempty"`
+	// Held holds each of the others.
+	Held map[registry.WorkspaceName]Hold `json:"held,omitempty"`
+}
+
+// Hold is a pull request's lock on a workspace: the one that is skipped, or one whose state that reads.
+type Hold struct {
+	PullRequest int                    `json:"pull_request"`
+	Workspace   registry.WorkspaceName `json:"workspace"`
 }
 
 func (r *Repo) driftPrefix(folder string) string { return Drift.Prefix(r.name) + folder + "/" }
@@ -104,60 +105,6 @@ func (r *Repo) DriftResults(ctx context.Context, since Run) (map[registry.Worksp
 		}
 	}
 	return results, nil
-}
-
-// Notice is one write to a drift issue. Only a notice makes an issue rpp's own: any workflow can post as the same bot.
-type Notice struct {
-	versioned
-	Workspace registry.WorkspaceName `json:"workspace"`
-	Issue     int                    `json:"issue"`
-	Run       Run                    `json:"run"`
-	// Content is the hash of what the issue shows, and Gist that of the part worth a notification. A closing has neither.
-	Content change.Digest `json:"content,omitempty"`
-	Gist    change.Digest `json:"gist,omitempty"`
-}
-
-// SaveNotice records a write that GitHub has accepted.
-func (r *Repo) SaveNotice(ctx context.Context, notice Notice) error {
-	return write(ctx, r.store, fmt.Sprintf("%s%s/%d.%s.json", r.driftPrefix("issues"), notice.Workspace, notice.Issue, notice.Run.NewID()), notice)
-}
-
-// Notices is what rpp has written to a repository's issues.
-type Notices struct {
-	// Open holds the last notice of each issue that is still open, the oldest issue first.
-	Open map[registry.WorkspaceName][]*Notice
-	// Times holds when S3 took each notice, oldest first.
-	Times map[registry.WorkspaceName][]time.Time
-}
-
-// Notices lists every notice, and reads those of the issues that are open.
-func (r *Repo) Notices(ctx context.Context, open []int) (Notices, error) {
-	shelved, err := r.store.shelve(ctx, r.driftPrefix("issues"))
-	if err != nil {
-		return Notices{}, err
-	}
-	notices := Notices{Open: map[registry.WorkspaceName][]*Notice{}, Times: map[registry.WorkspaceName][]time.Time{}}
-	last := map[string]object{}
-	for name, shelf := range shelved {
-		for _, item := range shelf {
-			issue, _, _ := strings.Cut(path.Base(item.key), ".")
-			last[issue], notices.Times[name] = item, append(notices.Times[name], item.modified)
-		}
-	}
-	var wanted []object
-	for _, issue := range slices.Compact(slices.Sorted(slices.Values(open))) {
-		if item, own := last[strconv.Itoa(issue)]; own {
-			wanted = append(wanted, item)
-		}
-	}
-	all, err := readAll[Notice](ctx, r.store, wanted)
-	if err != nil {
-		return Notices{}, err
-	}
-	for _, notice := range all {
-		notices.Open[notice.Workspace] = append(notices.Open[notice.Workspace], notice)
-	}
-	return notices, nil
 }
 
 // Locks reads the workspaces' locks side by side.

@@ -31,6 +31,7 @@ const (
 	Locks       Kind = "locks"
 	Rescued     Kind = "rescued"
 	Drift       Kind = "drift"
+	Issues      Kind = "issues"
 	PlanEvents  Kind = "audit/plan"
 	ApplyEvents Kind = "audit/apply"
 )

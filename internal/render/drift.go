@@ -48,6 +48,9 @@ func (d Drift) Issue(owners []registry.Login, size int) string {
 	if d.failed() {
 		steps = "**To try again,** open a pull request with the fix or an empty commit, and have an owner comment " + command + ".\n\n"
 	}
+	if d.Workspace.Paused != "" {
+		steps += "The registry pauses this workspace, so nothing can be applied until the platform team removes `paused`.\n\n"
+	}
 	start := fmt.Sprintf("%s\n\nFor team %s, which owns %s: %s\n\n%s", d.Headline(), code(d.Workspace.Team), code(d.Workspace.Dir), mentions(owners), steps)
 	end := fmt.Sprintf("<sub>From [this run](%s). rpp rewrites this issue when the result changes, and closes it when a plan has no changes.</sub>\n",
 		d.Links.Run(d.Result.Run))

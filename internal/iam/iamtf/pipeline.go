@@ -18,7 +18,7 @@ const (
 // pipeline adds what only the pipeline's account has.
 func pipeline(root *hclwrite.Body, in *iam.Installation, options Options) {
 	days := block(root, "variable", "plan_retention_days")
-	set(days, "description", "How long a saved plan is kept. It holds secrets in the clear.")
+	set(days, "description", "How long a saved plan, which holds secrets in the clear, and a drift result are kept.")
 	days.SetAttributeRaw("type", reference("number"))
 	days.SetAttributeValue("default", cty.NumberIntVal(planDays))
 
@@ -74,6 +74,7 @@ func recordsBucket(root *hclwrite.Body, of iam.Bucket) {
 		return body
 	}
 	nested(rule("old-plans", string(records.Plans)+"/", 1), "expiration").SetAttributeRaw("days", reference("var", "plan_retention_days"))
+	nested(rule("old-drift", string(records.Drift)+"/", 1), "expiration").SetAttributeRaw("days", reference("var", "plan_retention_days"))
 	rule("replaced-locks", string(records.Locks)+"/", replacedDays)
 	rule("replaced-registries", records.RegistryKey, replacedDays)
 }

@@ -84,6 +84,18 @@ func (s *Server) SetIssueOpen(number int, open bool) error {
 	return nil
 }
 
+// EditIssue replaces an issue's body by hand.
+func (s *Server) EditIssue(number int, body string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	issue := s.issue(number)
+	if issue == nil {
+		return fmt.Errorf("there is no issue %d", number)
+	}
+	issue.Body, issue.Updated = body, s.config.Clock.Now()
+	return nil
+}
+
 // Issues lists the issues as they stand, oldest first.
 func (s *Server) Issues() []Issue {
 	s.mu.Lock()
