@@ -110,7 +110,17 @@ terraform {
 func TestAnOutsidersCodeIsNotPlannedByAnUpstreamsApply(t *testing.T) {
 	t.Parallel()
 	r := start(t, ordered()+link("two", "net", "")+link("two", "dns", ""), lab.Options{})
-	r.do("open app-dev two", "review app-lead 1 approve", "comment app-dev 1 'rpp apply'", "expect state net terraform_data.it",
+	r.do("open app-dev two", "expect says 1 '`app-dev` is not in team `dns`'", "review app-lead 1 approve", "comment app-dev 1 'rpp apply'", "expect state net terraform_data.it",
 		"! expect assumed dns-plan", "expect says 1 'Needs an owner'",
 		"comment dns-dev 1 'rpp plan dns'", "expect assumed dns-plan", "expect status 1 rpp/plan success")
+}
+
+func TestAnotherTeamsPlanOfAnUpstreamFreesItsDependent(t *testing.T) {
+	t.Parallel()
+	r := start(t, ordered()+remark("two", "net")+link("two", "dns", ""), lab.Options{})
+	r.do("open dns-dev two", "expect says 1 waiting",
+		"comment app-dev 1 'rpp plan dns'", "expect says 1 not-owner", "! expect assumed dns-plan",
+		"call plan 1 dns", "! expect assumed dns-plan",
+		"comment app-dev 1 'rpp plan'", "! expect says 1 not-owner", "expect status 1 rpp/plan success",
+		"review dns-lead 1 approve", "comment dns-dev 1 'rpp apply'", "expect state dns terraform_data.it")
 }

@@ -73,8 +73,11 @@ func (f ApplyFacts) noPlan() Refusals {
 	commanded := f.Display.At(f.Command.At, name).Plan
 	switch {
 	case f.Plan == nil || f.Plan.ShownPlan != commanded || commanded.Head != head:
-		return Refuse(NoPlan, fmt.Sprintf("No good plan of the head, `%s`, was on show when the command was written.", head.Short()),
-			"Wait for the plan, or comment `rpp plan`. Then comment `rpp apply` again.")
+		next := "Wait for the plan, or comment `rpp plan`. Then comment `rpp apply` again."
+		if len(f.Upstreams) > 0 {
+			next = "Wait for the plan that follows that apply."
+		}
+		return Refuse(NoPlan, fmt.Sprintf("No good plan of the head, `%s`, was on show when the command was written.", head.Short()), next)
 	case f.Display.Now(name).Plan.Digest != commanded.Digest:
 		return Refuse(NoPlan, "The plan changed after the command was written.", "Read the new plan, and comment `rpp apply` again.")
 	}

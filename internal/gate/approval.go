@@ -76,6 +76,9 @@ func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
 		missing = append(missing, shortfall(team, 1, ", by an `escalate` rule", approvers, people)...)
 	}
 	if len(missing) > 0 {
+		if len(f.Upstreams) > 0 {
+			missing[0].Next = "Wait for its plan, since no earlier approval counts. " + missing[0].Next
+		}
 		missing[0].Details = discounted
 		return approvers, missing
 	}

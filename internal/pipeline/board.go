@@ -37,7 +37,7 @@ func (p *pull) board(ctx context.Context, affects scope) (render.Board, error) {
 		case render.Unapplied:
 			standing.Next = p.stepsToApply(ctx, standing, len(names) <= maxLockPreviews)
 		case render.AwaitsUpstream:
-			standing.Next = []string{render.AwaitsUpstreams(standing.Upstreams)}
+			standing.Next = p.stepsToPlanAfter(ctx, standing)
 		case render.Retired:
 			standing.Next = []string{"After the merge, take the removed workspace out of the registry."}
 		case render.ChecksFailed, render.PlanFailed:

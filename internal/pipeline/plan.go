@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -68,6 +69,8 @@ type planning struct {
 	// text is the plan as people read it, and role is set once it is assumed.
 	text string
 	role registry.RoleARN
+	// tidying removes the workdir while the result is recorded.
+	tidying sync.WaitGroup
 }
 
 func (p *pull) newResult(name registry.WorkspaceName) *records.Result {
@@ -78,6 +81,7 @@ func (p *pull) newResult(name registry.WorkspaceName) *records.Result {
 
 func (p *pull) planWorkspace(ctx context.Context, workspace *registry.Workspace, summaryRoom int) error {
 	plan := &planning{pull: p, workspace: workspace, result: p.newResult(workspace.Name)}
+	defer plan.tidying.Wait()
 	wait, err := plan.admit(ctx)
 	if err != nil {
 		refusals := p.asRefusals(err)
@@ -106,6 +110,14 @@ func (p *planning) admit(ctx context.Context) (wait string, err error) {
 	}
 	if p.person = command.By; command.Verb == gate.VerbPlan && command.Covers(p.workspace.Name) {
 		request = &command
+	}
+	// Route adds a dependent to its upstream's plan, whoever asked for that. It then runs as it would by itself.
+	if request != nil && len(p.workspace.DependsOn) > 0 {
+		if owed, err := p.owesPlan(ctx, p.workspace.Name); err != nil {
+			return "", err
+		} else if owed {
+			request = nil
+		}
 	}
 	affects, err := p.scopeAmong(ctx, p.workspace)
 	if err != nil {
@@ -142,7 +154,7 @@ func (p *planning) make(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer work.close()
+	defer p.tidying.Go(work.close)
 
 	session, err := p.assumePlanRole(ctx)
 	if err != nil {

@@ -59,9 +59,13 @@ func (p *pull) routeDependents(ctx context.Context, affects scope, routing *reco
 	return nil
 }
 
-// excuseWaiting turns a refusal into a note when the command named no workspace and applies what that one waits for:
-// nothing went wrong.
+// excuseWaiting takes back the refusal of a dependent that the run goes on to plan: nothing went wrong. An apply gets a
+// note in its place, unless the command named that workspace.
 func excuseWaiting(command gate.Command, routing *records.Routing) {
+	if command.Verb == gate.VerbPlan {
+		routing.Settled = slices.DeleteFunc(routing.Settled, func(a records.Attempt) bool { return slices.Contains(routing.Plans, a.Workspace) })
+		return
+	}
 	for i, attempt := range routing.Settled {
 		if len(command.Names) == 0 && slices.Contains(routing.Plans, attempt.Workspace) && slices.Contains(attempt.Refusals.Codes(), gate.Waiting) {
 			routing.Settled[i] = skipped(attempt.Workspace,

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -45,6 +46,18 @@ func (p *pull) waitsFor(ctx context.Context, workspace *registry.Workspace) ([]r
 		}
 		return names, err
 	})
+}
+
+// stepsToPlanAfter says how a waiting workspace gets its plan. No upstream's apply plans an outsider's code unasked.
+func (p *pull) stepsToPlanAfter(ctx context.Context, standing render.Standing) []string {
+	workspace := standing.Workspace
+	steps := []string{render.AwaitsUpstreams(standing.Upstreams)}
+	if outsiders := p.decidePlan(ctx, workspace, nil).Outsiders; len(outsiders) > 0 {
+		owners, _ := p.team(ctx, workspace.Team) // decidePlan has read them.
+		steps = append(steps, fmt.Sprintf("It does so only once %s has read the change and commented `rpp plan`, since `%s` is not in team `%s`.",
+			owners.Anyone(), outsiders[0], owners.Name))
+	}
+	return steps
 }
 
 // heldByUpstream tells the stages that mean nothing until the upstreams are applied. An apply and a fault in the code
