@@ -19,4 +19,5 @@ provider_installation {
 }
 CONFIG
 
-go test -v "$@" | awk -f "$(dirname "$0")/test-report.awk"
+# Go's cache of results cannot see the programs that tests build or run.
+go test -v -count=1 "$@" | awk -f "$(dirname "$0")/test-report.awk"

@@ -8,9 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-
-	// `go test` cannot see what the build below reads. This import makes a change to rpp discard a cached result.
-	_ "github.com/rpp-project/rpp/internal/cli"
 )
 
 var (

@@ -223,3 +223,28 @@ func TestAnUnreadableFileIsAnError(t *testing.T) {
 		t.Errorf("answered %+v", result)
 	}
 }
+
+func TestOnlyCodeThatIsNoInputIsForeign(t *testing.T) {
+	c, _ := begin(t, nil)
+	reg := testRegistry()
+	analysis := affected.New(c.Open(), reg, repo)
+	foreign := func(change files) (names []string) {
+		commit := c.Commit(change)
+		isForeign := must(analysis.Foreign(t.Context(), commit, reg.Find("app")))
+		for entry := range must(c.Open().Tree(t.Context(), commit)).Walk(".") {
+			if isForeign(entry) {
+				names = append(names, entry.Path)
+			}
+		}
+		return names
+	}
+	got := foreign(files{"elsewhere/main.tf": "", "elsewhere/data.json": "{}", "elsewhere/read.tf": "", "modules/tags/a.tf": `locals { a = file("${path.module}/../../elsewhere/read.tf") }`})
+	for name, want := range map[string]bool{"elsewhere/main.tf": true, "elsewhere/data.json": false, "elsewhere/read.tf": false, "modules/tags/a.tf": false} {
+		if slices.Contains(got, name) != want {
+			t.Errorf("%s: foreign should be %v", name, want)
+		}
+	}
+	if got := foreign(files{"modules/tags/a.tf": `locals { a = file(data.a.b.path) }`}); len(got) > 0 {
+		t.Errorf("any file may be an input, and %v are foreign", got)
+	}
+}

@@ -34,32 +34,53 @@ func (a *Analysis) Inputs(ctx context.Context, commit git.Hash, ws *registry.Wor
 	if err != nil {
 		return Inputs{}, err
 	}
+	files, wholeTree, err := s.inputFiles(ctx, ws)
+	if err != nil || wholeTree {
+		return Inputs{Hash: string(s.tree.Hash()), WholeTree: true}, err
+	}
+	return Inputs{Hash: hashOf(files)}, nil
+}
+
+// Foreign tells the Terraform code that is no input of a workspace, and so need not be on disk for its run. Other
+// files always stay, since a downloaded module may find one by itself.
+func (a *Analysis) Foreign(ctx context.Context, commit git.Hash, ws *registry.Workspace) (func(git.Entry) bool, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	s, err := a.snapshot(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	files, wholeTree, err := s.inputFiles(ctx, ws)
+	return func(entry git.Entry) bool {
+		_, isInput := files[entry.Path]
+		return !wholeTree && !isInput && isRegular(entry) && tfcode.IsCode(entry.Path)
+	}, err
+}
+
+func (s *snapshot) inputFiles(ctx context.Context, ws *registry.Workspace) (files map[string]git.Entry, wholeTree bool, err error) {
 	steps, err := s.reach(ctx, ws)
 	if err != nil {
-		return Inputs{}, err
+		return nil, false, err
 	}
 	// A downloaded module cannot be read from git, so it is taken to run whatever the registry lets it.
 	mayRunPrograms := ws.Allow.Programs.Any || len(ws.Allow.Programs.Commands) > 0
-	files := map[string]git.Entry{}
+	files = map[string]git.Entry{}
 	for _, step := range steps {
 		opaque, err := s.isOpaque(step.nodeKey)
-		if err != nil {
-			return Inputs{}, err
-		}
-		if opaque || step.unbounded || step.downloads && mayRunPrograms {
-			return Inputs{Hash: string(s.tree.Hash()), WholeTree: true}, nil
+		if err != nil || opaque || step.unbounded || step.downloads && mayRunPrograms {
+			return nil, true, err
 		}
 		for _, claim := range step.claims {
 			covered, err := s.covered(claim)
 			if err != nil {
-				return Inputs{}, err
+				return nil, false, err
 			}
 			for _, file := range covered {
 				files[file.Path] = file
 			}
 		}
 	}
-	return Inputs{Hash: hashOf(files)}, nil
+	return files, false, nil
 }
 
 // isOpaque reports whether a module runs a program, or has code that cannot be read. Only the parser can say.

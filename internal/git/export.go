@@ -22,6 +22,11 @@ const minShare = 256
 // Export writes the tree into dir with its exact bytes and modes: no .git, and no attribute or filter applied.
 // It makes dir if need be, and replaces nothing that is there.
 func (t *Tree) Export(ctx context.Context, dir string) error {
+	return t.ExportWithout(ctx, dir, func(Entry) bool { return false })
+}
+
+// ExportWithout is Export without some files, and without the folders that they leave empty.
+func (t *Tree) ExportWithout(ctx context.Context, dir string, leftOut func(Entry) bool) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -32,16 +37,21 @@ func (t *Tree) Export(ctx context.Context, dir string) error {
 	defer root.Close()
 
 	var files, links []Entry
+	made := map[string]bool{".": true}
 	for entry := range t.Walk(".") {
-		switch entry.Mode {
-		case ModeDir, ModeSubmodule:
-			if err := root.Mkdir(entry.Path, entry.Mode.fileMode().Perm()); err != nil {
-				return fmt.Errorf("export: %w", err)
-			}
-		case ModeLink:
+		folder := path.Dir(entry.Path)
+		switch {
+		case entry.Mode == ModeDir || leftOut(entry):
+			continue
+		case entry.Mode == ModeSubmodule:
+			folder = entry.Path
+		case entry.Mode == ModeLink:
 			links = append(links, entry)
 		default:
 			files = append(files, entry)
+		}
+		if err := makeFolder(root, folder, made); err != nil {
+			return fmt.Errorf("export: %w", err)
 		}
 	}
 	var writers errgroup.Group
@@ -53,6 +63,18 @@ func (t *Tree) Export(ctx context.Context, dir string) error {
 	}
 	// Links come last, so that nothing is written through one where the file system ignores case.
 	return t.write(ctx, root, links)
+}
+
+// makeFolder is not MkdirAll, which would merge two folders where the file system ignores case.
+func makeFolder(root *os.Root, name string, made map[string]bool) error {
+	if made[name] {
+		return nil
+	}
+	made[name] = true
+	if err := makeFolder(root, path.Dir(name), made); err != nil {
+		return err
+	}
+	return root.Mkdir(name, ModeDir.fileMode().Perm())
 }
 
 // write keeps each folder open while it fills it, since a Root opens every part of a path again.

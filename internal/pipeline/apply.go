@@ -74,7 +74,7 @@ func (a *applying) carryOut(ctx context.Context) error {
 	// Opening a workdir runs none of the code, so it need not wait for the checks.
 	checked := make(chan error, 1)
 	go func() { checked <- checksPass(check.Code(tree, a.registry(), a.workspace)) }()
-	work, err := a.openWorkdir(ctx, a.workspace, tree, cleared.plan.Seal.EngineVersion)
+	work, err := a.openWorkdir(ctx, a.workspace, p.head, cleared.plan.Seal.EngineVersion)
 	if err == nil {
 		defer a.tidying.Go(work.close)
 	}

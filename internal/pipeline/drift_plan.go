@@ -104,7 +104,7 @@ func (p *driftPlan) make(ctx context.Context, tip git.Hash) error {
 	if err != nil {
 		return err
 	}
-	work, err := p.openWorkdir(ctx, p.workspace, tree, version)
+	work, err := p.openWorkdir(ctx, p.workspace, tip, version)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
-	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // passes adds findings to the result, and reports whether the plan may go on.
@@ -61,18 +60,4 @@ func checksPass(found diag.List) error {
 		}
 	}
 	return refusals
-}
-
-func formatFindings(workspace *registry.Workspace, files []string) diag.List {
-	program := "terraform"
-	if workspace.Engine == registry.OpenTofu {
-		program = "tofu"
-	}
-	var found diag.List
-	for _, file := range files {
-		finding := diag.Errorf(diag.Place{File: file}, "the file is not formatted").WithFix("Run `%s fmt` in `%s`.", program, workspace.Dir)
-		finding.Check = "fmt"
-		found = append(found, finding)
-	}
-	return found
 }

@@ -150,7 +150,7 @@ func (p *planning) make(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	work, err := p.openWorkdir(ctx, p.workspace, tree, version)
+	work, err := p.openWorkdir(ctx, p.workspace, p.head, version)
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (p *planning) make(ctx context.Context) error {
 	var noting errgroup.Group
 	noting.Go(work.NoteExport)
 	unformatted, err := work.Unformatted(ctx)
-	if err := errors.Join(err, noting.Wait()); err != nil || !p.passes(formatFindings(p.workspace, unformatted)) {
+	if err := errors.Join(err, noting.Wait()); err != nil || !p.passes(check.Unformatted(p.workspace, unformatted)) {
 		return err
 	}
 	if err := p.initialise(ctx, work, session); err != nil {

@@ -37,7 +37,7 @@ func (j *Job) enterToRunCode(ctx context.Context, phase registry.Phase) error {
 }
 
 // openWorkdir exports a commit and readies the engine. The path is the same in every job, since a plan can hold it.
-func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, tree *git.Tree, engineVersion string) (_ *workdir, err error) {
+func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, commit git.Hash, engineVersion string) (_ *workdir, err error) {
 	w := &workdir{workspace: workspace, root: j.path("work")}
 	defer func() {
 		if err != nil {
@@ -49,7 +49,7 @@ func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, tr
 		return nil, err
 	}
 	exported := make(chan error, 1)
-	go func() { exported <- tree.Export(ctx, engine.CodeDir(w.root)) }()
+	go func() { exported <- j.export(ctx, workspace, commit, engine.CodeDir(w.root)) }()
 	w.binary, err = engine.Find(ctx, engine.Want{Engine: workspace.Engine, Version: engineVersion, Mirror: mirror, CacheDir: j.path("engines")})
 	if err := cmp.Or(err, <-exported); err != nil {
 		return nil, err
@@ -64,6 +64,19 @@ func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, tr
 		return nil, err
 	}
 	return w, w.UseProfiles(j.phase)
+}
+
+// export leaves out other workspaces' code, which is most of a large repository.
+func (j *Job) export(ctx context.Context, workspace *registry.Workspace, commit git.Hash, dir string) error {
+	foreign, err := j.analysis.Foreign(ctx, commit, workspace)
+	if err != nil {
+		return err
+	}
+	tree, err := j.git.Tree(ctx, commit)
+	if err != nil {
+		return err
+	}
+	return tree.ExportWithout(ctx, dir, foreign)
 }
 
 // close removes everything, the saved plan included. If that fails, the next workspace of the job cannot start.

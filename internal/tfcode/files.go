@@ -44,6 +44,12 @@ func ConfigFiles(names []string, engine registry.Engine) []string {
 	return append(primary, overrides...)
 }
 
+// IsCode reports whether a file is named as either engine's code is.
+func IsCode(name string) bool {
+	_, extension := splitName(name)
+	return extension != ""
+}
+
 func splitName(name string) (stem, extension string) {
 	for _, extension := range []string{".tf", ".tf.json", ".tofu", ".tofu.json"} {
 		if stem, ok := strings.CutSuffix(name, extension); ok {
