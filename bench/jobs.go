@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/lab"
@@ -18,22 +19,27 @@ var jobKinds = []lab.JobKind{lab.Route, lab.Plan, lab.Apply, lab.Report}
 
 // ownTime measures each job apart from git and Terraform, with the registry spread over twenty repositories.
 func (b *bench) ownTime(ctx context.Context) error {
-	return b.printJobs(ctx, registeredWorkspaces/20, func(what string, milliseconds float64) { b.figure(what, milliseconds, 300, "ms") })
+	return b.printJobs(ctx, registeredWorkspaces/20, jobKinds...)
 }
 
-// ownTimeInMonorepo has no limit. Its times follow the number of files, and not the size of the registry.
+// ownTimeInMonorepo sets no limit for route and report, whose time includes git's reading of every file.
 func (b *bench) ownTimeInMonorepo(ctx context.Context) error {
-	return b.printJobs(ctx, registeredWorkspaces, func(what string, milliseconds float64) { fmt.Printf("  %-44s %8.2f ms\n", what, milliseconds) })
+	return b.printJobs(ctx, registeredWorkspaces, lab.Plan, lab.Apply)
 }
 
-func (b *bench) printJobs(ctx context.Context, here int, show func(what string, milliseconds float64)) error {
+func (b *bench) printJobs(ctx context.Context, here int, limited ...lab.JobKind) error {
 	wall, cpu, err := b.timeJobs(ctx, here)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("rpp's own time, with %d of %d workspaces in the repository\n", here, registeredWorkspaces)
 	for _, kind := range jobKinds {
-		show(fmt.Sprintf("%s (%d ms of processor)", kind, median(cpu[kind]).Milliseconds()), median(wall[kind]).Seconds()*1000)
+		what, milliseconds := fmt.Sprintf("%s (%d ms of processor)", kind, median(cpu[kind]).Milliseconds()), median(wall[kind]).Seconds()*1000
+		if slices.Contains(limited, kind) {
+			b.figure(what, milliseconds, 300, "ms")
+		} else {
+			fmt.Printf("  %-44s %8.2f ms\n", what, milliseconds)
+		}
 	}
 	return nil
 }

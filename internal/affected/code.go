@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"context"
 	"iter"
-	"path"
 	"runtime"
-	"strings"
 	"sync"
 
 	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Code holds the outlines of a repository's files. It needs no registry, so it can be read while that loads.
@@ -49,7 +48,7 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 	var files []git.Entry
 	wanted := map[outlineKey]bool{}
 	for entry := range entries {
-		if !isRegular(entry) || !isCode(entry.Path) {
+		if !isRegular(entry) || !tfcode.IsCode(entry.Path) {
 			continue
 		}
 		if key := keyOf(entry.Path, entry); c.outlines[key] == nil && !wanted[key] {
@@ -81,9 +80,4 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 
 func isRegular(entry git.Entry) bool {
 	return entry.Mode == git.ModeFile || entry.Mode == git.ModeExecutable
-}
-
-func isCode(name string) bool {
-	extension := path.Ext(strings.TrimSuffix(name, ".json"))
-	return extension == ".tf" || extension == ".tofu"
 }
