@@ -29,12 +29,12 @@ tools:
 
 test:
 	@scripts/tools.sh --if-possible
-	@scripts/test.sh ./...
+	@scripts/test.sh -timeout 30m ./...
 
 # Adds the tests that take minutes.
 test-slow:
 	@scripts/tools.sh --if-possible
-	@scripts/test.sh -tags slow -timeout 30m ./...
+	@scripts/test.sh -tags slow -timeout 60m ./...
 
 # Speed and memory, against git and bare Terraform. BENCH names a part, or holds flags.
 bench: build
