@@ -128,10 +128,3 @@ func TestUnknowable(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
-
-func TestRoots(t *testing.T) {
-	c, commit := begin(t, files{"modules/tags/a.tf": backend})
-	if got := must(affected.Roots(t.Context(), c.Open(), commit)); !slices.Equal(got, []string{"envs/app", "envs/app/dns", "envs/web"}) {
-		t.Errorf("got %q", got)
-	}
-}

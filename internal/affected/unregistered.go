@@ -8,7 +8,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rpp-project/rpp/internal/git"
-	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // unregistered lists the roots in whose own folder something changed, and that the registry does not account for.
@@ -39,30 +38,6 @@ func (c *change) unregistered(ctx context.Context, ignore []string) ([]string, e
 	}
 	slices.Sort(roots)
 	return slices.DeleteFunc(roots, func(dir string) bool { return called[dir] }), nil
-}
-
-// Roots lists the folders that have a backend or cloud block, and that no other folder calls.
-func Roots(ctx context.Context, repo *git.Repo, commit git.Hash) ([]string, error) {
-	s, err := newCode(repo).Analysis(&registry.Registry{}, "").snapshot(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	called, err := s.calledModules(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var roots []string
-	for _, dir := range s.folders() {
-		root, err := s.isRoot(dir)
-		if err != nil {
-			return nil, err
-		}
-		if root && !called[dir] {
-			roots = append(roots, dir)
-		}
-	}
-	slices.Sort(roots)
-	return roots, nil
 }
 
 func (s *snapshot) folders() []string {

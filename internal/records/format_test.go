@@ -26,6 +26,7 @@ func reopen[T any, P record[T]](data []byte) ([]byte, error) {
 var sampleReaders = map[string]func([]byte) ([]byte, error){
 	"registry": reopen[Published], "run": reopen[Routing], "result": reopen[Result], "showing": reopen[showingRecord],
 	"attempt": reopen[Attempt], "lock": reopen[Lock], "event": reopen[Event],
+	"survey": reopen[Survey], "drift": reopen[DriftResult], "notice": reopen[Notice],
 }
 
 // lostFields lists what the sample has and the copy lacks or holds differently. The copy may have more.

@@ -13,12 +13,6 @@ func Attribute(body hcl.Body, name string) (*hcl.Attribute, diag.List) {
 	return content.Attributes[name], syntaxErrors(invalid)
 }
 
-// Blocks gives a body's nested blocks of one type. JSON cannot be read without the names of their labels.
-func Blocks(body hcl.Body, blockType string, labels ...string) (hcl.Blocks, diag.List) {
-	content, _, invalid := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: blockType, LabelNames: labels}}})
-	return content.Blocks, syntaxErrors(invalid)
-}
-
 // Contents gives everything in a body whose schema is unknown. In JSON, a nested block comes as an attribute.
 func Contents(body hcl.Body) (hcl.Attributes, hcl.Blocks, diag.List) {
 	attributes, invalid := body.JustAttributes()
