@@ -34,8 +34,8 @@ func affectedCommand() *cobra.Command {
 		RunE:    work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
 	}
 	addRegistryFlag(cmd, &options.registry)
-	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository's name in the registry, as OWNER/NAME")
-	cmd.Flags().StringVar(&options.base, "base", "", "the branch or commit that the change is to be merged into")
+	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository's name in the registry, as OWNER/NAME (required)")
+	cmd.Flags().StringVar(&options.base, "base", "", "the branch or commit that the change is to be merged into (required)")
 	cmd.Flags().StringVar(&options.head, "head", "HEAD", "the branch or commit that holds the change")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("repo"), cmd.MarkFlagRequired("base")))
 	addFormatFlag(cmd, &options.format)

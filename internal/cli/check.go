@@ -28,8 +28,10 @@ type checkOptions struct {
 func checkCommand() *cobra.Command {
 	var options checkOptions
 	cmd := &cobra.Command{
-		Use:     "check",
-		Short:   "Run the pipeline's checks on the working tree",
+		Use:   "check",
+		Short: "Run the pipeline's checks on the working tree",
+		Long: "Run the pipeline's checks on the working tree. It needs no credentials and no Terraform.\n" +
+			"The policies need --plan. For fmt and the downloaded modules too, use rpp plan.",
 		Example: "  rpp check --registry ../rpp/registry.yaml --workspace storage-prod",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {

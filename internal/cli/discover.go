@@ -22,8 +22,10 @@ type discoverOptions struct {
 func discoverCommand() *cobra.Command {
 	var options discoverOptions
 	cmd := &cobra.Command{
-		Use:     "discover [DIR]",
-		Short:   "Draft registry entries for the Terraform code in a checkout",
+		Use:   "discover [DIR]",
+		Short: "Draft registry entries for the Terraform code in a checkout",
+		Long: "Draft registry entries for the Terraform code in a checkout, or in its folder DIR. It uses no network.\n" +
+			"The draft goes to standard output, with a mark at each gap. What was left out goes to standard error.",
 		Example: "  rpp registry discover ../infra --repo acme/infra > registry/infra.yaml",
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: func(*cobra.Command, []string) error {
@@ -34,7 +36,7 @@ func discoverCommand() *cobra.Command {
 		},
 		RunE: work(func(cmd *cobra.Command, args []string) error { return options.run(cmd, append(args, ".")[0]) }),
 	}
-	cmd.Flags().StringVar(&options.repo, "repo", "", "the repository, as OWNER/NAME")
+	cmd.Flags().StringVar(&options.repo, "repo", "", "the repository, as OWNER/NAME (required)")
 	cobra.CheckErr(cmd.MarkFlagRequired("repo"))
 	addFormatFlag(cmd, &options.format)
 	return cmd

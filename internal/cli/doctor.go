@@ -38,7 +38,7 @@ func doctorCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&options.profiles, "profile", nil, "the AWS profile for one account, as ACCOUNT=PROFILE; may be repeated")
 	flags.StringArrayVar(&options.roles, "assume-role", nil, "a role's ARN for its account, or a role's name for every other account; may be repeated")
-	flags.StringSliceVar(&options.only, "only", nil, fmt.Sprintf("only these checks, of %v", doctor.Checks))
+	flags.StringSliceVar(&options.only, "only", nil, fmt.Sprintf("only these checks, with commas between them: %v", doctor.Checks))
 	addFormatFlag(cmd, &options.format)
 	return cmd
 }

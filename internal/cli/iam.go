@@ -14,6 +14,7 @@ import (
 	"github.com/rpp-project/rpp/internal/iam"
 	"github.com/rpp-project/rpp/internal/iam/iamtf"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/scaffold"
 )
 
 type iamOptions struct {
@@ -33,6 +34,8 @@ func iamCommand() *cobra.Command {
 	var options iamOptions
 	cmd := &cobra.Command{
 		Use: "iam", Short: "Write Terraform for the pipeline's roles and records, and the policies that teams adopt", Args: cobra.NoArgs,
+		Long: "Write Terraform for the pipeline's roles and records, and the policies that teams adopt.\n" +
+			"It calls nothing in AWS: you apply each account's folder. Give the same flags on every run.",
 		Example: "  rpp iam --registry registry.yaml --out iam",
 		RunE:    work(func(cmd *cobra.Command, _ []string) error { return writeIAM(cmd, options) }),
 	}
@@ -48,7 +51,7 @@ func iamCommand() *cobra.Command {
 
 func writeIAM(cmd *cobra.Command, options iamOptions) error {
 	reg, found := registry.Load(options.registry)
-	if reg == nil {
+	if found = append(found, scaffold.Unfilled(reg)...); found.HasErrors() {
 		return printDiagnostics(cmd, options.format, found, "")
 	}
 	installation, problems := iam.Design(reg)

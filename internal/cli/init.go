@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -23,7 +24,13 @@ var codeOwner = regexp.MustCompile(`^@[\w-]+(/[\w.-]+)?$`)
 func initCommand() *cobra.Command {
 	options := initOptions{Options: scaffold.Options{Templates: central.Files}}
 	cmd := &cobra.Command{
-		Use: "init DIR", Short: "Write or upgrade the central repository", Args: cobra.ExactArgs(1),
+		Use: "init DIR", Short: "Write or upgrade the central repository",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name the central repository's folder, or . for this one")
+			}
+			return nil
+		},
 		Long: "Write the central repository: workflows, actions, check rules and the registry.\n" +
 			"Run again, it upgrades its own files and leaves alone those that you have edited.",
 		Example: "  rpp init central --registry registry.yaml --owners @acme/platform\n  rpp init . --check",

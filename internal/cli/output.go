@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/scaffold"
 )
 
 // format is the value of --format.
@@ -53,8 +54,24 @@ func addFormatFlag(cmd *cobra.Command, value *format, more ...format) {
 	addChoiceFlag(cmd, value, "format", "how to print the answer", append([]format{formatText, formatJSON}, more...)...)
 }
 
+// registryPath is the value of --registry.
+type registryPath string
+
+func (p *registryPath) String() string { return string(*p) }
+
+func (p *registryPath) Type() string { return "path" }
+
+// Set refuses a whole central repository, whose actions would each be read as a broken part of the registry.
+func (p *registryPath) Set(path string) error {
+	if inside, ok := scaffold.RegistryIn(path); ok && path != "" {
+		return fmt.Errorf("that is the whole central repository, and its registry is %s", inside)
+	}
+	*p = registryPath(path)
+	return nil
+}
+
 func addRegistryFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "registry", "", "the registry: a YAML file, or a folder of them")
+	cmd.Flags().Var((*registryPath)(path), "registry", "the registry: a YAML file, or a folder of them (required)")
 	cobra.CheckErr(cmd.MarkFlagRequired("registry"))
 }
 

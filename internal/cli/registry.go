@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/scaffold"
 )
 
 // registryOptions are the flags of the registry's commands.
@@ -20,7 +22,7 @@ type registryOptions struct {
 func registryCommand() *cobra.Command {
 	return group("registry", "Keep the registry of workspaces",
 		registrySubcommand("validate", "Report every problem in the registry", validateRegistry),
-		registrySubcommand("publish", "Validate the registry, then upload it with the check rules beside it", publishRegistry),
+		registrySubcommand("publish", "Validate the registry, then upload it and the check rules, with your own AWS credentials", publishRegistry),
 		discoverCommand(), schemaCommand())
 }
 
@@ -58,7 +60,7 @@ func validateRegistry(cmd *cobra.Command, options registryOptions) error {
 func publishRegistry(cmd *cobra.Command, options registryOptions) error {
 	reg, found := registry.Load(options.path)
 	rules, ruleProblems := registry.LoadRules(options.path)
-	found = append(found, ruleProblems...)
+	found = slices.Concat(found, ruleProblems, scaffold.Unfilled(reg))
 	if reg != nil && reg.Pipeline == nil {
 		found = append(found, diag.Errorf(reg.Source, "the registry has no pipeline section, which says where to publish it").
 			WithFix("Add pipeline, with repo, owner_id, account, region and bucket."))

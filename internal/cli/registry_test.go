@@ -17,7 +17,7 @@ import (
 
 const (
 	registryWithTeam = "version: 1\nteams: {storage: {members: [storage-dev]}}\n"
-	registryPipeline = "pipeline: {repo: acme/rpp, owner_id: 1, account: 999999999999, region: us-east-1, bucket: records}\n"
+	registryPipeline = "pipeline: {repo: acme/rpp, owner_id: 4242, account: 999999999999, region: us-east-1, bucket: records}\n"
 )
 
 // wantRegistryAnswer runs `rpp registry ARGS` on a registry with one rule beside it.
