@@ -29,7 +29,7 @@ up_to_date() {
 install_packages() {
   local verb=create
   [[ -d $RPP_TOOLS/conda-meta ]] && verb=install
-  echo "Installing the test tools (about 2 GB) into $RPP_TOOLS"
+  echo "Installing the test tools (about 2.5 GB) into $RPP_TOOLS"
   micromamba "$verb" --yes --quiet --prefix "$RPP_TOOLS" --override-channels --channel conda-forge "${packages[@]}"
 }
 
