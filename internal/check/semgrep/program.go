@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -42,8 +43,8 @@ func findProgram() (program, error) {
 			return candidate, nil
 		}
 	}
-	return program{}, errors.New("neither opengrep nor semgrep is on PATH: install one. " +
-		"For the pipeline, run `rpp init .` in the central repository, and read the log of the step that installs the scanners")
+	return program{}, diag.Errorf(diag.Place{}, "neither opengrep nor semgrep is on PATH").WithFix("Install one. " +
+		"For the pipeline, run `rpp init .` in the central repository, and read the log of the step that installs the scanners.")
 }
 
 // scan runs the program on the private folder.
