@@ -95,7 +95,7 @@ func (p *planning) profiles(ctx context.Context) string {
 }
 
 // privateModules lends the person's GitHub token, if there is one, to a command that starts no provider.
-func (p *planning) privateModules(ctx context.Context, session *engine.Session) error {
+func (p *planning) privateModules(ctx context.Context, session engine.ModuleGetter) error {
 	token := os.Getenv("GH_TOKEN")
 	if token == "" {
 		return nil

@@ -98,10 +98,7 @@ func (p *planning) make(ctx context.Context) error {
 
 func (p *planning) run(ctx context.Context, session *engine.Session) error {
 	p.say("Installing modules and providers")
-	if err := p.privateModules(ctx, session); err != nil {
-		return err
-	}
-	if err := session.Init(ctx); err != nil {
+	if err := session.InitAfter(ctx, p.privateModules); err != nil {
 		return err
 	}
 	if downloaded, _ := guard.Downloaded(session.Code(), p.Registry, p.Workspace); !p.passes(downloaded) {
