@@ -44,19 +44,24 @@ func (d *driftRun) tip(ctx context.Context) (git.Hash, error) {
 	return d.git.Branch(ctx, d.settings.DefaultBranch)
 }
 
-// ownSurvey gives what this run's route job decided. It gives nil once a newer run has begun, whose word is the better.
-func (d *driftRun) ownSurvey(ctx context.Context) (*records.Survey, error) {
+// joinDrift admits a job that follows route, and gives what route decided. The survey is nil once a newer run has
+// begun, whose word is the better.
+func (j *Job) joinDrift(ctx context.Context) (*driftRun, *records.Survey, error) {
+	d, err := j.admitDrift(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	survey, err := d.records.LatestSurvey(ctx)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case survey == nil || survey.Run.ID < d.run.ID:
-		return nil, errors.New("the run's route job did not finish")
+		return nil, nil, errors.New("the run's route job did not finish")
 	case survey.Run.ID > d.run.ID:
 		d.log.Printf("Nothing to do: run %d has checked for drift since.", survey.Run.ID)
-		return nil, nil
+		return nil, nil, nil
 	}
-	return survey, nil
+	return d, survey, nil
 }
 
 // survey sorts the workspaces into those that a pull request holds and those to plan. The locks are read first, so a

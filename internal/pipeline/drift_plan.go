@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -24,11 +23,7 @@ import (
 
 // planDrift plans the default branch's tip, for those workspaces that this run's route job chose.
 func (j *Job) planDrift(ctx context.Context, names []string) error {
-	d, err := j.admitDrift(ctx)
-	if err != nil {
-		return err
-	}
-	survey, err := d.ownSurvey(ctx)
+	d, survey, err := j.joinDrift(ctx)
 	if survey == nil {
 		return err
 	}
@@ -45,7 +40,7 @@ func (j *Job) planDrift(ctx context.Context, names []string) error {
 		if err := plan.judge(ctx, tip, nonce); err != nil {
 			return err
 		}
-		return plan.record(ctx, (actions.SummaryLimit-1024)/len(names))
+		return plan.record(ctx, summaryShare(len(names)))
 	})
 }
 
@@ -63,7 +58,7 @@ type driftPlan struct {
 func (p *driftPlan) judge(ctx context.Context, tip git.Hash, nonce string) error {
 	failure := p.make(ctx, tip)
 	if ctx.Err() != nil {
-		return errors.New("the job was cancelled")
+		return errCancelled
 	}
 	lock, err := p.records.Lock(ctx, p.workspace.Name)
 	if err != nil {

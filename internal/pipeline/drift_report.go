@@ -25,11 +25,7 @@ func (j *Job) reportDrift(ctx context.Context) error {
 	if err := j.enter(ctx, registry.Plan); err != nil {
 		return err
 	}
-	d, err := j.admitDrift(ctx)
-	if err != nil {
-		return err
-	}
-	survey, err := d.ownSurvey(ctx)
+	d, survey, err := j.joinDrift(ctx)
 	if survey == nil {
 		return err
 	}

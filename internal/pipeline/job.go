@@ -28,6 +28,8 @@ import (
 // ErrFailed ends a job that has logged why a workspace failed or was refused.
 var ErrFailed = errors.New("a workspace failed or was refused")
 
+var errCancelled = errors.New("the job was cancelled")
+
 // Job is one job of one workflow run.
 type Job struct {
 	runner  *actions.Runner

@@ -31,16 +31,19 @@ func (j *Job) Plan(ctx context.Context, names []string) error {
 		return err
 	}
 	return j.each(ctx, names, func(workspace *registry.Workspace) error {
-		return p.planWorkspace(ctx, workspace, (actions.SummaryLimit-1024)/len(names))
+		return p.planWorkspace(ctx, workspace, summaryShare(len(names)))
 	})
 }
+
+// summaryShare is the room that each of a job's workspaces has in its summary.
+func summaryShare(workspaces int) int { return (actions.SummaryLimit - 1024) / workspaces }
 
 // each works through a job's workspaces. One's failure does not stop the next; a cancellation does.
 func (j *Job) each(ctx context.Context, names []string, work func(*registry.Workspace) error) error {
 	var outcome error
 	for _, typed := range names {
 		if ctx.Err() != nil {
-			return errors.New("the job was cancelled")
+			return errCancelled
 		}
 		workspace, unknown := j.workspace(typed)
 		var err error = unknown
@@ -93,7 +96,7 @@ func (p *pull) planWorkspace(ctx context.Context, workspace *registry.Workspace,
 	}
 	if err := plan.make(ctx); err != nil {
 		if ctx.Err() != nil {
-			return errors.New("the job was cancelled")
+			return errCancelled
 		}
 		plan.result.Outcome, plan.result.Failure = records.PlanFailed, p.failureText(err)
 	}
@@ -190,15 +193,11 @@ func (p *planning) assumePlanRole(ctx context.Context) (*role.Session, error) {
 }
 
 func (p *planning) noteLastApply(ctx context.Context) (err error) {
-	if p.result.AfterUpstreams, err = p.upstreamApplies(ctx, p.workspace, true); err != nil {
+	if p.result.AfterUpstreams, err = upstreamApplies(ctx, p.workspace, p.lastApplyIfOver); err != nil {
 		return err
 	}
-	last, err := p.lastApply(ctx, p.workspace.Name)
+	last, err := p.lastApplyIfOver(ctx, p.workspace.Name)
 	if err != nil || last == nil {
-		return err
-	}
-	running, err := p.stillApplying(ctx, last)
-	if err != nil || running {
 		return err
 	}
 	p.result.After = last.ID

@@ -20,6 +20,18 @@ func (p *pull) lastApply(ctx context.Context, name registry.WorkspaceName) (*rec
 	return nil, err
 }
 
+// lastApplyIfOver is lastApply, but nil while that is still running.
+func (p *pull) lastApplyIfOver(ctx context.Context, name registry.WorkspaceName) (*records.Attempt, error) {
+	last, err := p.lastApply(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if running, err := p.stillApplying(ctx, last); err != nil || running {
+		return nil, err
+	}
+	return last, nil
+}
+
 // madeAfter reports whether a plan saw all that the last apply did.
 func madeAfter(plan *records.Result, last *records.Attempt) bool {
 	return last == nil || plan.After == last.ID

@@ -118,10 +118,7 @@ func notAffected(name registry.WorkspaceName) gate.Refusals {
 // which the repository's own code does not show.
 func (j *Job) inputs(ctx context.Context, workspace *registry.Workspace, commit git.Hash, wholeTree bool) (affected.Inputs, error) {
 	if !wholeTree {
-		inputs, err := j.analysis.Inputs(ctx, commit, workspace)
-		if err != nil || !inputs.WholeTree {
-			return inputs, err
-		}
+		return j.analysis.Inputs(ctx, commit, workspace)
 	}
 	tree, err := j.git.Tree(ctx, commit)
 	if err != nil {

@@ -72,20 +72,18 @@ func heldByUpstream(standing render.Standing) bool {
 	return false
 }
 
-// upstreamApplies gives the pull request's last apply of each workspace in depends_on. With overOnly, one that is
-// still running is left out.
-func (p *pull) upstreamApplies(ctx context.Context, workspace *registry.Workspace, overOnly bool) (records.LastApplies, error) {
+// applyFinder gives one of a workspace's applies, or nil.
+type applyFinder func(context.Context, registry.WorkspaceName) (*records.Attempt, error)
+
+// upstreamApplies names the apply that find gives for each workspace in depends_on.
+func upstreamApplies(ctx context.Context, workspace *registry.Workspace, find applyFinder) (records.LastApplies, error) {
 	applies := records.LastApplies{}
 	for _, name := range workspace.DependsOn {
-		last, err := p.lastApply(ctx, name)
-		running := false
-		if err == nil && overOnly {
-			running, err = p.stillApplying(ctx, last)
-		}
+		last, err := find(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if last != nil && !running {
+		if last != nil {
 			applies[name] = last.ID
 		}
 	}
@@ -94,7 +92,7 @@ func (p *pull) upstreamApplies(ctx context.Context, workspace *registry.Workspac
 
 // sawUpstreams reports whether a plan was made after every apply of the workspaces in depends_on.
 func (p *pull) sawUpstreams(ctx context.Context, workspace *registry.Workspace, plan *records.Result) (bool, error) {
-	applies, err := p.upstreamApplies(ctx, workspace, false)
+	applies, err := upstreamApplies(ctx, workspace, p.lastApply)
 	maps.DeleteFunc(applies, func(name registry.WorkspaceName, id string) bool { return plan.AfterUpstreams[name] == id })
 	return err == nil && len(applies) == 0, err
 }
