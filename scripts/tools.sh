@@ -5,7 +5,9 @@ set -euo pipefail
 : "${RPP_TOOLS:?is not set: run this through make}"
 
 packages=(
-  terraform=1.15.5 opentofu=1.11.5 terraform-provider-aws=6.46.0
+  terraform=1.15.5 opentofu=1.11.5
+  terraform-provider-aws=6.46.0 terraform-provider-archive=2.8.0 terraform-provider-external=2.4.0
+  terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-random=3.9.0
   moto=5.1.22 flask flask-cors
   act=0.2.87 actionlint=1.7.12 zizmor=1.23.1 conftest=0.68.0 golangci-lint=2.12.2
 )
