@@ -26,14 +26,6 @@ type Shown struct {
 
 func (s *Session) planPath() string { return s.inRoot(planFile) }
 
-// Init downloads the modules and providers, and opens the registry's backend.
-func (s *Session) Init(ctx context.Context) error {
-	if err := s.NoteExport(); err != nil {
-		return err
-	}
-	return s.run(ctx, "init", func(tf *tfexec.Terraform) error { return tf.Init(ctx) })
-}
-
 // Plan saves a plan outside the code folder. It takes no lock, since a plan may write nothing.
 func (s *Session) Plan(ctx context.Context) error { return s.plan(ctx) }
 

@@ -9,8 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-
-	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 // Restore puts a stored plan and its files into a fresh export, and installs the providers that its lock file names.
@@ -22,13 +20,7 @@ func (s *Session) Restore(ctx context.Context, plan []byte, files Files) error {
 	if err := os.WriteFile(s.planPath(), plan, 0o600); err != nil {
 		return err
 	}
-	spec, err := s.confinement("init")
-	if err != nil {
-		return err
-	}
-	spec.Network = sandbox.Network{}
-	// Without -upgrade, init takes only the versions and checksums of the lock file.
-	return s.runDirectAs(ctx, spec, sandbox.Call{Args: []string{"init", "-no-color", "-input=false", "-backend=false", "-get=false"}})
+	return s.initForApply(ctx)
 }
 
 func (s *Session) unpack(files Files) error {

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 
 	"github.com/rpp-project/rpp/internal/diag"
@@ -90,18 +89,4 @@ func (w *workdir) close() {
 // assume takes the workspace's role of this job's phase.
 func (j *Job) assume(ctx context.Context, workspace *registry.Workspace, person registry.Login) (*role.Session, error) {
 	return j.entry.Assume(ctx, role.Request{Registry: j.registry(), Workspace: workspace, PullRequest: j.runner.Event.PullRequest, Person: person})
-}
-
-// maxFailureText bounds the error text that a record keeps. The log has all of it.
-const maxFailureText = 32 << 10
-
-// failureText logs an error of the engine or the job, and gives its text with secrets removed.
-func (j *Job) failureText(err error) string {
-	text := asDiagnostic(err).Error()
-	if failure := (*engine.Failure)(nil); errors.As(err, &failure) && failure.Output != "" {
-		text = failure.Output
-	}
-	text = j.secrets.Redact(text)
-	j.log.Printf("%s", text)
-	return text[:min(len(text), maxFailureText)]
 }

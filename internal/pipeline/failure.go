@@ -1,0 +1,21 @@
+package pipeline
+
+import (
+	"errors"
+
+	"github.com/rpp-project/rpp/internal/engine"
+)
+
+// maxFailureText bounds the error text that a record keeps. The log has all of it.
+const maxFailureText = 32 << 10
+
+// failureText logs an error of the engine or the job, and gives its text with secrets removed.
+func (j *Job) failureText(err error) string {
+	text := asDiagnostic(err).Error()
+	if failure := (*engine.Failure)(nil); errors.As(err, &failure) && failure.Output != "" {
+		text = failure.Output
+	}
+	text = j.secrets.Redact(text)
+	j.log.Printf("%s", text)
+	return text[:min(len(text), maxFailureText)]
+}
