@@ -8,6 +8,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/lab/awssim"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
+	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // expectation looks at what the stand-ins saw. An error is neither true nor false, so ! does not turn it into a pass.
@@ -20,6 +21,7 @@ var expectations = []expectation{
 	{"expect state WORKSPACE ADDRESS...", (*Lab).expectState},
 	{"expect encrypted WORKSPACE", (*Lab).expectEncrypted},
 	{"expect status PR CONTEXT success|pending|failure|error", (*Lab).expectStatus},
+	{"expect described PR CONTEXT TEXT", (*Lab).expectDescribed},
 	{"expect says PR TEXT", (*Lab).expectSays},
 	{"expect comments PR N", (*Lab).expectComments},
 	{"expect issues N", (*Lab).expectIssues},
@@ -28,11 +30,19 @@ var expectations = []expectation{
 	{"expect printed TEXT", (*Lab).expectPrinted},
 }
 
-// State gives a workspace's state object, or nil when it has none.
-func (l *Lab) State(name string) (*awssim.Object, error) {
+func (l *Lab) workspace(name string) (*registry.Workspace, error) {
 	workspace := l.Registry.Find(name)
 	if workspace == nil {
 		return nil, fmt.Errorf("the registry has no workspace %q", name)
+	}
+	return workspace, nil
+}
+
+// State gives a workspace's state object, or nil when it has none.
+func (l *Lab) State(name string) (*awssim.Object, error) {
+	workspace, err := l.workspace(name)
+	if err != nil {
+		return nil, err
 	}
 	return l.AWS.Object(workspace.State.Bucket, workspace.State.ObjectKey())
 }
@@ -91,11 +101,19 @@ func (l *Lab) expectEncrypted(a arguments) (bool, string, error) {
 }
 
 func (l *Lab) expectStatus(a arguments) (bool, string, error) {
+	return l.judgeStatus(a, func(status githubsim.Status) bool { return a.has(status.State) })
+}
+
+func (l *Lab) expectDescribed(a arguments) (bool, string, error) {
+	return l.judgeStatus(a, func(status githubsim.Status) bool { return strings.Contains(status.Description, a.word("TEXT")) })
+}
+
+func (l *Lab) judgeStatus(a arguments, holds func(githubsim.Status) bool) (bool, string, error) {
 	status, err := l.GitHub.Status(a.number("PR"), a.word("CONTEXT"))
 	if err != nil || status.State == "" {
 		return false, "the head has no such status", err
 	}
-	return a.has(status.State), fmt.Sprintf("it is %s: %s", status.State, status.Description), nil
+	return holds(status), fmt.Sprintf("it is %s: %s", status.State, status.Description), nil
 }
 
 func (l *Lab) expectSays(a arguments) (bool, string, error) {

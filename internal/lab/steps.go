@@ -2,10 +2,12 @@ package lab
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rpp-project/rpp/internal/lab/awssim"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
@@ -23,6 +25,8 @@ var steps = []step{
 	{"open USER FOLDER onto BRANCH", triggers((*Lab).open)},
 	{"push USER PR FOLDER", triggers((*Lab).push)},
 	{"push USER PR FOLDER as NAME", triggers((*Lab).push)},
+	{"force USER PR FOLDER", triggers((*Lab).force)},
+	{"retarget USER PR", triggers((*Lab).retarget)},
 	{"remove USER PR PATH", triggers((*Lab).remove)},
 	{"land USER FOLDER", (*Lab).land},
 	{"update USER PR", triggers((*Lab).update)},
@@ -30,6 +34,7 @@ var steps = []step{
 	{"dismiss USER PR", (*Lab).dismiss},
 	{"comment USER PR TEXT", triggers((*Lab).comment)},
 	{"edit USER PR TEXT", (*Lab).edit},
+	{"hide PR", (*Lab).hide},
 	{"merge PR", triggers((*Lab).merge)},
 	{"close PR", triggers((*Lab).closePull)},
 	{"reopen PR", triggers((*Lab).reopen)},
@@ -42,6 +47,7 @@ var steps = []step{
 	{"release", (*Lab).endHold},
 	{"drop", (*Lab).endHold},
 	{"call plan|apply PR WORKSPACE", (*Lab).call},
+	{"tflock WORKSPACE", (*Lab).tflock},
 	{"tamper WORKSPACE", (*Lab).tamper},
 	{"fail TEXT STATUS", (*Lab).fail},
 	{"heal", (*Lab).heal},
@@ -86,6 +92,14 @@ func (l *Lab) push(ctx context.Context, a arguments) (githubsim.Event, error) {
 	return l.GitHub.Push(ctx, a.word("USER"), a.number("PR"), l.change(a))
 }
 
+func (l *Lab) force(ctx context.Context, a arguments) (githubsim.Event, error) {
+	return l.GitHub.ForcePush(ctx, a.word("USER"), a.number("PR"), l.change(a))
+}
+
+func (l *Lab) retarget(_ context.Context, a arguments) (githubsim.Event, error) {
+	return l.GitHub.Retarget(a.word("USER"), a.number("PR"))
+}
+
 func (l *Lab) remove(ctx context.Context, a arguments) (githubsim.Event, error) {
 	return l.GitHub.Push(ctx, a.word("USER"), a.number("PR"), githubsim.Change{Message: "Remove", Removed: []string{a.word("PATH")}})
 }
@@ -113,8 +127,10 @@ func (l *Lab) dismiss(_ context.Context, a arguments) error {
 }
 
 func (l *Lab) comment(_ context.Context, a arguments) (githubsim.Event, error) {
-	return l.GitHub.Comment(a.word("USER"), a.number("PR"), a.word("TEXT"))
+	return l.GitHub.Comment(a.word("USER"), a.number("PR"), commentText(a))
 }
+
+func commentText(a arguments) string { return strings.ReplaceAll(a.word("TEXT"), `\n`, "\n") }
 
 func (l *Lab) edit(_ context.Context, a arguments) error {
 	comments, err := l.GitHub.Comments(a.number("PR"))
@@ -123,10 +139,23 @@ func (l *Lab) edit(_ context.Context, a arguments) error {
 	}
 	for _, comment := range slices.Backward(comments) {
 		if comment.User != githubsim.ActionsBot {
-			return l.GitHub.Edit(comment.ID, a.word("TEXT"))
+			return l.GitHub.Edit(comment.ID, commentText(a))
 		}
 	}
 	return errors.New("nobody but rpp has commented there")
+}
+
+func (l *Lab) hide(_ context.Context, a arguments) error {
+	comments, err := l.GitHub.Comments(a.number("PR"))
+	if err != nil {
+		return err
+	}
+	for _, comment := range slices.Backward(comments) {
+		if comment.User == githubsim.ActionsBot && strings.HasPrefix(comment.Body, "<!-- rpp:plan -->") {
+			return l.GitHub.Hide(comment.ID)
+		}
+	}
+	return errors.New("rpp has no plan comment there")
 }
 
 func (l *Lab) merge(ctx context.Context, a arguments) (githubsim.Event, error) {
@@ -169,6 +198,26 @@ func (l *Lab) call(ctx context.Context, a arguments) error {
 		_, err := run.job(ctx, JobKind(a.word("plan|apply")), a.word("WORKSPACE"))
 		return err
 	})
+}
+
+// tflock writes the lock file that Terraform's S3 backend writes.
+func (l *Lab) tflock(_ context.Context, a arguments) error {
+	workspace, err := l.workspace(a.word("WORKSPACE"))
+	if err != nil {
+		return err
+	}
+	state := workspace.State
+	lock, err := json.Marshal(struct {
+		ID, Operation, Info, Who, Version, Path string
+		Created                                 time.Time
+	}{
+		ID: "5f0c1a52-7d3e-4b19-9a64-0e2b8c7d41f3", Operation: "OperationTypeApply", Who: "someone@laptop", Version: "1.11.0",
+		Path: state.Bucket + "/" + state.ObjectKey(), Created: l.clock.Now(),
+	})
+	if err != nil {
+		return err
+	}
+	return l.AWS.Put(state.Bucket, state.LockKey(), lock)
 }
 
 func (l *Lab) tamper(_ context.Context, a arguments) error {

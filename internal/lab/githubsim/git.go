@@ -15,7 +15,7 @@ import (
 	"github.com/rpp-project/rpp/internal/lab/clock"
 )
 
-// File is a file, or a link when Link is set.
+// File is a file, or a link when Link is set. A Link of the form submodule:SHA makes it a git submodule.
 type File struct {
 	Path string
 	Data []byte
@@ -94,6 +94,10 @@ func (g *repository) commit(ctx context.Context, refs []string, parent string, c
 		fmt.Fprintf(&edits, "D \"%s\"\n", quote.Replace(path))
 	}
 	for _, file := range change.Files {
+		if commit, isSubmodule := strings.CutPrefix(file.Link, "submodule:"); isSubmodule {
+			fmt.Fprintf(&edits, "M 160000 %s \"%s\"\n", commit, quote.Replace(file.Path))
+			continue
+		}
 		mode, data := "100644", file.Data
 		if file.Link != "" {
 			mode, data = "120000", []byte(file.Link)

@@ -138,10 +138,10 @@ func (s *Server) Push(ctx context.Context, user string, number int, change Chang
 	})
 }
 
-// ForcePush replaces a pull request's commits with one on top of its base.
+// ForcePush replaces a pull request's commits with one on top of the default branch.
 func (s *Server) ForcePush(ctx context.Context, user string, number int, change Change) (Event, error) {
 	return s.withOpenPull(number, func(p *pull) (Event, error) {
-		return s.commitTo(ctx, p, user, s.branches[p.base], change, "force_push")
+		return s.commitTo(ctx, p, user, s.branches[DefaultBranch], change, "force_push")
 	})
 }
 
@@ -186,6 +186,18 @@ func (s *Server) pushed(p *pull, user, head, kind string) Event {
 	return event
 }
 
+// Retarget makes the default branch a pull request's base.
+func (s *Server) Retarget(user string, number int) (Event, error) {
+	return s.withOpenPull(number, func(p *pull) (Event, error) {
+		if p.base == DefaultBranch {
+			return Event{}, fmt.Errorf("the base of pull request %d is %s already", number, DefaultBranch)
+		}
+		changes := object{"base": object{"ref": object{"from": p.base}, "sha": object{"from": p.baseHead}}}
+		p.base, p.baseHead, p.updated = DefaultBranch, s.branches[DefaultBranch], s.config.Clock.Now()
+		return s.pullEvent(p, user, object{"action": "edited", "changes": changes}), nil
+	})
+}
+
 // Merge merges a pull request into its base, as its author.
 func (s *Server) Merge(ctx context.Context, number int) (Event, error) {
 	return s.withOpenPull(number, func(p *pull) (Event, error) {
@@ -227,4 +239,7 @@ func (s *Server) Head(number int) (string, error) {
 	return withPull(s, number, func(p *pull) (string, error) { return p.head, nil })
 }
 
-func isBot(login string) bool { return strings.HasSuffix(strings.ToLower(login), "[bot]") }
+// isBot knows Copilot, whose login lacks the ending of other apps.
+func isBot(login string) bool {
+	return strings.HasSuffix(strings.ToLower(login), "[bot]") || strings.EqualFold(login, "Copilot")
+}

@@ -179,7 +179,7 @@ func (s *Server) patchComment(r *http.Request) reply {
 		return notFound()
 	}
 	return withBody(r, func(body string) reply {
-		comment.Body, comment.Updated = body, s.config.Clock.Now()
+		comment.rewrite(body, s.config.Clock.Now())
 		s.writes = append(s.writes, *comment)
 		return ok(s.commentShape(*comment))
 	})

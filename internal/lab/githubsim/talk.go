@@ -31,6 +31,8 @@ type Comment struct {
 	Pull             int
 	User, Body       string
 	Created, Updated time.Time
+	// edited is when the text last changed, which only GraphQL tells. Hiding a comment moves Updated alone.
+	edited time.Time
 }
 
 // Status is a commit status.
@@ -91,13 +93,24 @@ func (s *Server) addComment(number int, user, body string) *Comment {
 
 // Edit rewrites any comment, as everyone with write access can. Its author stays the same.
 func (s *Server) Edit(id int64, body string) error {
+	return s.withComment(id, func(c *Comment) { c.rewrite(body, s.config.Clock.Now()) })
+}
+
+// Hide hides any comment, as everyone with write access can.
+func (s *Server) Hide(id int64) error {
+	return s.withComment(id, func(c *Comment) { c.Updated = s.config.Clock.Now() })
+}
+
+func (c *Comment) rewrite(body string, at time.Time) { c.Body, c.Updated, c.edited = body, at, at }
+
+func (s *Server) withComment(id int64, action func(*Comment)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	comment := s.comment(id)
 	if comment == nil {
 		return fmt.Errorf("there is no comment %d", id)
 	}
-	comment.Body, comment.Updated = body, s.config.Clock.Now()
+	action(comment)
 	return nil
 }
 
