@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
+	"github.com/rpp-project/rpp/internal/testenv/moto"
 )
 
 // JobKind is the word after `rpp job`.
@@ -124,11 +125,15 @@ func (r *workflowRun) job(ctx context.Context, kind JobKind, workspaces string) 
 
 // loopback is the environment of every rpp process. Nothing but PATH comes from the lab's own.
 func (l *Lab) loopback(home string) []string {
-	return []string{
+	env := []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home,
 		"AWS_ENDPOINT_URL=" + l.AWS.URL(), "AWS_EC2_METADATA_DISABLED=true",
 		"CHECKPOINT_DISABLE=1", "TF_CLI_CONFIG_FILE=" + l.path("terraformrc"),
 	}
+	if l.options.Moto != "" {
+		env = append(env, moto.Proxy(l.AWS.URL())...)
+	}
+	return env
 }
 
 func (r *workflowRun) environment(dir runner, grant *githubsim.Grant) []string {

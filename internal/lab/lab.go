@@ -20,6 +20,7 @@ import (
 	"github.com/rpp-project/rpp/internal/lab/modelsim"
 	"github.com/rpp-project/rpp/internal/lab/traffic"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/testenv/moto"
 )
 
 // Options adjust a lab. Only RPP is needed.
@@ -34,6 +35,9 @@ type Options struct {
 	Env []string
 	// Upstream is the URL of a server, such as moto_server, for every other AWS service and bucket.
 	Upstream string
+	// Moto is the path of a moto_server for the lab to start as its Upstream. Each account then has its own resources,
+	// and the jobs' proxy is the AWS stand-in, which refuses what is not a call to AWS.
+	Moto string
 }
 
 // Lab is a running installation. Steps run one at a time, unless a hook holds the earlier one still. The stand-ins,
@@ -53,6 +57,7 @@ type Lab struct {
 	holding  bool
 	queue    []githubsim.Event
 	lastStep mark
+	stopMoto func()
 
 	mu      sync.Mutex
 	jobs    []Job
@@ -100,6 +105,12 @@ func (l *Lab) start(ctx context.Context) error {
 		Account: Account, Issuer: githubsim.Issuer, IssuerKey: &key.PublicKey,
 		SessionLifetime: l.options.SessionLifetime, Clock: &l.clock, Traffic: l.Traffic,
 	}
+	if l.options.Moto != "" {
+		aws.AccountHeader = moto.AccountHeader
+		if l.options.Upstream, l.stopMoto, err = moto.Start(ctx, l.options.Moto, l.dir, moto.ManagedPolicies); err != nil {
+			return err
+		}
+	}
 	if l.options.Upstream != "" {
 		if aws.Upstream, err = url.Parse(l.options.Upstream); err != nil {
 			return err
@@ -146,6 +157,9 @@ func (l *Lab) Close() error {
 	}
 	if l.Model != nil {
 		l.Model.Close()
+	}
+	if l.stopMoto != nil {
+		l.stopMoto()
 	}
 	return os.RemoveAll(l.dir)
 }

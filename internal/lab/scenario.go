@@ -34,22 +34,41 @@ type Line struct {
 // Files are a scenario's files. Of two with one path, the later wins.
 type Files []githubsim.File
 
-// Parse reads a scenario, and finds every line that could never run.
+// Parse reads a scenario, with the folders on disk that it names, and finds every line that could never run. The name
+// is the scenario's path.
 func Parse(name string, data []byte) (*Scenario, diag.List) {
 	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 	archive := txtar.Parse(data)
 	var problems diag.List
 	scenario := new(Scenario)
 	at := diag.Place{File: name, Line: bytes.Count(archive.Comment, []byte("\n")) + 1}
+	var fromDisk Files
 	for _, file := range archive.Files {
 		path, link, _ := strings.Cut(file.Name, " -> ")
-		if !fs.ValidPath(path) {
+		place, source, onDisk := strings.Cut(file.Name, " <- ")
+		if onDisk {
+			path = strings.TrimRight(place, "/ ")
+		}
+		switch {
+		case !fs.ValidPath(path):
 			problems = append(problems, diag.Errorf(at, "%q is not a plain relative path", path).
 				WithFix("name it like repo/envs/prod/main.tf."))
+		case !onDisk:
+			scenario.Files = append(scenario.Files, githubsim.File{Path: path, Data: file.Data, Link: link})
+		case len(bytes.TrimSpace(file.Data)) > 0:
+			problems = append(problems, diag.Errorf(at, "the text under %q belongs to no file", file.Name).
+				WithFix("start it with a line like `-- %s/main.tf --`.", path))
+		default:
+			files, err := readFolder(besideScenario(name, strings.TrimSpace(source)), path)
+			if err != nil {
+				problems = append(problems, diag.Errorf(at, "cannot take %s from disk: %v", path, err).
+					WithFix("after <-, name a folder of files and links, relative to the scenario's own folder."))
+			}
+			fromDisk = append(fromDisk, files...)
 		}
-		scenario.Files = append(scenario.Files, githubsim.File{Path: path, Data: file.Data, Link: link})
 		at.Line += bytes.Count(file.Data, []byte("\n")) + 1
 	}
+	scenario.Files = append(fromDisk, scenario.Files...)
 	return scenario, append(scenario.parseLines(name, string(archive.Comment)), problems...)
 }
 
@@ -86,12 +105,14 @@ func (l Line) Locate(err error) diag.Diagnostic {
 // Folder gives the files under a folder, with paths relative to it.
 func (f Files) Folder(name string) Files {
 	var inside Files
-	for _, file := range f {
-		if path, ok := strings.CutPrefix(file.Path, name+"/"); ok {
-			file.Path = path
-			inside = append(slices.DeleteFunc(inside, func(old githubsim.File) bool { return old.Path == path }), file)
+	taken := map[string]bool{}
+	for _, file := range slices.Backward(f) {
+		if path, ok := strings.CutPrefix(file.Path, name+"/"); ok && !taken[path] {
+			file.Path, taken[path] = path, true
+			inside = append(inside, file)
 		}
 	}
+	slices.Reverse(inside)
 	return inside
 }
 

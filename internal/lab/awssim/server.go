@@ -32,6 +32,8 @@ type Config struct {
 	SessionLifetime time.Duration
 	// Upstream, if set, answers for every other service and bucket.
 	Upstream *url.URL
+	// AccountHeader, if set, tells Upstream the caller's account.
+	AccountHeader string
 	// Converse, if set, answers the calls to Bedrock that IAM allows.
 	Converse http.HandlerFunc
 	Clock    *clock.Clock
@@ -90,6 +92,14 @@ func signer(r *http.Request) (key string, service traffic.Service) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodConnect {
+		// Go's client shows the words after the status, and not the body.
+		if connection, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			defer connection.Close()
+			fmt.Fprint(connection, "HTTP/1.1 403 The lab reaches nothing outside this machine\r\nContent-Length: 0\r\n\r\n")
+		}
+		return
+	}
 	key, service := signer(r)
 	s.mu.Lock()
 	caller := s.keys[key]
@@ -161,10 +171,15 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, call traffic.C
 		return s.serveSecret(w, r, call, caller)
 	case call.Service == bedrock && s.config.Converse != nil:
 		return s.serveBedrock(w, r, caller)
+	case call.Service == iam && s.answeredGetRole(w, r, caller):
+		return nil
 	case s.config.Upstream != nil:
 		proxy := httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
 			p.SetURL(s.config.Upstream)
 			p.Out.Host = p.In.Host // It can name the service.
+			if s.config.AccountHeader != "" {
+				p.Out.Header.Set(s.config.AccountHeader, accountOf(caller.ARN))
+			}
 		}}
 		proxy.ServeHTTP(w, r)
 		return nil

@@ -64,7 +64,7 @@ func (s *Server) serveSTS(w http.ResponseWriter, r *http.Request, caller *Sessio
 	}
 }
 
-func (s Session) id() string { return "AROALAB:" + s.Name }
+func (s Session) id() string { return roleID + ":" + s.Name }
 
 func (s *Server) assumeWithWebIdentity(w http.ResponseWriter, r *http.Request) *fault {
 	var claims githubClaims

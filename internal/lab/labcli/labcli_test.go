@@ -11,6 +11,7 @@ import (
 )
 
 func TestBadInput(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
 	write := func(text string) string {
 		path := filepath.Join(t.TempDir(), "s.txtar")
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -31,6 +32,8 @@ func TestBadInput(t *testing.T) {
 		{[]string{"run", write("hold\njump 1\nmerge one\n")}, 1, "s.txtar:2: error: unknown step"},
 		{[]string{"run", write("hold\njump 1\nmerge one\n")}, 1, "s.txtar:3: error: cannot read"},
 		{[]string{"run", write("hold\n")}, 1, "not beside rpp-lab"},
+		{[]string{"run", write("hold\n"), "--emulator", "localstack"}, 2, "only moto"},
+		{[]string{"run", write("hold\n"), "--emulator", "moto"}, 1, "moto_server, which is not on PATH\n  fix: install"},
 	} {
 		var out strings.Builder
 		if status := Main(c.args, &out, &out); status != c.status || !strings.Contains(out.String(), c.says) {

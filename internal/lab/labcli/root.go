@@ -29,6 +29,8 @@ const (
 func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// Left alone, a reader that goes early, such as head, would end the lab before it has stopped moto.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	// An error from before a command's work starts is cobra's, and so wrong usage.
 	working := false
