@@ -1,6 +1,8 @@
 package check
 
 import (
+	"path"
+
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -13,7 +15,7 @@ func Unformatted(workspace *registry.Workspace, files []string) diag.List {
 	}
 	var found diag.List
 	for _, file := range files {
-		finding := diag.Errorf(diag.Place{File: file}, "the file is not formatted").WithFix("Run `%s fmt` in `%s`.", program, workspace.Dir)
+		finding := diag.Errorf(diag.Place{File: file}, "the file is not formatted").WithFix("Run `%s fmt` in `%s`.", program, path.Dir(file))
 		finding.Check = "fmt"
 		found = append(found, finding)
 	}

@@ -27,7 +27,8 @@ var inherited = []string{
 
 func (s *Session) prepareEnvironment(extra map[string]string, mirror registry.Mirror) error {
 	home, temp, config := s.inRoot(homeDir), s.inRoot(tempDir), s.inRoot(configFile)
-	s.env = map[string]string{"AWS_REGION": s.workspace.State.Region}
+	// The first AWS CLI and boto3 read only the second name.
+	s.env = map[string]string{"AWS_REGION": s.workspace.State.Region, "AWS_DEFAULT_REGION": s.workspace.State.Region}
 	for _, pair := range os.Environ() {
 		if name, value, _ := strings.Cut(pair, "="); slices.Contains(inherited, name) || strings.HasPrefix(name, "AWS_ENDPOINT_URL_") {
 			s.env[name] = value

@@ -3,16 +3,71 @@ package engine
 import (
 	"context"
 	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Unformatted lists the files of the workspace's own folder that `fmt` would change, by their names in the repository.
 // Line ends and a byte-order mark are the editor's choice, and do not count.
-func (s *Session) Unformatted(ctx context.Context) ([]string, error) {
+func (s *Session) Unformatted(ctx context.Context) ([]string, error) { return s.unformatted(ctx) }
+
+// UnformattedAmong is Unformatted for some files of the repository. It passes over those that are gone, and those that
+// `fmt` does not read.
+func (s *Session) UnformattedAmong(ctx context.Context, files []string) ([]string, error) {
+	var targets []string
+	for _, name := range files {
+		if !s.fmtReads(name) {
+			continue
+		}
+		target, err := filepath.Rel(s.workspace.Dir, name)
+		if err != nil {
+			return nil, err
+		}
+		// A name that starts with a dash must not pass for an option.
+		targets = append(targets, "./"+target)
+	}
+	if len(targets) == 0 {
+		return nil, nil
+	}
+	return s.unformatted(ctx, targets...)
+}
+
+func (s *Session) fmtReads(name string) bool {
+	ends := []string{".tf", ".tfvars"}
+	if s.isAtLeast("1.7.0") {
+		ends = append(ends, ".tftest.hcl")
+	}
+	if s.binary.Engine == registry.OpenTofu && s.isAtLeast("1.8.0") {
+		ends = append(ends, ".tofu", ".tofutest.hcl")
+	}
+	if strings.HasPrefix(path.Base(name), ".") || !slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(name, end) }) {
+		return false
+	}
+	source, err := fs.ReadFile(s.Code(), name)
+	if err != nil || path.Dir(name) == s.workspace.Dir {
+		return err == nil
+	}
+	// Elsewhere, what does not parse may be a template. If it is a module's code, init says so.
+	_, problems := tfcode.ParseFile(name, source)
+	return !problems.HasErrors()
+}
+
+func (s *Session) isAtLeast(release string) bool {
+	v, err := version.NewVersion(s.binary.Version)
+	return err == nil && v.Core().GreaterThanOrEqual(version.Must(version.NewVersion(release)))
+}
+
+func (s *Session) unformatted(ctx context.Context, targets ...string) ([]string, error) {
 	// Without -check, the exit status tells only of errors.
 	var suspects strings.Builder
-	if err := s.runDirect(ctx, nil, &suspects, "fmt", "-no-color", "-write=false", "-list=true"); err != nil {
+	if err := s.runDirect(ctx, nil, &suspects, append([]string{"fmt", "-no-color", "-write=false", "-list=true"}, targets...)...); err != nil {
 		return nil, err
 	}
 	var names []string

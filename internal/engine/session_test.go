@@ -177,8 +177,8 @@ func TestTheJobsEnvironmentStaysOut(t *testing.T) {
 	t.Setenv("TF_VAR_a", "job-secret")
 	r := newRig(t, registry.Terraform)
 	var out strings.Builder
-	check(r.plan(provisioned("echo [$GITHUB_TOKEN$TF_VAR_a$AWS_REGION]")).Apply(t.Context(), &out))
-	if !strings.Contains(out.String(), "[us-east-1]") {
+	check(r.plan(provisioned("echo [$GITHUB_TOKEN$TF_VAR_a$AWS_REGION $AWS_DEFAULT_REGION]")).Apply(t.Context(), &out))
+	if !strings.Contains(out.String(), "[us-east-1 us-east-1]") {
 		t.Error(out.String())
 	}
 }

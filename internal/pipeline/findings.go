@@ -42,6 +42,16 @@ func (p *pull) addedLines(ctx context.Context) (map[string][]git.LineRange, erro
 	})
 }
 
+// unformatted judges only what the pull request changes: an old file is not its author's to mend.
+func (p *planning) unformatted(ctx context.Context, work *workdir) ([]string, error) {
+	// What the base is behind by is what the head has changed.
+	changed, err := p.analysis.Behind(ctx, p.head, p.base, p.workspace)
+	if err != nil {
+		return nil, err
+	}
+	return work.UnformattedAmong(ctx, changed)
+}
+
 func touches(added []git.LineRange, finding diag.Diagnostic) bool {
 	return slices.ContainsFunc(added, func(lines git.LineRange) bool {
 		return finding.Line == 0 || lines.First <= max(finding.Line, finding.EndLine) && finding.Line <= lines.Last

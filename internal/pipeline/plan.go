@@ -166,7 +166,7 @@ func (p *planning) make(ctx context.Context) error {
 
 	var noting errgroup.Group
 	noting.Go(work.NoteExport)
-	unformatted, err := work.Unformatted(ctx)
+	unformatted, err := p.unformatted(ctx, work)
 	if err := errors.Join(err, noting.Wait()); err != nil || !p.passes(check.Unformatted(p.workspace, unformatted)) {
 		return err
 	}
