@@ -9,6 +9,7 @@ import (
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/render"
 )
 
 // Result is what a plan by hand found, with secrets masked.
@@ -71,5 +72,5 @@ func printable(text string) string {
 			return unicode.ReplacementChar
 		}
 		return c
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	}, strings.ReplaceAll(render.WithoutColours(text), "\r\n", "\n"))
 }

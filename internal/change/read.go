@@ -28,8 +28,8 @@ type plan struct {
 	FormatVersion     string                     `json:"format_version"`
 	Errored           bool                       `json:"errored"`
 	Variables         map[string]variableValue   `json:"variables"`
-	ResourceChanges   eachItem                   `json:"resource_changes"`
-	ResourceDrift     eachItem                   `json:"resource_drift"`
+	ResourceChanges   EachItem                   `json:"resource_changes"`
+	ResourceDrift     EachItem                   `json:"resource_drift"`
 	OutputChanges     map[string]json.RawMessage `json:"output_changes"`
 	ActionInvocations []json.RawMessage          `json:"action_invocations"`
 	PriorState        priorState                 `json:"prior_state"`
@@ -38,11 +38,11 @@ type plan struct {
 	} `json:"configuration"`
 }
 
-// eachItem reads a JSON list one item at a time, and keeps none.
-type eachItem func(json.RawMessage) error
+// EachItem reads a JSON list one item at a time, and keeps none.
+type EachItem func(json.RawMessage) error
 
 // UnmarshalJSON takes null for an empty list.
-func (read *eachItem) UnmarshalJSON(list []byte) error {
+func (read *EachItem) UnmarshalJSON(list []byte) error {
 	items := json.NewDecoder(bytes.NewReader(list))
 	if start, err := items.Token(); err != nil || start == nil {
 		return err
@@ -68,6 +68,8 @@ type variableValue struct {
 func (v *variableValue) UnmarshalJSON(data []byte) error {
 	return decode(data, (*tfjson.PlanVariable)(v))
 }
+
+const ephemeralMode tfjson.ResourceMode = "ephemeral"
 
 type reader struct {
 	summary Summary
@@ -130,6 +132,10 @@ func (r *reader) readResource(raw json.RawMessage) error {
 	resource := Resource{Address: rc.Address, Type: rc.Type, Imported: rc.Change.Importing != nil}
 	if rc.PreviousAddress != rc.Address {
 		resource.MovedFrom = rc.PreviousAddress
+	}
+	// OpenTofu lists the ephemeral resources that it opens. They change nothing, and their code is among the inputs.
+	if rc.Mode == ephemeralMode {
+		return nil
 	}
 	if rc.Change.Actions.NoOp() && !resource.Imported && resource.MovedFrom == "" {
 		return nil

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/change"
@@ -99,9 +98,12 @@ func losses(standings []Standing, limit int) []string {
 	return lines
 }
 
+// invoke stands for an `action` block in an outline.
+const invoke registry.Action = "invoke"
+
 var actionSigns = map[registry.Action]string{
 	registry.Delete: "- destroy", registry.Replace: "- replace", registry.Forget: "! forget ", registry.Update: "! change ",
-	registry.Create: "+ add    ", registry.Import: "+ import ", registry.Move: "! move   ",
+	registry.Create: "+ add    ", registry.Import: "+ import ", registry.Move: "! move   ", invoke: "! invoke ",
 }
 
 // outline lists every change, losses first, in as much detail as fits in size bytes. It stands in for a plan's text
@@ -110,13 +112,22 @@ func outline(summary change.Summary, size int) (text string) {
 	for _, by := range []struct{ losses, others grouping }{
 		{byAddress, byAddress}, {byAddress, byBlock}, {byAddress, byType}, {byBlock, byBlock}, {byBlock, byType}, {byType, byType},
 	} {
-		text = outlineOf(summary, by.losses, registry.Delete, registry.Replace) +
+		text = outlineOf(summary, by.losses, registry.Delete, registry.Replace) + invocationsOf(summary, by.others) +
 			outlineOf(summary, by.others, registry.Forget, registry.Update, registry.Import, registry.Move, registry.Create)
 		if len(text) <= size {
 			break
 		}
 	}
 	return text
+}
+
+// invocationsOf lists the actions that would run, grouped as resources are.
+func invocationsOf(summary change.Summary, by grouping) string {
+	var invoked change.Summary
+	for _, address := range summary.Invocations {
+		invoked.Resources = append(invoked.Resources, change.Resource{Address: address, Type: "action", Action: invoke})
+	}
+	return outlineOf(invoked, by, invoke)
 }
 
 func outlineOf(summary change.Summary, by grouping, actions ...registry.Action) string {
@@ -127,26 +138,4 @@ func outlineOf(summary change.Summary, by grouping, actions ...registry.Action) 
 		}
 	}
 	return lines.String()
-}
-
-var (
-	legend     = regexp.MustCompile(`\A\s*(?:Terraform|OpenTofu) used the selected providers(?:.+\n)+\n(?:(?:Terraform|OpenTofu) will perform the following actions:\n)?`)
-	changeSign = regexp.MustCompile(`(?m)^( +)([-+~]) `)
-	heredoc    = regexp.MustCompile(`<<-EOT$`)
-)
-
-// asDiff moves each line's sign to the margin, where GitHub colours it, and drops the legend. The lines of a
-// multi-line string stay as they are: a YAML list's dashes are not deletions.
-func asDiff(plan string) string {
-	var diff strings.Builder
-	inString := false
-	for line := range strings.Lines(legend.ReplaceAllString(plan, "")) {
-		bare := strings.TrimSpace(line)
-		if match := changeSign.FindStringSubmatch(line); match != nil && !inString {
-			line = strings.Replace(match[2], "~", "!", 1) + match[1] + line[len(match[0])-1:]
-		}
-		inString = heredoc.MatchString(bare) || inString && !strings.HasPrefix(bare, "EOT")
-		diff.WriteString(line)
-	}
-	return diff.String()
 }

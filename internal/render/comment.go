@@ -104,10 +104,11 @@ func table(standings []Standing, rows int) string {
 	return table.String() + "\n"
 }
 
-// status also counts the changes to the state alone, which are too rare for columns of their own.
+// status also counts the actions and the changes to the state alone, which are too rare for columns of their own.
 func status(s Standing) string {
 	counts := s.summary().Counts()
-	if only := words(change.Counts{Import: counts.Import, Move: counts.Move, Forget: counts.Forget}, 0, s.Stage == Applied); only != "" {
+	rare := change.Counts{Import: counts.Import, Move: counts.Move, Forget: counts.Forget}
+	if only := words(rare, len(s.summary().Invocations), s.Stage == Applied); only != "" {
 		return stageLabels[s.Stage] + ": " + only
 	}
 	return stageLabels[s.Stage]

@@ -78,7 +78,7 @@ func (d Drift) details(text string, cut bool, size int) string {
 	page := page{room: size}
 	page.add(findings(result.Findings, page.room/2, link))
 	if result.Failure != "" {
-		page.add(fitted("text", result.Failure, page.room, false, link))
+		page.add(failure(result.Failure, page.room, link))
 	}
 	if !result.Summary.Empty() {
 		page.add(planText(&records.Result{Summary: result.Summary}, text, cut, page.room, link))

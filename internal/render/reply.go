@@ -126,7 +126,7 @@ func (r Reply) entry(attempt records.Attempt) string {
 	case records.Started, records.ApplyFailed:
 		text := "not fully applied.\n\n"
 		if attempt.Failure != "" {
-			text += fitted("text", attempt.Failure, maxFailure, false, r.Links.Run(attempt.Run))
+			text += failure(attempt.Failure, maxFailure, r.Links.Run(attempt.Run))
 		}
 		return text + trouble(&attempt, r.Registry.Workspaces[attempt.Workspace], r.Links)
 	}

@@ -66,7 +66,7 @@ func section(s Standing, links Links, size int, alone bool) string {
 	link := links.Run(s.Result.Run)
 	page.add(findings(s.Result.Findings, page.room/2, link))
 	if s.Result.Failure != "" {
-		page.add(fitted("text", s.Result.Failure, page.room, false, link))
+		page.add(failure(s.Result.Failure, page.room, link))
 	}
 	if !s.Result.Summary.Empty() {
 		why := ""
@@ -93,7 +93,7 @@ func planText(result *records.Result, text string, cut bool, size int, link stri
 			return whole
 		}
 	}
-	return fitted("diff", outline(result.Summary, size-foldOverhead-len(link)), size, true, link)
+	return fitted("diff", outline(result.Summary, size-foldOverhead-len(link)), size, link, wholeLines)
 }
 
 // findings lists errors and then warnings, in at most size bytes.
@@ -127,7 +127,7 @@ func finding(d diag.Diagnostic) string {
 	}
 	text += "\n\n"
 	if d.Snippet != "" {
-		text += block("yaml", clip(d.Snippet, maxProse))
+		text += block("yaml", Ends(d.Snippet, maxProse))
 	}
 	return text
 }
@@ -162,7 +162,7 @@ func PlanSummary(result *records.Result, text string, size int, link string) str
 	page.add(fmt.Sprintf("### %s at %s: %s\n\n", code(result.Workspace), code(result.Head.Short()), title))
 	page.add(findings(result.Findings, page.room/2, link))
 	if result.Failure != "" {
-		page.add(fitted("text", result.Failure, page.room, false, link))
+		page.add(failure(result.Failure, page.room, link))
 	}
 	if text != "" {
 		page.add(planText(result, text, false, page.room, link))

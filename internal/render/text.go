@@ -8,19 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
 )
-
-// visible replaces what could hide or reorder text: control characters, and invisible formatting such as a
-// right-to-left override.
-func visible(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
-}
 
 // ticks is a run of backticks that nothing in the text can close.
 func ticks(text string, atLeast int) string {
@@ -79,7 +67,7 @@ var (
 // nothing is a link, a mention or a tag.
 func prose(text string) string {
 	var words []string
-	for _, match := range proseWord.FindAllStringSubmatch(clip(visible(text), maxProse), -1) {
+	for _, match := range proseWord.FindAllStringSubmatch(Ends(visible(text), maxProse), -1) {
 		word := strings.TrimSpace(match[0])
 		switch {
 		case match[2] != "":
@@ -91,39 +79,6 @@ func prose(text string) string {
 		words = append(words, word)
 	}
 	return strings.Join(words, " ")
-}
-
-// clip cuts text to a number of bytes, on a character's boundary.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-// Head gives the whole lines at the start of a text that fit in a number of bytes, and whether any were left out.
-func Head(text string, limit int) (string, bool) {
-	if len(text) <= limit {
-		return text, false
-	}
-	return text[:strings.LastIndexByte(text[:max(limit, 0)], '\n')+1], true
-}
-
-// fitted shows as much of a text as fits in a code block of that size, and says where the rest is.
-func fitted(language, text string, size int, cut bool, link string) string {
-	notice := fmt.Sprintf("Cut short. [The run's summary and log](%s) have all of it.\n\n", link)
-	if whole := block(language, text); !cut && len(whole) <= size {
-		return whole
-	}
-	size -= len(notice)
-	// Replaced characters grow, so the first guess can be too long.
-	for limit := size - 64; limit > 0; limit = limit * 2 / 3 {
-		head, _ := Head(text, limit)
-		if shown := block(language, head); head != "" && len(shown) <= size {
-			return shown + notice
-		}
-	}
-	return notice
 }
 
 // Count writes a number with its noun, as in "1 workspace" and "2 workspaces".
