@@ -58,6 +58,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/signin v1.16.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/sso v1.41.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.2 // indirect
+	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/cloudflare/circl v1.6.3 // indirect
 	github.com/go-git/go-git/v5 v5.19.5 // indirect
 	github.com/go-openapi/jsonpointer v0.22.5 // indirect

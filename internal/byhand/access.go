@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/rpp-project/rpp/internal/awsclient"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -48,7 +49,7 @@ func (p *planning) signIn(ctx context.Context) (aws.Config, error) {
 
 // load follows the SDK's default chain, or one profile.
 func (p *planning) load(ctx context.Context, profile string) (aws.Config, aws.Credentials, error) {
-	own, err := config.LoadDefaultConfig(ctx, config.WithRegion(p.Workspace.State.Region), config.WithSharedConfigProfile(profile))
+	own, err := awsclient.UserConfig(ctx, p.Workspace.State.Region, profile)
 	if err != nil {
 		return own, aws.Credentials{}, err
 	}

@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/rpp-project/rpp/internal/awsclient"
 	"github.com/rpp-project/rpp/internal/iam"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -92,10 +94,13 @@ func newConfig(region string, credentials aws.CredentialsProvider) aws.Config {
 	config := aws.Config{
 		Region:      region,
 		Credentials: credentials,
+		HTTPClient:  awsclient.Shared,
 		Retryer: func() aws.Retryer {
 			return retry.NewStandard(func(o *retry.StandardOptions) {
 				o.MaxAttempts = attempts
 				o.MaxBackoff = 2 * time.Second
+				// A session renews itself for hours with one client, which an outage must not leave without retries.
+				o.RateLimiter = ratelimit.None
 			})
 		},
 	}

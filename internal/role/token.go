@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -21,8 +23,10 @@ const (
 	// attempts and callTimeout bound one call to GitHub or STS, with its retries.
 	attempts    = 4
 	callTimeout = 20 * time.Second
-	firstPause  = 250 * time.Millisecond
-	answerLimit = 1 << 20
+	// tokenTryTimeout leaves time to ask again after a request that stalls.
+	tokenTryTimeout = 8 * time.Second
+	firstPause      = 250 * time.Millisecond
+	answerLimit     = 1 << 20
 )
 
 // TokenSource is where the runner gives out OIDC tokens.
@@ -49,51 +53,49 @@ func (s TokenSource) token(ctx context.Context) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	for attempt := 1; ; attempt++ {
-		token, transient, err := s.request(ctx)
-		if err == nil {
-			return token, nil
-		}
-		if !transient || attempt == attempts {
-			return "", fmt.Errorf("asking GitHub for an OIDC token: %w", err)
-		}
-		select {
-		case <-time.After(firstPause << (attempt - 1)):
-		case <-ctx.Done():
-			return "", fmt.Errorf("asking GitHub for an OIDC token: %w", ctx.Err())
-		}
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.Multiplier = firstPause, 2
+	token, err := backoff.Retry(ctx, func() (string, error) { return s.request(ctx) }, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts))
+	if err != nil {
+		return "", fmt.Errorf("asking GitHub for an OIDC token: %w", err)
 	}
+	return token, nil
 }
 
-func (s TokenSource) request(ctx context.Context) (token string, transient bool, err error) {
+func (s TokenSource) request(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, tokenTryTimeout)
+	defer cancel()
 	address, err := url.Parse(s.URL)
 	if err != nil {
-		return "", false, err
+		return "", backoff.Permanent(err)
 	}
 	query := address.Query()
 	query.Set("audience", audience)
 	address.RawQuery = query.Encode()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return "", false, err
+		return "", backoff.Permanent(err)
 	}
 	request.Header.Set("Authorization", "Bearer "+s.Bearer)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return "", true, err
+		return "", err
 	}
 	defer response.Body.Close()
 	if status := response.StatusCode; status != http.StatusOK {
-		transient = status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
-		return "", transient, fmt.Errorf("it answered %s", response.Status)
+		err := fmt.Errorf("it answered %s", response.Status)
+		if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
+			err = backoff.Permanent(err)
+		}
+		return "", err
 	}
 	var answer struct {
 		Value string `json:"value"`
 	}
 	if err := json.NewDecoder(io.LimitReader(response.Body, answerLimit)).Decode(&answer); err != nil {
-		return "", true, fmt.Errorf("reading its answer: %w", err)
+		return "", fmt.Errorf("reading its answer: %w", err)
 	}
-	return answer.Value, false, nil
+	return answer.Value, nil
 }
 
 // readClaims does not check the signature. STS does, before anyone sees the claims.

@@ -18,33 +18,28 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/rpp-project/rpp/internal/awsclient"
 )
 
 // The SDK's SSM client would add 1.2 MB to a binary that every job downloads, so its one call is made here.
 
 const maxAnswerBytes = 1 << 20
 
-// parameterValue repeats the call as the config's retryer says, as the SDK would.
+// parameterValue repeats the call for the errors, and as often, as the config's retryer says.
 func parameterValue(ctx context.Context, config aws.Config, name arn.ARN) (string, error) {
 	var retryer aws.Retryer = retry.NewStandard()
 	if config.Retryer != nil {
 		retryer = config.Retryer()
 	}
-	for try := 1; ; try++ {
+	return backoff.Retry(ctx, func() (string, error) {
 		value, err := getParameter(ctx, config, name)
-		if err == nil || try >= retryer.MaxAttempts() || !retryer.IsErrorRetryable(err) {
-			return value, err
+		if err != nil && !retryer.IsErrorRetryable(err) {
+			err = backoff.Permanent(err)
 		}
-		pause, unknown := retryer.RetryDelay(try, err)
-		if unknown != nil {
-			return "", err
-		}
-		select {
-		case <-ctx.Done():
-			return "", err
-		case <-time.After(pause):
-		}
-	}
+		return value, err
+	}, backoff.WithMaxTries(uint(retryer.MaxAttempts())))
 }
 
 func getParameter(ctx context.Context, config aws.Config, name arn.ARN) (string, error) {
@@ -52,7 +47,7 @@ func getParameter(ctx context.Context, config aws.Config, name arn.ARN) (string,
 	if err != nil {
 		return "", err
 	}
-	response, err := cmp.Or[aws.HTTPClient](config.HTTPClient, http.DefaultClient).Do(request)
+	response, err := cmp.Or(config.HTTPClient, awsclient.Shared).Do(request)
 	if err != nil {
 		return "", &smithyhttp.RequestSendError{Err: err}
 	}
