@@ -19,8 +19,10 @@ func (j *Job) Apply(ctx context.Context, names []string) error {
 	if err := j.enterToRunCode(ctx, registry.Apply); err != nil {
 		return err
 	}
+	timeLeft, stop := outlast(ctx, waitAfterCancel)
+	defer stop()
 	return j.each(ctx, names, func(workspace *registry.Workspace) error {
-		a := &applying{Job: j, workspace: workspace, attempt: records.Attempt{
+		a := &applying{Job: j, workspace: workspace, timeLeft: timeLeft, attempt: records.Attempt{
 			ID: j.run.NewID(), PullRequest: j.runner.Event.PullRequest, Workspace: workspace.Name, Run: j.run,
 		}}
 		defer a.tidying.Wait()
@@ -40,6 +42,8 @@ type applying struct {
 	attempt   records.Attempt
 	// lock is set once it is taken.
 	lock *heldLock
+	// timeLeft ends when a cancelled job is about to be killed.
+	timeLeft context.Context
 	// tidying removes the workdir while the end is recorded.
 	tidying sync.WaitGroup
 }
@@ -183,7 +187,11 @@ func (a *applying) runEngine(ctx context.Context, work *workdir) error {
 // finish records the end, and only then lets go of the lock: the next taker must find the record.
 func (a *applying) finish(ctx context.Context) error {
 	attempt := a.attempt
-	unrecorded := errors.Join(a.records.SaveAttempt(ctx, attempt), a.auditAttempt(ctx, a.command.By, attempt))
+	// Side by side, so that one that fails does not use up the other's time.
+	recording, audited := a.patiently(ctx, recordPatience), make(chan error, 1)
+	go func() { audited <- a.auditAttempt(recording, a.command.By, attempt) }()
+	unrecorded := errors.Join(a.records.SaveAttempt(recording, attempt), <-audited)
+	ctx = a.patiently(ctx, recordPatience)
 	switch {
 	case a.lock == nil:
 	case attempt.Outcome == records.Refused:

@@ -18,7 +18,7 @@ func (a *applying) rescueState(ctx context.Context, work *workdir) {
 	}
 	a.attempt.StateLost = true
 	if err == nil {
-		a.attempt.RescuedState, err = a.records.RescueState(ctx, a.attempt, state)
+		a.attempt.RescuedState, err = a.records.RescueState(a.patiently(ctx, statePatience), a.attempt, state)
 	}
 	if err != nil {
 		a.log.Annotate(diag.Errorf(diag.Place{}, "the state that Terraform could not upload is lost: %v", err))

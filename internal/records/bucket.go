@@ -5,16 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
+
+	"github.com/rpp-project/rpp/internal/awsclient"
 )
 
 var (
@@ -38,16 +39,18 @@ func Open(cfg aws.Config, bucket string) *Store {
 		options.DisableLogOutputChecksumValidationSkipped = true
 		options.Retryer = retry.NewStandard(func(standard *retry.StandardOptions) {
 			standard.MaxAttempts, standard.MaxBackoff = 4, time.Second
-			// S3 asks for a conditional write that raced to be repeated.
+			// The SDK's quota would leave the last writes of a job with no retry, after one bad moment earlier on.
+			standard.RateLimiter = ratelimit.None
+			// S3 asks for a conditional write that raced to be repeated, and passes on the throttling of its key.
 			standard.Retryables = append(standard.Retryables,
-				retry.RetryableErrorCode{Codes: map[string]struct{}{"ConditionalRequestConflict": {}}})
+				retry.RetryableErrorCode{Codes: map[string]struct{}{"ConditionalRequestConflict": {}, "KMS.ThrottlingException": {}}})
 		})
 	})}
 }
 
 // OpenAsUser uses the bucket with the credentials that the AWS CLI would use.
 func OpenAsUser(ctx context.Context, region, bucket string) (*Store, error) {
-	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(region))
+	cfg, err := awsclient.UserConfig(ctx, region, "")
 	if err != nil {
 		return nil, fmt.Errorf("cannot load your AWS settings: %w", err)
 	}
@@ -65,7 +68,9 @@ type object struct {
 }
 
 func (s *Store) get(ctx context.Context, key string) ([]byte, object, error) {
-	answer, err := s.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
+	answer, err := persist(ctx, s, "read", key, func() (*s3.GetObjectOutput, error) {
+		return s.s3.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
+	})
 	if err != nil {
 		if s.deniedAsAbsent(ctx, key, err) {
 			err = ErrMissing
@@ -73,7 +78,7 @@ func (s *Store) get(ctx context.Context, key string) ([]byte, object, error) {
 		return nil, object{}, s.failed("read", key, err)
 	}
 	defer answer.Body.Close()
-	data, err := io.ReadAll(answer.Body)
+	data, err := awsclient.ReadAll(answer.Body, aws.ToInt64(answer.ContentLength))
 	if err != nil {
 		return nil, object{}, s.failed("read", key, err)
 	}
@@ -97,10 +102,12 @@ type condition struct{ ifNoneMatch, ifMatch *string }
 var ifAbsent = condition{ifNoneMatch: new("*")}
 
 func (s *Store) put(ctx context.Context, key string, data []byte, only condition) (etag string, err error) {
-	answer, err := s.s3.PutObject(ctx, &s3.PutObjectInput{
-		Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data),
-		IfNoneMatch: only.ifNoneMatch, IfMatch: only.ifMatch,
-		ServerSideEncryption: types.ServerSideEncryptionAwsKms, SSEKMSKeyId: new(KeyAlias),
+	answer, err := persist(ctx, s, "write", key, func() (*s3.PutObjectOutput, error) {
+		return s.s3.PutObject(ctx, &s3.PutObjectInput{
+			Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data),
+			IfNoneMatch: only.ifNoneMatch, IfMatch: only.ifMatch,
+			ServerSideEncryption: types.ServerSideEncryptionAwsKms, SSEKMSKeyId: new(KeyAlias),
+		})
 	})
 	if err != nil {
 		return "", s.failed("write", key, err)
