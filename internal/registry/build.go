@@ -23,7 +23,7 @@ func newWorkspace(name, n *node) *Workspace {
 		VarFiles:      texts[string](n.get("var_files")),
 		Vars:          mapOf(n.get("vars"), literalJSON),
 		Secrets:       phases(n.get("secrets"), func(each *node) map[string]SecretARN { return mapOf(each, as[SecretARN]) }),
-		Profiles:      mapOf(n.get("profiles"), newRoles),
+		Profiles:      newProfiles(n.get("profiles"), newRoles(n.get("roles"))),
 		Watch:         texts[string](n.get("watch")),
 		Allow:         newAllow(n.get("allow")),
 		Checks:        newChecks(n.get("checks")),
@@ -49,6 +49,22 @@ func newState(n *node) State {
 }
 
 func newRoles(n *node) ByPhase[RoleARN] { return phases(n, as[RoleARN]) }
+
+// newProfiles has a profile with one role keep it for the apply. One that stands for the workspace's own role goes on
+// doing so, since the plan role does not trust the apply role.
+func newProfiles(n *node, own ByPhase[RoleARN]) map[string]ByPhase[RoleARN] {
+	return mapOf(n, func(n *node) ByPhase[RoleARN] {
+		roles := newRoles(n)
+		switch {
+		case roles.Apply != "":
+		case roles.Plan == own.Plan:
+			roles.Apply = own.Apply
+		default:
+			roles.Apply = roles.Plan
+		}
+		return roles
+	})
+}
 
 func newAllow(n *node) Allow {
 	return Allow{

@@ -3,6 +3,7 @@ package registry
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
 )
@@ -50,8 +51,12 @@ func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
 		for _, g := range d.grants(Plan) {
 			l.checkAccount(g, pipeline)
 			if writer, writes := writers[roleIdentity(g.role.text)]; writes {
+				fix := "Give plans a separate, read-only role: they run code that nobody has reviewed."
+				if strings.HasPrefix(writer.field, "profiles.") {
+					fix += " If the role only reads, leave out the profile's apply."
+				}
 				l.addFor(d.Name, "plan writes", diag.Errorf(g.role.at, "%s: %s %s is an apply role: %s of %s at %s", d.Name, g.field, g.role.text, writer.field, writer.to.Name, writer.role.at).
-					WithFix("Give plans a separate, read-only role: they run code that nobody has reviewed."))
+					WithFix("%s", fix))
 			}
 		}
 	}

@@ -43,6 +43,11 @@ func byPhase(need bool, each *shape) *shape {
 	)
 }
 
+var profileShape = object(
+	field{"plan", required, one(filled(roleARN)), "for a plan"},
+	field{"apply", optional, one(filled(roleARN)), "for an apply; without it, the profile only reads"},
+)
+
 func (s *shape) field(name string) *field {
 	for i := range s.fields {
 		if s.fields[i].name == name {
@@ -135,7 +140,7 @@ var workspaceShape = object(
 	field{"var_files", optional, listOf(filled(relativeFile)), "variable files, relative to dir"},
 	field{"vars", optional, named(variableName, &shape{literal: true}), "literal values of variables"},
 	field{"secrets", optional, byPhase(optional, named(environmentName, one(filled(secretARN)))), "secrets, by environment variable"},
-	field{"profiles", optional, named(profileName, byPhase(required, one(filled(roleARN)))), "roles for the AWS profiles that the code names"},
+	field{"profiles", optional, named(profileName, profileShape), "roles for the AWS profiles that the code names"},
 	field{"watch", optional, listOf(filled(pathPattern)), "more inputs, relative to the repository"},
 	field{"depends_on", optional, listOf(filled(name)), "workspaces to apply first"},
 	field{"allow", optional, allowShape, "exceptions to the guard"},
