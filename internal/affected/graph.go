@@ -54,6 +54,8 @@ type node struct {
 	edges   []edge
 	// unbounded says that the code may depend on files that nothing claims.
 	unbounded bool
+	// computed says that the code calls a module whose source the workspace's values may choose.
+	computed bool
 	// downloads says that the code calls a module from outside the repository.
 	downloads bool
 }
@@ -65,8 +67,18 @@ type step struct {
 	how  string
 }
 
-// reach lists the nodes of a workspace, nearest first. Each comes once, so a cycle ends.
+// reach lists the nodes of a workspace, and then what they read.
 func (s *snapshot) reach(ctx context.Context, ws *registry.Workspace) ([]*step, error) {
+	chosen := s.choicesOf(ws)
+	steps, err := s.modulesOf(ctx, ws, chosen)
+	if err != nil {
+		return nil, err
+	}
+	return s.withReads(ws, steps, chosen.calls)
+}
+
+// modulesOf lists the nodes of a workspace, nearest first. Each comes once, so a cycle ends.
+func (s *snapshot) modulesOf(ctx context.Context, ws *registry.Workspace, chosen *choices) ([]*step, error) {
 	start, err := s.workspaceNode(ws)
 	if err != nil {
 		return nil, err
@@ -79,16 +91,16 @@ func (s *snapshot) reach(ctx context.Context, ws *registry.Workspace) ([]*step, 
 			}
 			seen[edge.to] = true
 			next, err := s.node(edge.to)
+			if err == nil && next.computed {
+				next, err = chosen.complete(next)
+			}
 			if err != nil {
 				return nil, err
 			}
 			steps = append(steps, &step{node: next, from: steps[i], how: edge.how})
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return s.withReads(ws, steps)
+	return steps, ctx.Err()
 }
 
 // workspaceNode holds what the registry adds, and leads to the root module.
@@ -131,7 +143,7 @@ func (s *snapshot) node(key nodeKey) (*node, error) {
 	}
 	n := &node{nodeKey: key, claims: []claim{{extent: folder, path: key.dir}}}
 	if key.engine != "" {
-		if err := s.addCode(n, key); err != nil {
+		if err := s.addCode(n); err != nil {
 			return nil, err
 		}
 	}
@@ -142,8 +154,8 @@ func (s *snapshot) node(key nodeKey) (*node, error) {
 	return n, nil
 }
 
-func (s *snapshot) addCode(n *node, key nodeKey) error {
-	files, err := s.outlines(key)
+func (s *snapshot) addCode(n *node) error {
+	files, err := s.outlines(n.nodeKey)
 	if err != nil {
 		return err
 	}
@@ -152,22 +164,25 @@ func (s *snapshot) addCode(n *node, key nodeKey) error {
 			n.readers = append(n.readers, file.name)
 		}
 		n.passes = n.passes || file.Passes
+		// Stored plans hold the inputs' hash, so for such code it must stay the whole tree's.
 		n.unbounded = n.unbounded || file.computedSource
 		n.downloads = n.downloads || file.downloads
-		if file.computedSource {
-			n.claims = append(n.claims, claim{folder, ".", "calls a module whose source is computed"})
-		}
+		n.computed = n.computed || file.computedSource
 		for _, source := range file.sources {
-			dir, err := s.follow(n, path.Join(key.dir, source))
-			if err != nil {
+			if err := s.addCall(n, path.Join(n.dir, source)); err != nil {
 				return err
-			}
-			if dir != "" {
-				n.edges = append(n.edges, edge{nodeKey{dir, key.engine}, "calls " + dir})
 			}
 		}
 	}
 	return nil
+}
+
+func (s *snapshot) addCall(n *node, name string) error {
+	dir, err := s.follow(n, name)
+	if dir != "" {
+		n.edges = append(n.edges, edge{nodeKey{dir, n.engine}, "calls " + dir})
+	}
+	return err
 }
 
 func (s *snapshot) addLinks(n *node, dir string) error {

@@ -134,11 +134,10 @@ func parseOutline(name string, src []byte) *outline {
 }
 
 func (o *outline) addSource(source string, whole bool) {
-	source = strings.ReplaceAll(source, `\`, "/") // Terraform takes either slash.
-	switch {
-	case whole && (strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")):
-		o.sources = append(o.sources, source)
-	case source == "" || source[0] == '.' || source[0] == '/':
+	switch relative, isLocal := tfcode.Source(source).Local(); {
+	case whole && isLocal:
+		o.sources = append(o.sources, relative)
+	case source == "" || strings.ContainsAny(source[:1], `./\`):
 		o.computedSource = true
 	default:
 		o.downloads = true

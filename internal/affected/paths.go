@@ -15,12 +15,12 @@ import (
 
 // withReads adds a step for each module that reads paths. These belong to the workspace and not to the module's
 // node, since a relative path starts at the root and a variable depends on the caller.
-func (s *snapshot) withReads(ws *registry.Workspace, steps []*step) ([]*step, error) {
+func (s *snapshot) withReads(ws *registry.Workspace, steps []*step, calls []tfcode.LocalCall) ([]*step, error) {
 	if !slices.ContainsFunc(steps, func(at *step) bool { return len(at.readers) > 0 }) {
 		return steps, nil
 	}
 	files := &watchedFS{Tree: s.tree}
-	code := reads.Code{FS: files, Workspace: ws, Root: steps[1].dir, Callers: map[string][]string{}}
+	code := reads.Code{FS: files, Workspace: ws, Root: steps[1].dir, Callers: map[string][]string{}, Calls: calls}
 	code.Load = func(dir string) *tfcode.Module { return s.module(files, nodeKey{dir, ws.Engine}) }
 	passed := false
 	for _, at := range steps[1:] {

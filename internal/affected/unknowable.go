@@ -26,15 +26,13 @@ func Unknowable(fsys fs.FS, ws *registry.Workspace) diag.List {
 		return modules[dir]
 	}
 	dirs := []string{root}
-	for i := 0; i < len(dirs); i++ {
-		for _, call := range code.Load(dirs[i]).Calls {
-			callee := code.Callee(dirs[i], call)
-			if callee == "" || callee == root || slices.Contains(code.Callers[callee], dirs[i]) {
-				continue
-			}
-			if code.Callers[callee] = append(code.Callers[callee], dirs[i]); len(code.Callers[callee]) == 1 {
-				dirs = append(dirs, callee)
-			}
+	code.Calls = tfcode.LocalCalls(fsys, ws, code.Load(root), code.Load)
+	for _, call := range code.Calls {
+		if call.Err != nil || call.Dir == root || slices.Contains(code.Callers[call.Dir], call.Caller) {
+			continue
+		}
+		if code.Callers[call.Dir] = append(code.Callers[call.Dir], call.Caller); len(code.Callers[call.Dir]) == 1 {
+			dirs = append(dirs, call.Dir)
 		}
 	}
 	tracer := reads.NewTracer(code)

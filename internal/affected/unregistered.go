@@ -55,21 +55,37 @@ func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
 	if err := s.analysis.code.readAll(ctx, s.tree); err != nil {
 		return nil, err
 	}
-	called := map[string]bool{}
+	called, computed := map[string]bool{}, false
+	note := func(module *node) {
+		for _, call := range module.edges {
+			if call.to.engine != "" && call.to.dir != module.dir {
+				called[call.to.dir] = true
+			}
+		}
+	}
 	for _, dir := range s.folders() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		for _, engine := range everyEngine {
-			var module node
-			if err := s.addCode(&module, nodeKey{dir, engine}); err != nil {
+			module := &node{nodeKey: nodeKey{dir, engine}}
+			if err := s.addCode(module); err != nil {
 				return nil, err
 			}
-			for _, call := range module.edges {
-				if call.to.dir != dir {
-					called[call.to.dir] = true
-				}
-			}
+			note(module)
+			computed = computed || module.computed
+		}
+	}
+	if !computed {
+		return called, nil
+	}
+	for _, ws := range s.analysis.workspaces {
+		steps, err := s.modulesOf(ctx, ws, s.choicesOf(ws))
+		if err != nil {
+			return nil, err
+		}
+		for _, at := range steps[1:] {
+			note(at.node)
 		}
 	}
 	return called, nil

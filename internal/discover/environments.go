@@ -117,6 +117,8 @@ func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace
 	}
 	run := &registry.Workspace{Dir: f.dir, Engine: f.engine, VarFiles: w.VarFiles}
 	stated := backend.Stated(t.fsys, root, run)
+	plain := backend.Stated(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine})
+	varFileChoosesState := stated["bucket"] != plain["bucket"] || stated["key"] != plain["key"]
 	// The pipeline passes no backend file, so only the block's own role and profile need listing.
 	if w.backendRole = registry.RoleARN(stated["role_arn"]); w.backendRole != "" {
 		w.require("allow.roles.apply", string(w.backendRole))
@@ -139,7 +141,7 @@ func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace
 	case usesCLI && env.byVarFile:
 		w.State.CLIWorkspace = w.environment
 		w.Notes = append(w.Notes, "cli_workspace is the var file's name. Confirm it with `terraform workspace list`.")
-	case usesCLI, env.byVarFile && w.State.Key != "" && w.State.Bucket != "":
+	case usesCLI, env.byVarFile && w.State.Key != "" && w.State.Bucket != "" && !varFileChoosesState:
 		w.addGap(CLIWorkspace)
 	}
 	w.checkVersion(root)

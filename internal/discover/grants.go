@@ -11,6 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // unknownBy maps the guard's rules that warn of a value which it cannot know to the field that must list it.
@@ -63,7 +64,7 @@ func (w *Workspace) provisional(repo registry.Repo) *registry.Workspace {
 		state.Key = cmp.Or(state.Key, "\x00")
 	}
 	if w.lacks(CLIWorkspace) {
-		state.CLIWorkspace = guard.UnknownCLIWorkspace
+		state.CLIWorkspace = tfcode.UnknownCLIWorkspace
 	}
 	return &registry.Workspace{Name: w.Name, Repo: repo, Dir: w.Dir, Engine: w.Engine, VarFiles: w.VarFiles, State: state}
 }

@@ -8,11 +8,9 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -39,6 +37,8 @@ type folder struct {
 	calls   []string
 	// standsAlone says that it looks like a root even without a backend.
 	standsAlone, terragrunt, usesCLIWorkspace bool
+	// choosesModules says that a variable or a local is part of a module's source.
+	choosesModules bool
 }
 
 var (
@@ -118,13 +118,10 @@ func (f *folder) outline(fsys fs.FS) {
 			f.backend = "unreadable"
 		}
 	}
-	for _, call := range module.Calls {
-		if source := call.Arguments["source"]; source != nil {
-			if value, ok := tfcode.Literal(source.Expr); ok && !value.IsNull() && value.Type() == cty.String && strings.HasPrefix(value.AsString(), ".") {
-				called, _, _ := tfcode.Resolve(fsys, f.dir+"/"+strings.ReplaceAll(value.AsString(), `\`, "/"))
-				f.calls = append(f.calls, called)
-			}
-		}
+	// Only this folder's own calls are wanted: the others are outlined too.
+	for _, call := range tfcode.LocalCalls(fsys, &registry.Workspace{}, module, func(dir string) *tfcode.Module { return &tfcode.Module{Dir: dir} }) {
+		f.calls = append(f.calls, call.Dir)
+		f.choosesModules = f.choosesModules || len(call.Arguments["source"].Expr.Variables()) > 0
 	}
 	f.standsAlone = len(tfcode.AutoVarFiles(f.names)) > 0
 	for _, file := range module.Files {
@@ -152,11 +149,15 @@ func namesCLIWorkspace(fsys fs.FS, file *tfcode.File) (found bool) {
 
 // roots lists the folders that look like roots and that no other folder calls.
 func (t *tree) roots(under string) (roots []*folder) {
-	called := map[string]bool{}
+	called, chooses := map[string]bool{}, false
 	for _, f := range t.folders {
+		chooses = chooses || f.choosesModules
 		for _, dir := range f.calls {
 			called[dir] = called[dir] || dir != f.dir
 		}
+	}
+	if chooses {
+		t.addChosenModules(called)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(t.folders)) {
 		if f := t.folders[dir]; isWithin(dir, under) && !called[dir] && (f.backend != "" || f.terragrunt || f.standsAlone) {
@@ -164,6 +165,24 @@ func (t *tree) roots(under string) (roots []*folder) {
 		}
 	}
 	return roots
+}
+
+// addChosenModules notes the folders that each environment's var files make a root call.
+func (t *tree) addChosenModules(called map[string]bool) {
+	for _, f := range t.folders {
+		if f.backend != "s3" {
+			continue
+		}
+		load := func(dir string) *tfcode.Module {
+			module, _ := tfcode.LoadModule(t.fsys, dir, f.engine) // The guard reports what cannot be read.
+			return module
+		}
+		for _, w := range t.workspaces(f) {
+			for _, call := range tfcode.LocalCalls(t.fsys, w.provisional(""), load(f.dir), load) {
+				called[call.Dir] = called[call.Dir] || call.Dir != f.dir
+			}
+		}
+	}
 }
 
 // obstacles says why a root can be no workspace at all.

@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 )
 
-// Estimator gives as much of a value as can be known without running the engine. Unlike a Scope, it keeps the known
+// Estimator gives as much of a value as can be known without running the engine. It keeps the known
 // parts of a list, an object or a string, and calls common functions. What it cannot know is cty's unknown.
 type Estimator struct {
 	module *Module

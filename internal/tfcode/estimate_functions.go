@@ -17,9 +17,24 @@ var pureFunctions = map[string]function.Function{
 	"length": stdlib.LengthFunc, "lookup": stdlib.LookupFunc, "lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc,
 	"replace": stdlib.ReplaceFunc, "split": stdlib.SplitFunc, "trimprefix": stdlib.TrimPrefixFunc,
 	"trimspace": stdlib.TrimSpaceFunc, "trimsuffix": stdlib.TrimSuffixFunc, "upper": stdlib.UpperFunc, "values": stdlib.ValuesFunc,
+	"coalesce": coalesce, "substr": stdlib.SubstrFunc, "trim": stdlib.TrimFunc,
 	"tostring": stdlib.MakeToFunc(cty.String), "tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
 	"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)), "tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
 }
+
+// coalesce passes over empty strings too, which cty's own does not.
+var coalesce = function.New(&function.Spec{
+	VarParam: &function.Parameter{Type: cty.String, AllowNull: true},
+	Type:     function.StaticReturnType(cty.String),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		for i := range args {
+			if text, _ := textAt(args, i); text != "" {
+				return args[i], nil
+			}
+		}
+		return cty.UnknownVal(cty.String), nil
+	},
+})
 
 var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*[0-9]{3}`)
 

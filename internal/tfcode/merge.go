@@ -104,6 +104,10 @@ func (m *Module) addVariable(block *hcl.Block, override bool) diag.List {
 	if nullable, _ := Attribute(block.Body, "nullable"); nullable != nil {
 		variable.Nullable = nullable.Expr
 	}
+	if constant, _ := Attribute(block.Body, "const"); constant != nil {
+		value, _ := Literal(constant.Expr)
+		variable.Const = !value.RawEquals(cty.False)
+	}
 	sensitive, more := Attribute(block.Body, "sensitive")
 	if sensitive != nil {
 		value, _ := Literal(sensitive.Expr)

@@ -44,6 +44,8 @@ type Variable struct {
 	// Type and Nullable are nil when they are not stated.
 	Type, Nullable hcl.Expression
 	Sensitive      bool
+	// Const says that Terraform needs the value to load the modules.
+	Const bool
 }
 
 // LoadModule reads the code in a folder. The module is never nil: after an error it holds what could be read.

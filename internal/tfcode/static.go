@@ -17,64 +17,11 @@ const (
 )
 
 // Literal gives the value of an expression that refers to nothing. A JSON string is taken as it stands.
-func Literal(expr hcl.Expression) (cty.Value, bool) { return evaluate(expr, nil) }
-
-// Scope gives the values that can be known without running the engine: constants, given variables, and locals made
-// of those. It calls no function and runs no loop.
-type Scope struct {
-	module    *Module
-	variables map[string]cty.Value
-	locals    map[string]cty.Value
-	depth     int
-}
-
-// Scope makes a scope in which only the given variables are known.
-func (m *Module) Scope(variables map[string]cty.Value) *Scope {
-	return &Scope{module: m, variables: variables, locals: map[string]cty.Value{}}
-}
-
-// Value gives an expression's value, if the whole of it is known.
-func (s *Scope) Value(expr hcl.Expression) (cty.Value, bool) {
-	references := expr.Variables()
-	if len(references) > maxReferences {
+func Literal(expr hcl.Expression) (cty.Value, bool) {
+	if !isCheap(expr, false) {
 		return cty.DynamicVal, false
 	}
-	variables, locals := map[string]cty.Value{}, map[string]cty.Value{}
-	for _, reference := range references {
-		if len(reference) < 2 {
-			continue
-		}
-		step, _ := reference[1].(hcl.TraverseAttr)
-		if reference.RootName() == "local" {
-			locals[step.Name] = s.local(step.Name)
-		} else if value, ok := s.variables[step.Name]; ok {
-			variables[step.Name] = value
-		}
-	}
-	return evaluate(expr, &hcl.EvalContext{Variables: map[string]cty.Value{
-		"var": cty.ObjectVal(variables), "local": cty.ObjectVal(locals),
-	}})
-}
-
-func (s *Scope) local(name string) cty.Value {
-	if value, seen := s.locals[name]; seen {
-		return value
-	}
-	// A local that refers to itself finds this.
-	s.locals[name] = cty.DynamicVal
-	if local := s.module.Locals[name]; local != nil && s.depth < maxLocalDepth {
-		s.depth++
-		s.locals[name], _ = s.Value(local.Expr)
-		s.depth--
-	}
-	return s.locals[name]
-}
-
-func evaluate(expr hcl.Expression, scope *hcl.EvalContext) (cty.Value, bool) {
-	if !isCheap(expr, scope != nil) {
-		return cty.DynamicVal, false
-	}
-	value, invalid := expr.Value(scope)
+	value, invalid := expr.Value(nil)
 	if invalid.HasErrors() || !value.IsWhollyKnown() || !isSmall(value) {
 		return cty.DynamicVal, false
 	}

@@ -111,7 +111,7 @@ func TestLoadModuleMergesOverrides(t *testing.T) {
 	if len(problems) > 0 || len(module.Calls) != 1 || len(module.RequiredVersions) != 1 {
 		t.Fatalf("got %+v\n%s", module, problems)
 	}
-	source, _ := module.Scope(nil).Value(module.Calls[0].Arguments["source"].Expr)
+	source := module.Estimator(nil, nil).Value(module.Calls[0].Arguments["source"].Expr)
 	version, _ := Literal(module.RequiredVersions[0].Expr)
 	if source.AsString() != "./new" || version.AsString() != "2" || module.Calls[0].Arguments["size"] == nil {
 		t.Errorf("source %#v, version %#v", source, version)
@@ -134,7 +134,7 @@ func TestScopeGivesUpOnCostlyValues(t *testing.T) {
 		t.Fatal(problems)
 	}
 	for name, want := range map[string]bool{"s3": true, "s60": false, "cycle": false, "loop": false, "number": false, "json": false} {
-		if _, known := module.Scope(nil).Value(module.Locals[name].Expr); known != want {
+		if known := module.Estimator(nil, nil).Value(module.Locals[name].Expr).IsWhollyKnown(); known != want {
 			t.Errorf("%s: known is %v", name, known)
 		}
 	}

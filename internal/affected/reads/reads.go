@@ -50,6 +50,8 @@ type Code struct {
 	Root      string
 	// Callers lists, for each module, the modules that call it.
 	Callers map[string][]string
+	// Calls says where the sources that are not written out lead. It may hold the others too.
+	Calls []tfcode.LocalCall
 	// Load gives a whole module. It is called only when a path depends on more than its own file.
 	Load func(dir string) *tfcode.Module
 }

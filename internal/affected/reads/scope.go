@@ -118,28 +118,30 @@ func localSource(expr hcl.Expression) (string, bool) {
 	if !ok || !isText(value) {
 		return "", false
 	}
-	source := strings.ReplaceAll(value.AsString(), `\`, "/")
-	return source, strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+	return tfcode.Source(value.AsString()).Local()
 }
 
-// Callee gives the real folder of a local module, and otherwise "".
-func (c Code) Callee(caller string, call *tfcode.Call) string {
-	if argument := call.Arguments["source"]; argument != nil {
-		if source, local := localSource(argument.Expr); local {
-			if dir, _, err := tfcode.Resolve(c.FS, path.Join(caller, source)); err == nil {
-				return dir
-			}
+// callees gives the real folders of the local modules that a call leads to.
+func (t *Tracer) callees(caller string, call *tfcode.Call) (dirs []string) {
+	t.steps++
+	argument := call.Arguments["source"]
+	if argument == nil {
+		return nil
+	}
+	if source, local := localSource(argument.Expr); local {
+		if dir, _, err := tfcode.Resolve(t.FS, path.Join(caller, source)); err == nil {
+			return []string{dir}
 		}
 	}
-	return ""
+	for _, chosen := range t.Calls {
+		if chosen.Caller == caller && chosen.Name == call.Name && chosen.Err == nil {
+			dirs = append(dirs, chosen.Dir)
+		}
+	}
+	return dirs
 }
 
-func (t *Tracer) callee(caller string, call *tfcode.Call) string {
-	t.steps++
-	return t.Callee(caller, call)
-}
-
-func (t *Tracer) output(dir, name string, parts []selector) []string {
+func (t *Tracer) output(dir, name string, parts []selector) (texts []string) {
 	for _, call := range t.Load(dir).Calls {
 		if call.Name != name {
 			continue
@@ -147,10 +149,14 @@ func (t *Tracer) output(dir, name string, parts []selector) []string {
 		if (call.Arguments["for_each"] != nil || call.Arguments["count"] != nil) && len(parts) > 0 {
 			parts = parts[1:]
 		}
-		if callee := t.callee(dir, call); callee != "" && len(parts) > 0 {
-			return t.blockArgument(callee, "output", []string{parts[0].name}, then(selector{name: "value"}, parts[1:]))
+		callees := t.callees(dir, call)
+		if len(callees) == 0 || len(parts) == 0 {
+			break
 		}
-		break
+		for _, callee := range callees {
+			texts = union(texts, t.blockArgument(callee, "output", []string{parts[0].name}, then(selector{name: "value"}, parts[1:])))
+		}
+		return texts
 	}
 	return unknown
 }

@@ -1,6 +1,8 @@
 package reads
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/rpp-project/rpp/internal/tfcode"
@@ -24,7 +26,7 @@ func (t *Tracer) variable(dir, name string, parts []selector) (texts []string) {
 	}
 	for _, caller := range t.Callers[dir] {
 		for _, call := range t.Load(caller).Calls {
-			if t.callee(caller, call) != dir {
+			if !slices.Contains(t.callees(caller, call), dir) {
 				continue
 			}
 			var given []string

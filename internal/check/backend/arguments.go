@@ -30,7 +30,13 @@ func readArguments(fsys fs.FS, root *tfcode.Module, workspace *registry.Workspac
 	if unread.HasErrors() {
 		variables = nil
 	}
-	arguments, found := argumentsOf(root.Backend.Body, root.Scope(variables).Value)
+	scope := tfcode.Run{Workspace: workspace, RootDir: root.Dir}.Estimator(root, variables)
+	arguments, found := argumentsOf(root.Backend.Body, func(expr hcl.Expression) (cty.Value, bool) {
+		if value := scope.Value(expr); value.IsWhollyKnown() {
+			return value, true
+		}
+		return cty.DynamicVal, false
+	})
 	// A var file's faults matter here only when they may be why a value is unknown.
 	for _, argument := range arguments {
 		if !argument.value.IsWhollyKnown() {

@@ -122,7 +122,7 @@ func unknown(arg argument) diag.List {
 func (b s3Block) notConstant(arg argument) diag.List {
 	const fix = "Write the value itself, or leave the argument out: rpp supplies the registry's values."
 	if b.workspace.Engine == registry.OpenTofu {
-		return arg.refuse(fix, "the value of %s cannot be known: rpp follows locals and variables, but no function, loop or secret", arg.name)
+		return arg.refuse(fix, "the value of %s cannot be known: rpp follows locals, variables and common functions, but no loop or secret", arg.name)
 	}
 	return arg.refuse(fix, "%s is not a plain constant, and Terraform allows no variable, local or function in a backend block", arg.name)
 }

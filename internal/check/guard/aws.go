@@ -29,7 +29,7 @@ func (v *visit) awsSettings(s setting) {
 		case "access_key", "secret_key", "token":
 			const fix = "Remove it: the pipeline supplies the workspace's role. To act in another account, use assume_role."
 			if field.value.IsKnown() {
-				v.refuse(ruleCredentials, field.at, false, fix+" Revoke the key.", "%s puts AWS credentials in the code, in place of the workspace's role", field.name)
+				v.refuse(ruleCredentials, field.at, nil, fix+" Revoke the key.", "%s puts AWS credentials in the code, in place of the workspace's role", field.name)
 			} else {
 				v.warn(ruleCredentials, field.at, fix, "%s replaces the workspace's role with credentials that the registry does not limit", field.name)
 			}
@@ -54,7 +54,7 @@ func isForeignEndpoint(s setting) bool {
 }
 
 func (v *visit) redirected(s setting) {
-	v.refuse(ruleEndpoint, s.at, false, "Remove it. For runs by hand, set it in the environment or in an override file that git ignores.",
+	v.refuse(ruleEndpoint, s.at, nil, "Remove it. For runs by hand, set it in the environment or in an override file that git ignores.",
 		"%s can send the workspace's signed requests to a server that is not AWS", s.name)
 }
 
@@ -84,15 +84,18 @@ func (v *visit) role(at hcl.Range, value cty.Value) {
 	case arn == "", v.mayAssume(role):
 	case phase == registry.Apply && v.refused[arn]:
 	case phase == registry.Plan && (v.listsRole(role, registry.Apply) || role == v.workspace.Roles.Apply):
-		v.refuse(ruleRole, at, false, byPhase, "a plan would assume %s, which the registry keeps for applies", arn)
+		v.refuse(ruleRole, at, nil, byPhase, "a plan would assume %s, which the registry keeps for applies", arn)
 	default:
 		v.refused[arn] = true
-		list := &v.grants.Allow.Roles.Plan
-		// A profile's plan role must not become an apply role.
-		if phase == registry.Apply && !v.listsRole(role, registry.Plan) {
-			list = &v.grants.Allow.Roles.Apply
-		}
-		v.refuse(ruleRole, at, roleARN.MatchString(arn) && grant(list, role),
+		needs := v.need(func(to *Grants) bool {
+			list := &to.Allow.Roles.Plan
+			// A profile's plan role must not become an apply role.
+			if phase == registry.Apply && !v.listsRole(role, registry.Plan) {
+				list = &to.Allow.Roles.Apply
+			}
+			return roleARN.MatchString(arn) && grant(list, role)
+		})
+		v.refuse(ruleRole, at, needs,
 			"Ask the registry's keepers for it under allow.roles. A plan's role must only read. "+byPhase,
 			"the registry does not list the role %.200q for the %s of %s", arn, phase, v.workspace.Name)
 	}
@@ -107,13 +110,13 @@ func (v *visit) profile(s setting) {
 	if _, listed := v.workspace.Profiles[name]; listed {
 		return
 	}
-	granted := isPlain(name) && !strings.Contains(name, " ")
-	if granted {
-		if v.grants.Profiles == nil {
-			v.grants.Profiles = map[string]registry.ByPhase[registry.RoleARN]{}
+	needs := v.need(func(to *Grants) bool {
+		if to.Profiles == nil {
+			to.Profiles = map[string]registry.ByPhase[registry.RoleARN]{}
 		}
-		v.grants.Profiles[name] = v.workspace.Roles
-	}
-	v.refuse(ruleProfile, s.at, granted, "Remove it and set AWS_PROFILE for runs by hand, or ask for it under profiles, with the roles that it stands for.",
+		to.Profiles[name] = v.workspace.Roles
+		return isPlain(name) && !strings.Contains(name, " ")
+	})
+	v.refuse(ruleProfile, s.at, needs, "Remove it and set AWS_PROFILE for runs by hand, or ask for it under profiles, with the roles that it stands for.",
 		"the registry does not list the profile %.200q for %s", name, v.workspace.Name)
 }

@@ -30,14 +30,14 @@ func leaves(err error) bool {
 }
 
 // fileFunctions judges the paths in a block. Few blocks have one, so scopes is called only when one is found.
-func (v *visit) fileFunctions(b *block, scopes func() []*tfcode.Estimator) {
+func (v *visit) fileFunctions(b *block, optional bool, scopes func() []*tfcode.Estimator) {
 	for _, attribute := range b.attributes {
 		for _, call := range tfcode.FunctionCalls(attribute.Expr) {
 			if len(call.Args) == 0 || !slices.Contains(fileFunctions, strings.TrimPrefix(call.Name, "core::")) {
 				continue
 			}
 			for _, scope := range inLoops(attribute.Expr, call.Range(), scopes()) {
-				v.reads(call.Range(), call.Name+"()", scope.Value(call.Args[0]))
+				v.reads(call.Range(), call.Name+"()", scope.Value(call.Args[0]), optional || toleratesAbsence(attribute.Expr, call))
 			}
 		}
 	}
@@ -46,16 +46,39 @@ func (v *visit) fileFunctions(b *block, scopes func() []*tfcode.Estimator) {
 		case inner.kind == "provisioner", inner.kind == "connection", inner.kind == "data":
 			// A provisioner's functions are called during the apply, and can read what an earlier one wrote.
 		case b.kind == "dynamic":
-			v.fileFunctions(inner, sync.OnceValue(func() (each []*tfcode.Estimator) {
+			v.fileFunctions(inner, true, sync.OnceValue(func() (each []*tfcode.Estimator) {
 				for _, scope := range scopes() {
 					each = append(each, eachOf(b, scope, b.iterator(), maxInstances/len(scopes()))...)
 				}
 				return each
 			}))
 		default:
-			v.fileFunctions(inner, scopes)
+			v.fileFunctions(inner, optional, scopes)
 		}
 	}
+}
+
+// mayBeSkipped reports whether a block could have no instances.
+func (v *visit) mayBeSkipped(b *block) bool {
+	return v.counted || b.kind != "locals" && (b.attributes["count"] != nil || b.attributes["for_each"] != nil)
+}
+
+// toleratesAbsence reports whether an expression can have a value though the file of one of its calls is missing.
+func toleratesAbsence(expr hcl.Expression, call *hclsyntax.FunctionCallExpr) (tolerates bool) {
+	if native, ok := expr.(hclsyntax.Expression); ok {
+		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics {
+			switch node := node.(type) {
+			case *hclsyntax.ConditionalExpr:
+				tolerates = tolerates || node.TrueResult.Range().Overlaps(call.Range()) || node.FalseResult.Range().Overlaps(call.Range())
+			case *hclsyntax.ForExpr:
+				tolerates = tolerates || node.ValExpr.Range().Overlaps(call.Range())
+			}
+			return nil
+		})
+	}
+	return tolerates || slices.ContainsFunc(tfcode.FunctionCalls(expr), func(other *hclsyntax.FunctionCallExpr) bool {
+		return slices.Contains([]string{"try", "can", "fileexists", "fileset"}, strings.TrimPrefix(other.Name, "core::"))
+	})
 }
 
 // inLoops gives a scope for each turn of the for expressions around a place.
@@ -94,12 +117,12 @@ func turns(loop *hclsyntax.ForExpr, scope *tfcode.Estimator, limit int) (scopes 
 	return scopes
 }
 
-func (v *visit) fileArguments(s setting, names []string) {
+func (v *visit) fileArguments(s setting, names []string, optional bool) {
 	for _, field := range s.fields {
 		if !slices.Contains(names, field.name) {
 			continue
 		}
-		v.reads(field.at, field.name, field.value)
+		v.reads(field.at, field.name, field.value, optional)
 		if dir, known := text(field.value); known && field.name == "source_dir" {
 			v.linksUnder(field.at, path.Join(v.rootDir, dir))
 		}
@@ -108,7 +131,8 @@ func (v *visit) fileArguments(s setting, names []string) {
 
 const outsideFix = "Commit the file, or pass its content in a variable from the registry's vars or secrets. A plan sees only the repository."
 
-func (v *visit) reads(at hcl.Range, what string, value cty.Value) {
+// reads judges a path. optional says that the code may do without the file.
+func (v *visit) reads(at hcl.Range, what string, value cty.Value, optional bool) {
 	name, known := text(value)
 	if !known {
 		if value.IsKnown() || value.Type() != cty.String {
@@ -121,9 +145,10 @@ func (v *visit) reads(at hcl.Range, what string, value cty.Value) {
 	resolved, _, tidied := tfcode.Resolve(v.fsys, path.Join(v.rootDir, name))
 	switch {
 	case path.IsAbs(name), name == "~", strings.HasPrefix(name, "~/"), leaves(asWritten), leaves(tidied):
-		v.refuse(ruleOutside, at, false, outsideFix, "%s reads %.200q, which is outside the repository", what, name)
-	case slices.Contains(strings.Split(resolved, "/"), ".git"):
-		v.refuse(ruleOutside, at, false, outsideFix, "%s reads %.200q, in git's own folder, which a plan does not have", what, name)
+		v.refuse(ruleOutside, at, nil, outsideFix, "%s reads %.200q, which is outside the repository", what, name)
+	case !optional && slices.Contains(strings.Split(resolved, "/"), ".git"):
+		v.refuse(ruleOutside, at, nil, "Test for it with fileexists(), or give it a default with try().",
+			"%s reads %.200q, in git's own folder, which a plan does not have", what, name)
 	}
 }
 
@@ -136,7 +161,7 @@ func (v *visit) linksUnder(at hcl.Range, dir string) {
 	_ = fs.WalkDir(v.fsys, dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
 			if _, _, err := tfcode.Resolve(v.fsys, name); leaves(err) {
-				v.refuse(ruleOutside, at, false, "Remove the link.", "source_dir holds %.200q, a link that leads outside the repository", name)
+				v.refuse(ruleOutside, at, nil, "Remove the link.", "source_dir holds %.200q, a link that leads outside the repository", name)
 			}
 		}
 		return nil

@@ -15,9 +15,6 @@ import (
 // Name is the check's name.
 const Name = "guard"
 
-// UnknownCLIWorkspace stands for a CLI workspace that a draft has yet to name. No valid registry can hold it.
-const UnknownCLIWorkspace = "?"
-
 // Check judges a workspace's root, and the modules that it calls in the repository.
 func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) diag.List {
 	g := newGuard(fsys, reg, workspace)

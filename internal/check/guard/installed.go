@@ -67,7 +67,7 @@ func (g *guard) lockedProviders() {
 			problem := diag.Errorf(tfcode.Place(locked.DefRange), "init installed the provider %s, which the registry does not list for %s", address, g.workspace.Name).
 				WithFix(providerFix)
 			problem.Rule = string(ruleProvider)
-			g.found = append(g.found, finding{problem, grant(&g.grants.Allow.Providers, address)})
+			g.found = append(g.found, finding{problem, g.need(func(to *Grants) bool { return grant(&to.Allow.Providers, address) })})
 		}
 	}
 }

@@ -32,12 +32,14 @@ func (v *visit) resource(b *block) {
 		each(func(s setting) { v.commandsIn(s, what) })
 	case atPlan && (kind == "http" || kind == "aws_lambda_invocation"):
 		v.warn(ruleRequest, b.at, "Check where the request goes, and what it holds.", "%s makes a request during the plan, which can carry data out", what)
+	case b.kind == "data" && expiring[kind] != expiry{}:
+		v.expiringCredential(b, what)
 	case atPlan && kind == "terraform_remote_state":
 		each(v.remoteState)
 	case atPlan && (kind == "aws_s3_object" || kind == "aws_s3_bucket_object"):
 		each(v.stateObject)
 	case fileArguments[kind] != nil && (atPlan || kind == "archive_file"):
-		each(func(s setting) { v.fileArguments(s, fileArguments[kind]) })
+		each(func(s setting) { v.fileArguments(s, fileArguments[kind], v.mayBeSkipped(b)) })
 	}
 }
 
@@ -136,12 +138,13 @@ func (v *visit) program(at hcl.Range, what string, command []string) {
 		return
 	}
 	const fix = "Remove it, or ask the registry's keepers for it under allow.programs. A plan runs before any review."
-	if start := firstWords(command); grant(&v.grants.Allow.Programs.Commands, start) {
-		v.refuse(ruleProgram, at, true, fix, "%s runs %q during the plan", what, start)
+	start := firstWords(command)
+	if needs := v.need(func(to *Grants) bool { return grant(&to.Allow.Programs.Commands, start) }); needs != nil {
+		v.refuse(ruleProgram, at, needs, fix, "%s runs %q during the plan", what, start)
 		return
 	}
-	v.grants.Allow.Programs.Any = true
-	v.refuse(ruleProgram, at, true, fix, "%s can run a program during the plan, and rpp cannot tell which", what)
+	needs := v.need(func(to *Grants) bool { to.Allow.Programs.Any = true; return true })
+	v.refuse(ruleProgram, at, needs, fix, "%s can run a program during the plan, and rpp cannot tell which", what)
 }
 
 // firstWords names a command and leaves out its arguments, which vary and may be secret.

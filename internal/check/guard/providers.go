@@ -84,10 +84,10 @@ func (v *visit) requiredProviders() {
 	for _, name := range slices.Sorted(maps.Keys(v.required)) {
 		switch address, at := v.declared(name); {
 		case address == "":
-			v.refuse(ruleProvider, at, false, "Write it as a plain string, NAMESPACE/TYPE.", "the provider's source is not a valid address")
+			v.refuse(ruleProvider, at, nil, "Write it as a plain string, NAMESPACE/TYPE.", "the provider's source is not a valid address")
 		case !v.allowsProvider(address):
 			v.refused[address] = true
-			v.refuse(ruleProvider, at, grant(&v.grants.Allow.Providers, address), providerFix,
+			v.refuse(ruleProvider, at, v.need(func(to *Grants) bool { return grant(&to.Allow.Providers, address) }), providerFix,
 				"the registry does not list the provider %s for %s", address, v.workspace.Name)
 		}
 	}

@@ -75,26 +75,26 @@ func (r remote) covers(source remote) bool {
 func (v *visit) moduleSource(b *block) (dir string, isLocal bool) {
 	attribute := b.attributes["source"]
 	if attribute == nil {
-		v.refuse(ruleModule, b.at, false, "Add one.", "the module has no source")
+		v.refuse(ruleModule, b.at, nil, "Add one.", "the module has no source")
 		return "", false
 	}
 	at := attribute.Range
-	source, known := text(v.scope.Value(attribute.Expr))
+	source, known := v.scope.Source(attribute.Expr)
 	if !known {
-		v.refuse(ruleModule, at, false, "Write the source out, or give its variables values in the registry's vars or var_files.",
+		v.refuse(ruleModule, at, nil, "Write the source out, or give its variables values in the registry's vars or var_files.",
 			"rpp cannot tell where this module's source leads")
 		return "", false
 	}
-	if slashed := strings.ReplaceAll(source, `\`, "/"); strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../") {
-		dir = v.Dir + "/" + path.Clean(slashed)
+	if relative, isLocal := source.Local(); isLocal {
+		dir = v.Dir + "/" + relative
 		if _, _, err := tfcode.Resolve(v.fsys, dir); err != nil {
-			v.refuse(ruleOutside, at, false, "Correct the path, or use a remote source from allow.modules.", "cannot follow the module's source %.200q: %v", source, err)
+			v.refuse(ruleOutside, at, nil, "Correct the path, or use a remote source from allow.modules.", "cannot follow the module's source %.200q: %v", source, err)
 			return "", false
 		}
 		return dir, true
 	}
 	if v.isJudged() {
-		v.remoteSource(b, at, source)
+		v.remoteSource(b, at, string(source))
 	}
 	return "", false
 }
@@ -103,7 +103,7 @@ func (v *visit) moduleSource(b *block) (dir string, isLocal bool) {
 func (v *visit) remoteSource(b *block, at hcl.Range, source string) {
 	r, ok := parseRemote(source)
 	if !ok {
-		v.refuse(ruleOutside, at, false, `Write a path that starts with ./ or ../ and stays in the repository, or an address with no "..".`,
+		v.refuse(ruleOutside, at, nil, `Write a path that starts with ./ or ../ and stays in the repository, or an address with no "..".`,
 			"the module's source is outside the repository, and is not a plain remote address")
 		return
 	}
@@ -112,7 +112,7 @@ func (v *visit) remoteSource(b *block, at hcl.Range, source string) {
 		prefix, ok := parseRemote(listed)
 		return ok && prefix.covers(r)
 	}) {
-		v.refuse(ruleModule, at, grant(&v.grants.Allow.Modules, name), "Copy the module into the repository, or ask the registry's keepers for it under allow.modules.",
+		v.refuse(ruleModule, at, v.need(func(to *Grants) bool { return grant(&to.Allow.Modules, name) }), "Copy the module into the repository, or ask the registry's keepers for it under allow.modules.",
 			"the registry does not list the module source %.200q for %s", name, v.workspace.Name)
 		return
 	}

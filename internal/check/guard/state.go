@@ -19,10 +19,10 @@ func (v *visit) remoteState(s setting) {
 	switch backend, _ := text(s.get("backend")); backend {
 	case "s3":
 	case "local":
-		v.fileArguments(config, []string{"path", "workspace_dir"})
+		v.fileArguments(config, []string{"path", "workspace_dir"}, false)
 		return
 	default:
-		v.refuse(ruleState, s.at, false, "Read it from an s3 backend, and list it under allow.read_state.",
+		v.refuse(ruleState, s.at, nil, "Read it from an s3 backend, and list it under allow.read_state.",
 			"this remote state is not known to be in S3, so the registry cannot say who may read it")
 		return
 	}
@@ -59,6 +59,6 @@ func (v *visit) readsState(at hcl.Range, bucket, key string) {
 	if entry == string(v.workspace.Name) || slices.Contains(listed, entry) || slices.Contains(listed, address) {
 		return
 	}
-	v.refuse(ruleState, at, grant(&v.grants.Allow.ReadState, entry),
+	v.refuse(ruleState, at, v.need(func(to *Grants) bool { return grant(&to.Allow.ReadState, entry) }),
 		"A state holds its secrets too. If its owners agree, ask for it under allow.read_state.", "%s may not read %s", v.workspace.Name, what)
 }

@@ -1,11 +1,9 @@
 package guard
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -55,8 +53,8 @@ type visit struct {
 	callers []string
 	// entry is the call that brought downloaded code in, and nil in the repository's own.
 	entry *hcl.Range
-	// off says that a call on the way here has no instances.
-	off bool
+	// off says that a call on the way here has no instances, and counted that one has count or for_each.
+	off, counted bool
 }
 
 func newGuard(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) *guard {
@@ -84,14 +82,7 @@ func (g *guard) walkRoot() {
 
 func (v *visit) walk(variables map[string]cty.Value) {
 	v.unreadable(v.problems)
-	cliWorkspace := cty.StringVal(cmp.Or(v.workspace.State.CLIWorkspace, "default"))
-	if v.workspace.State.CLIWorkspace == UnknownCLIWorkspace {
-		cliWorkspace = cty.UnknownVal(cty.String)
-	}
-	engine := cty.ObjectVal(map[string]cty.Value{
-		"applying": cty.BoolVal(v.phase == registry.Apply), "workspace": cliWorkspace, "env": cty.DynamicVal,
-	})
-	v.scope = v.Estimator(variables, map[string]cty.Value{"terraform": engine, "tofu": engine, "path": v.paths(cty.UnknownVal(cty.String))})
+	v.scope = v.run().Estimator(v.Module, variables)
 	if v.isJudged() {
 		v.judge()
 	}
@@ -102,17 +93,15 @@ func (v *visit) walk(variables map[string]cty.Value) {
 	}
 }
 
-func (v *visit) paths(cwd cty.Value) cty.Value {
-	// Both start at the top of the repository, so one is always relative to the other.
-	module, _ := filepath.Rel(v.rootDir, v.Dir)
-	return cty.ObjectVal(map[string]cty.Value{"module": cty.StringVal(module), "root": cty.StringVal("."), "cwd": cwd})
+func (g *guard) run() tfcode.Run {
+	return tfcode.Run{Workspace: g.workspace, RootDir: g.rootDir, Phase: g.phase}
 }
 
 func (v *visit) judge() {
 	v.requiredProviders()
 	v.encryption()
 	// The text of path.cwd is unknown, but as the start of a path it is the root's folder.
-	paths := v.scope.ForPaths(v.paths(cty.StringVal(".")))
+	paths := v.scope.ForPaths(v.run().Paths(v.Module, cty.StringVal(".")))
 	for _, b := range v.blocks {
 		// Only downloaded code is excused by its count: the workspace's owners cannot remove what they do not use.
 		unused := v.entry != nil && (v.off || v.hasNoInstances(b))
@@ -127,7 +116,7 @@ func (v *visit) judge() {
 			v.resource(b)
 		}
 		if v.phase == registry.Plan {
-			v.fileFunctions(b, sync.OnceValue(func() []*tfcode.Estimator { return instancesIn(b, paths) }))
+			v.fileFunctions(b, v.mayBeSkipped(b), sync.OnceValue(func() []*tfcode.Estimator { return instancesIn(b, paths) }))
 		}
 	}
 }
@@ -135,7 +124,7 @@ func (v *visit) judge() {
 func (v *visit) unreadable(problems diag.List) {
 	for _, problem := range problems {
 		if v.entry != nil {
-			v.add(ruleUnreadable, *v.entry, false, problem)
+			v.add(ruleUnreadable, *v.entry, nil, problem)
 		} else {
 			v.found = append(v.found, finding{Diagnostic: problem})
 		}
@@ -145,7 +134,7 @@ func (v *visit) unreadable(problems diag.List) {
 func (v *visit) call(b *block) {
 	child := &visit{
 		guard: v.guard, key: b.labels[0], callers: append(slices.Clone(v.callers), v.Dir),
-		entry: v.entry, off: v.off || v.hasNoInstances(b),
+		entry: v.entry, off: v.off || v.hasNoInstances(b), counted: v.mayBeSkipped(b),
 	}
 	if v.key != "" {
 		child.key = v.key + "." + child.key
@@ -180,13 +169,13 @@ func (v *visit) call(b *block) {
 	instances := v.instances(b)
 	for i, scope := range instances {
 		if i < len(instances)-1 && v.calls >= maxCallsByInstance {
-			child.walkOnce(argumentsOf(b, child.Module, v.scope))
+			child.walkOnce(v.scope.Inputs(b.attributes, child.Module))
 			return
 		}
 		if i > 0 && v.calls < maxCallsByInstance {
 			v.calls++
 		}
-		child.walkOnce(argumentsOf(b, child.Module, scope))
+		child.walkOnce(scope.Inputs(b.attributes, child.Module))
 	}
 }
 
@@ -207,16 +196,4 @@ func (g *guard) sameFolder(a, b string) bool {
 	a, _, _ = tfcode.Resolve(g.fsys, a)
 	b, _, _ = tfcode.Resolve(g.fsys, b)
 	return path.Clean(a) == path.Clean(b)
-}
-
-func argumentsOf(call *block, module *tfcode.Module, scope *tfcode.Estimator) map[string]cty.Value {
-	values := map[string]cty.Value{}
-	for name, variable := range module.Variables {
-		if given := call.attributes[name]; given != nil {
-			values[name] = scope.Value(given.Expr)
-		} else if variable.Default != nil {
-			values[name], _ = tfcode.Literal(variable.Default)
-		}
-	}
-	return values
 }

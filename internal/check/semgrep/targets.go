@@ -8,8 +8,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
@@ -41,12 +39,17 @@ type targets struct {
 func collect(code fs.FS, ws *registry.Workspace) (*targets, error) {
 	t := &targets{code: code, copies: map[string]target{}, taken: map[string]bool{}}
 	root := t.addModule(ws.Dir, ws.Engine)
-	variables, _ := tfcode.RootVariables(code, root, ws) // A var file that cannot be read is reported below.
-	queue, seen := t.localCalls(root, variables), map[string]bool{root.Dir: true}
-	for i := 0; i < len(queue) && !t.isTooLarge(); i++ {
-		if dir := queue[i]; !seen[dir] {
-			seen[dir] = true
-			queue = append(queue, t.localCalls(t.addModule(dir, ws.Engine), nil)...)
+	load := func(dir string) *tfcode.Module {
+		if t.isTooLarge() {
+			return &tfcode.Module{Dir: dir}
+		}
+		return t.addModule(dir, ws.Engine)
+	}
+	for _, call := range tfcode.LocalCalls(code, ws, root, load) {
+		if errors.Is(call.Err, tfcode.ErrUnknownSource) {
+			t.miss(call.Place, "Write the source out.", "rpp cannot tell where the module's source leads")
+		} else if call.Err != nil {
+			t.miss(call.Place, "Correct the path.", fmt.Sprintf("the module's source cannot be followed: %v", call.Err))
 		}
 	}
 	t.addVarFiles(root.Dir, ws.VarFiles)
@@ -69,33 +72,6 @@ func (t *targets) addModule(dir string, engine registry.Engine) *tfcode.Module {
 		t.add(file.Path)
 	}
 	return module
-}
-
-// localCalls gives the real folder of each module in the repository that this one calls.
-func (t *targets) localCalls(module *tfcode.Module, variables map[string]cty.Value) (dirs []string) {
-	scope := module.Estimator(variables, nil)
-	for _, call := range module.Calls {
-		argument := call.Arguments["source"]
-		if argument == nil {
-			continue
-		}
-		value, _ := scope.Value(argument.Expr).Unmark()
-		if !value.IsKnown() || value.IsNull() || value.Type() != cty.String {
-			t.miss(call.Place, "Write the source out.", "rpp cannot tell where the module's source leads")
-			continue
-		}
-		source := strings.ReplaceAll(value.AsString(), `\`, "/")
-		if !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") {
-			continue
-		}
-		dir, _, err := tfcode.Resolve(t.code, module.Dir+"/"+path.Clean(source))
-		if err != nil {
-			t.miss(call.Place, "Correct the path.", fmt.Sprintf("the module's source cannot be followed: %v", err))
-			continue
-		}
-		dirs = append(dirs, dir)
-	}
-	return dirs
 }
 
 func (t *targets) addVarFiles(rootDir string, listed []string) {

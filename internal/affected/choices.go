@@ -1,0 +1,51 @@
+package affected
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
+)
+
+// choices holds where one workspace's values make its modules' sources lead. Few workspaces need it, so it parses
+// their code only when asked.
+type choices struct {
+	*snapshot
+	workspace *registry.Workspace
+	parsed    bool
+	calls     []tfcode.LocalCall
+}
+
+func (s *snapshot) choicesOf(ws *registry.Workspace) *choices {
+	return &choices{snapshot: s, workspace: ws}
+}
+
+// complete gives the workspace its own copy of a module that has a computed source.
+func (c *choices) complete(shared *node) (*node, error) {
+	if !c.parsed {
+		root, _, err := c.resolve(c.workspace.Dir)
+		if err != nil {
+			return nil, err
+		}
+		files := &watchedFS{Tree: c.tree}
+		load := func(dir string) *tfcode.Module { return c.module(files, nodeKey{dir, c.workspace.Engine}) }
+		if c.calls, c.parsed = tfcode.LocalCalls(files, c.workspace, load(root), load), true; files.err != nil {
+			return nil, files.err
+		}
+	}
+	own := *shared
+	own.claims, own.edges = slices.Clone(own.claims), slices.Clone(own.edges)
+	for _, call := range c.calls {
+		switch {
+		case call.Caller != own.dir:
+		case errors.Is(call.Err, tfcode.ErrUnknownSource):
+			own.claims = append(own.claims, claim{folder, ".", "calls a module whose source is computed"})
+		default:
+			if err := c.addCall(&own, call.Path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &own, nil
+}
