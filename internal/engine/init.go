@@ -2,10 +2,17 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
 
-	"github.com/hashicorp/terraform-exec/tfexec"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rpp-project/rpp/internal/sandbox"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Init downloads the modules and providers, and opens the registry's backend.
@@ -13,16 +20,79 @@ func (s *Session) Init(ctx context.Context) error {
 	if err := s.NoteExport(); err != nil {
 		return err
 	}
-	return s.run(ctx, "init", func(tf *tfexec.Terraform) error { return tf.Init(ctx) })
-}
-
-// initForApply installs the providers of a restored plan, and opens no backend.
-func (s *Session) initForApply(ctx context.Context) error {
 	spec, err := s.confinement("init")
 	if err != nil {
 		return err
 	}
-	spec.Network = sandbox.Network{}
+	return s.install(ctx, spec, "init", "-input=false")
+}
+
+// install runs init or get, with the values that can choose a module, and without the workspace's tests.
+func (s *Session) install(ctx context.Context, spec sandbox.Spec, command string, options ...string) error {
+	varFiles, err := s.prepareEarlyVariables()
+	if err != nil {
+		return err
+	}
+	return s.withoutTests(func() error {
+		args := slices.Concat([]string{command, "-no-color"}, options, varFiles)
+		return s.runDirectAs(ctx, spec, sandbox.Call{Args: args, Stdout: progressOf(ctx, command)})
+	})
+}
+
+// initForApply installs the providers of a restored plan's lock file, and opens no backend. It runs in a folder that
+// names only those. Among the code, init would read variables and tests, and would drop from the lock file a provider
+// that only the state needs.
+func (s *Session) initForApply(ctx context.Context) error {
+	if _, err := s.prepareEarlyVariables(); err != nil {
+		return err
+	}
+	spec, err := s.confinement("init")
+	if err != nil {
+		return err
+	}
+	locks, err := s.providerLocks()
+	if err != nil || locks == nil {
+		return err
+	}
+	required, err := requiredProviders(s.inRepo(lockFile), locks)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(s.inRoot(tempDir), "providers-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := errors.Join(os.WriteFile(dir+"/providers.tf", required, 0o600), os.WriteFile(dir+"/"+lockFile, locks, 0o600)); err != nil {
+		return err
+	}
+	spec.Network, spec.Env["TF_DATA_DIR"] = sandbox.Network{}, s.onDisk(dataDir)
+	var stderr strings.Builder
 	// Without -upgrade, init takes only the versions and checksums of the lock file.
-	return s.runDirectAs(ctx, spec, sandbox.Call{Args: []string{"init", "-no-color", "-input=false", "-backend=false", "-get=false"}})
+	call := sandbox.Call{Dir: dir, Args: []string{"init", "-no-color", "-input=false", "-backend=false", "-get=false"}, Stderr: &stderr}
+	if err := spec.Run(ctx, call); err != nil {
+		return failure(ctx, "init", stderr.String(), err)
+	}
+	return nil
+}
+
+// requiredProviders writes code that needs each provider of a lock file.
+func requiredProviders(name string, locks []byte) ([]byte, error) {
+	locked, problems := tfcode.ParseFile(name, locks)
+	if problems.HasErrors() {
+		return nil, problems[0]
+	}
+	file := hclwrite.NewEmptyFile()
+	required := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("required_providers", nil).Body()
+	for i, provider := range locked.Blocks.OfType("provider") {
+		entry := map[string]cty.Value{"source": cty.StringVal(provider.Labels[0])}
+		// A pre-release is installed only if the code names it.
+		if version, _ := tfcode.Attribute(provider.Body, "version"); version != nil {
+			if value, known := tfcode.Literal(version.Expr); known {
+				entry["version"] = value
+			}
+		}
+		required.SetAttributeValue(fmt.Sprintf("p%d", i), cty.ObjectVal(entry))
+	}
+	return file.Bytes(), nil
 }

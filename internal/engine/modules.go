@@ -7,8 +7,6 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/hashicorp/terraform-exec/tfexec"
-
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -48,7 +46,7 @@ func (s *Session) GetModules(ctx context.Context, access GitAccess) error {
 	}
 	spec.Network = sandbox.Network{}
 	maps.Copy(spec.Env, access.environment())
-	return s.runAs(ctx, "get", spec, func(tf *tfexec.Terraform) error { return tf.Get(ctx) })
+	return s.install(ctx, spec, "get")
 }
 
 const (
