@@ -15,6 +15,7 @@ import (
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/check/guard"
+	"github.com/rpp-project/rpp/internal/check/identity"
 	"github.com/rpp-project/rpp/internal/check/policy"
 	"github.com/rpp-project/rpp/internal/check/semgrep"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -129,7 +130,15 @@ func (p *planning) run(ctx context.Context, session *engine.Session) error {
 	}
 	p.secrets.Add(reading.Secrets...)
 	p.result.Plan = &Changes{Summary: reading.Summary, Counts: reading.Counts(), Text: p.secrets.Redact(shown.Text)}
-	p.central(check.Policy, func() (diag.List, error) { return policy.Test(ctx, shown.JSON, session.Code(), p.Workspace, p.Rules) })
+	warnings, err := check.EngineWarnings(session, p.secrets.Redact)
+	if err != nil {
+		return err
+	}
+	p.passes(warnings)
+	// Here the plan's identity is the person's. The same code would take the plan role's in the pipeline.
+	if p.central(check.PlanIdentity, func() (diag.List, error) { return identity.Check(shown.JSON, session.Code(), p.Workspace) }) {
+		p.central(check.Policy, func() (diag.List, error) { return policy.Test(ctx, shown.JSON, session.Code(), p.Workspace, p.Rules) })
+	}
 	return nil
 }
 
@@ -156,7 +165,7 @@ func (p *planning) findEngine(ctx context.Context) (engine.Binary, error) {
 
 func (p *planning) central(name check.Name, run func() (diag.List, error)) bool {
 	return p.passes(check.Central{Terms: p.Workspace.Checks, Now: time.Now()}.Run(name, func() (diag.List, error) {
-		p.say("Running the central check %s", name)
+		p.say("Running the check %s", name)
 		return run()
 	}))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rpp-project/rpp/internal/check/identity"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -19,6 +20,9 @@ const (
 	AI      Name = "ai"
 	DryRun  Name = "dry_run"
 )
+
+// PlanIdentity always blocks. It is among the central checks because a waiver can lift it.
+const PlanIdentity Name = identity.Rule
 
 // maxFindings is the most that one check reports for one workspace.
 const maxFindings = 500
@@ -32,7 +36,9 @@ type Central struct {
 
 // Mode says what a check's findings do.
 func (c Central) Mode(name Name) registry.CheckMode {
-	return map[Name]registry.CheckMode{Semgrep: c.Terms.Semgrep, Policy: c.Terms.Policy, AI: c.Terms.AI, DryRun: c.Terms.DryRun}[name]
+	return map[Name]registry.CheckMode{
+		Semgrep: c.Terms.Semgrep, Policy: c.Terms.Policy, AI: c.Terms.AI, DryRun: c.Terms.DryRun, PlanIdentity: registry.Block,
+	}[name]
 }
 
 // Run runs a check if it is on. Of its findings, only those that block stay errors.

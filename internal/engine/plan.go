@@ -54,7 +54,7 @@ func (s *Session) plan(ctx context.Context, options ...tfexec.PlanOption) error 
 	if err != nil {
 		return err
 	}
-	err = s.run(ctx, "plan", func(tf *tfexec.Terraform) (err error) {
+	err = s.runNotingWarnings(ctx, "plan", func(tf *tfexec.Terraform) (err error) {
 		s.hasChanges, err = tf.Plan(ctx, options...)
 		return err
 	})

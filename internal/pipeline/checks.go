@@ -6,6 +6,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/check/ai"
+	"github.com/rpp-project/rpp/internal/check/identity"
 	"github.com/rpp-project/rpp/internal/check/policy"
 	"github.com/rpp-project/rpp/internal/check/semgrep"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -25,9 +26,10 @@ func (p *planning) scan(ctx context.Context, code fs.FS) bool {
 
 // judge runs the central checks of a plan, the cheapest first, until one blocks it.
 func (p *planning) judge(ctx context.Context, work *workdir, view planView) bool {
-	return p.central(check.Policy, func() (diag.List, error) {
-		return policy.Test(ctx, view.json, work.Code(), p.workspace, p.published.Rules)
-	}) &&
+	return p.central(check.PlanIdentity, func() (diag.List, error) { return identity.Check(view.json, work.Code(), p.workspace) }) &&
+		p.central(check.Policy, func() (diag.List, error) {
+			return policy.Test(ctx, view.json, work.Code(), p.workspace, p.published.Rules)
+		}) &&
 		p.central(check.AI, func() (diag.List, error) { return p.askModel(ctx) }) &&
 		(view.Empty() || p.central(check.DryRun, func() (diag.List, error) { return p.dryRun(ctx, work) }))
 }

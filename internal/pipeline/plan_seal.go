@@ -9,6 +9,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
@@ -41,6 +42,11 @@ func (p *planning) seal(ctx context.Context, work *workdir) error {
 		File:   gate.Hash(files.saved), Text: gate.Hash([]byte(view.text)),
 		WholeTree: files.inputs.WholeTree, EngineVersion: work.binary.Version, Terms: gate.TermsOf(p.workspace),
 	}
+	warnings, err := check.EngineWarnings(work.Session, p.secrets.Redact)
+	if err != nil {
+		return err
+	}
+	result.Findings = append(result.Findings, warnings...)
 	// A plan that a check blocks is shown with the findings, and never stored.
 	if !p.judge(ctx, work, view) {
 		return ctx.Err()

@@ -1,0 +1,98 @@
+package identity
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// keepsArguments are the functions whose result holds all that they are given. Others may take only the account from an ARN.
+var keepsArguments = strings.Fields(`base64encode base64gzip compact concat distinct flatten format formatlist join jsonencode lower
+	merge nonsensitive sensitive sort templatefile tolist tomap toset tostring trimspace upper urlencode yamlencode`)
+
+// attributeCarries reports whether the code surely puts the identity in an attribute. There is no value to confirm
+// it, so a choice, such as a module's default for an input, does not count.
+func (c *code) attributeCarries(at blockAddress, name string) bool {
+	return slices.ContainsFunc(c.blocks(at), func(block *hcl.Block) bool {
+		body, native := block.Body.(*hclsyntax.Body)
+		return native && c.bodyCarries(at.module, body, name)
+	})
+}
+
+// bodyCarries looks at the attribute or the blocks of one name, or at all if it is empty.
+func (c *code) bodyCarries(module string, body *hclsyntax.Body, name string) bool {
+	for _, attribute := range body.Attributes {
+		if (name == "" || attribute.Name == name) && c.carries(expression{module, attribute.Expr}) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(body.Blocks, func(block *hclsyntax.Block) bool {
+		switch block.Type {
+		case "dynamic":
+			return false
+		case name:
+			return c.bodyCarries(module, block.Body, "")
+		}
+		// An action has its arguments in a block.
+		return (name == "" || block.Type == "config") && c.bodyCarries(module, block.Body, name)
+	})
+}
+
+func (c *code) carries(e expression) bool {
+	reference, ok := e.Expression.(*hclsyntax.ScopeTraversalExpr)
+	if !ok {
+		return slices.ContainsFunc(keptParts(e.Expression), func(part hclsyntax.Expression) bool { return c.carries(expression{e.module, part}) })
+	}
+	if _, known := c.carried[e.key()]; !known {
+		// A cycle ends here.
+		c.carried[e.key()] = false
+		c.carried[e.key()] = c.referenceCarries(e.module, reference.Traversal)
+	}
+	return c.carried[e.key()]
+}
+
+func keptParts(e hcl.Expression) (parts []hclsyntax.Expression) {
+	switch e := e.(type) {
+	case *hclsyntax.TemplateExpr:
+		return e.Parts
+	case *hclsyntax.TemplateWrapExpr:
+		return append(parts, e.Wrapped)
+	case *hclsyntax.ParenthesesExpr:
+		return append(parts, e.Expression)
+	case *hclsyntax.ObjectConsKeyExpr:
+		return append(parts, e.Wrapped)
+	case *hclsyntax.TupleConsExpr:
+		return e.Exprs
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range e.Items {
+			parts = append(parts, item.KeyExpr, item.ValueExpr)
+		}
+	case *hclsyntax.FunctionCallExpr:
+		if e.Name == "try" || e.Name == "coalesce" {
+			return e.Args[:min(1, len(e.Args))]
+		}
+		if slices.Contains(keepsArguments, e.Name) {
+			return e.Args
+		}
+	}
+	return parts
+}
+
+func (c *code) referenceCarries(module string, reference hcl.Traversal) bool {
+	names := namesOf(reference)
+	// A part of a local or a variable may be any part.
+	whole := len(names) == 2 && len(reference) == 2
+	switch {
+	case names[0] == "local" && whole:
+		local := c.folder(module).Locals[names[1]]
+		return local != nil && c.carries(expression{module, local.Expr})
+	case names[0] == "var" && whole:
+		argument, given := c.argument(module, names[1])
+		return given && c.carries(argument)
+	case names[0] == "module" && len(names) == 3:
+		return c.attributeCarries(blockAddress{child(module, names[1]), "output." + names[2]}, outputAttribute)
+	}
+	return c.isIdentity(module, names)
+}
