@@ -42,11 +42,17 @@ func (r *Repo) IsCleanMerge(ctx context.Context, before, after, base Hash) (bool
 	if _, err := r.run(ctx, "merge-base", "--is-ancestor", parents[1-at], string(base)); err != nil {
 		return false, unlessNo(err)
 	}
-	merged, err := r.line(ctx, "merge-tree", "--write-tree", "--no-messages", parents[0], parents[1])
+	merged, err := r.mergedTree(ctx, parents[0], parents[1])
+	return merged == tree, err
+}
+
+// mergedTree gives the tree of git's merge of two commits, or nothing when they conflict.
+func (r *Repo) mergedTree(ctx context.Context, ours, theirs string) (string, error) {
+	tree, err := r.line(ctx, "merge-tree", "--write-tree", "--no-messages", ours, theirs)
 	if err != nil {
-		return false, unlessNo(err)
+		return "", unlessNo(err)
 	}
-	return merged == tree, nil
+	return tree, nil
 }
 
 func unlessNo(err error) error {
