@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // EventName is the kind of event that started the run.
@@ -45,6 +47,7 @@ type Event struct {
 	Fork        bool
 	CommentID   int64
 	CommentBody string
+	CommentBy   registry.Login
 	// HeadSHA is the head of the pull request or of the merge group. A comment has none.
 	HeadSHA string
 	// BaseChanged marks an `edited` event that gave the pull request another base.
@@ -75,6 +78,9 @@ type payload struct {
 	Comment struct {
 		ID   int64  `json:"id"`
 		Body string `json:"body"`
+		User struct {
+			Login string `json:"login"`
+		} `json:"user"`
 	} `json:"comment"`
 	MergeGroup struct {
 		HeadSHA string `json:"head_sha"`
@@ -119,7 +125,7 @@ func (e *Event) readComment(p payload) error {
 	if p.Issue.Number <= 0 || p.Comment.ID <= 0 {
 		return errors.New("it needs issue.number and comment.id")
 	}
-	e.CommentID, e.CommentBody = p.Comment.ID, p.Comment.Body
+	e.CommentID, e.CommentBody, e.CommentBy = p.Comment.ID, p.Comment.Body, registry.NewLogin(p.Comment.User.Login)
 	if p.Issue.PullRequest != nil {
 		e.PullRequest = p.Issue.Number
 	}

@@ -40,6 +40,9 @@ type ApplyFacts struct {
 	Lock        *Lock
 	// Upstreams are the workspaces in depends_on whose changes are not applied.
 	Upstreams []registry.WorkspaceName
+	// Borrowed is set when no contributor changed the workspace: an `rpp plan NAME` among Requests brought it in.
+	Borrowed bool
+	Requests []Command
 }
 
 // ApplyDecision says whether an apply runs: it does when nothing is refused.
@@ -106,11 +109,14 @@ func (f ApplyFacts) registryChanged() Refusals {
 		return nil
 	}
 	fields := TermsOf(f.Workspace).changedFrom(f.Plan.Terms)
-	if len(fields) == 0 {
-		return nil
+	switch {
+	case len(fields) > 0:
+		return Refuse(RegistryChanged, fmt.Sprintf("The registry's %s for this workspace changed after the plan.", listed(fields, "and")),
+			"Comment `rpp plan`.")
+	case f.Plan.Terms.otherInputs(f.Inputs[f.PullRequest.Head]):
+		return Refuse(RegistryChanged, "After the plan, an edit of the registry changed which files belong to this workspace.", "Comment `rpp plan`.")
 	}
-	return Refuse(RegistryChanged, fmt.Sprintf("The registry's %s for this workspace changed after the plan.", listed(fields, "and")),
-		"Comment `rpp plan`.")
+	return nil
 }
 
 func (f ApplyFacts) paused() Refusals {

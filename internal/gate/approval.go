@@ -76,8 +76,11 @@ func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
 		missing = append(missing, shortfall(team, 1, ", by an `escalate` rule", approvers, people)...)
 	}
 	if len(missing) > 0 {
-		if len(f.Upstreams) > 0 {
+		switch {
+		case len(f.Upstreams) > 0:
 			missing[0].Next = "Wait for its plan, since no earlier approval counts. " + missing[0].Next
+		case len(f.BaseChanges) > 0:
+			missing[0].Next = "Update the branch first, since no earlier approval counts. " + missing[0].Next
 		}
 		missing[0].Details = discounted
 		return approvers, missing
@@ -113,11 +116,12 @@ func (f ApplyFacts) discounts(review Review, contributors []registry.Login) stri
 func shortfall(team Team, needed int, because string, approvers, contributors []registry.Login) Refusals {
 	var eligible []registry.Login
 	given := 0
-	for _, member := range slices.Compact(slices.Sorted(slices.Values(team.Members))) {
+	members := team.people()
+	for _, member := range members {
 		switch {
 		case slices.Contains(approvers, member):
 			given++
-		case team.Has(member) && !slices.Contains(contributors, member):
+		case !slices.Contains(contributors, member):
 			eligible = append(eligible, member)
 		}
 	}
@@ -127,6 +131,11 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 	}
 	next := fmt.Sprintf("Get an approval from %s (team `%s`).", listed(eligible, "or"), team.Name)
 	switch {
+	case len(members) < needed:
+		next = fmt.Sprintf("Team `%s` has too few members for that. Ask the platform team to add members, or to ask for fewer approvals.", team.Name)
+	case len(eligible) < more && len(members) == needed:
+		next = fmt.Sprintf("Every member of team `%s` must approve, and a contributor cannot. Have someone outside the team push the change "+
+			"to a new branch and open a new pull request, or ask the platform team to add a member.", team.Name)
 	case len(eligible) < more:
 		next = fmt.Sprintf("Too few members of team `%s` can approve, since a contributor cannot. "+
 			"Have one person push the change to a new branch and open a new pull request.", team.Name)
@@ -140,12 +149,30 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 	return Refuse(ApprovalMissing, reason, next)
 }
 
-// secondPerson keeps one person from steering a bot and then approving and applying its work alone.
+// secondPerson keeps one person from making a change through a bot, or through someone else's pull request, and then
+// approving and applying it alone.
 func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refusals {
-	alone := len(approvers) == 1 && approvers[0] == f.Command.By
-	if !alone || !slices.ContainsFunc(contributors, registry.Login.IsBot) {
+	person := f.Command.By
+	if len(approvers) != 1 || approvers[0] != person {
 		return nil
 	}
-	return Refuse(SecondPerson, fmt.Sprintf("A bot contributed, and `%s` both approved and wrote the command.", f.Command.By),
-		"Have another owner approve, or comment `rpp apply`.")
+	var cause string
+	switch {
+	case slices.ContainsFunc(contributors, registry.Login.IsBot):
+		cause = "A bot contributed"
+	case f.Borrowed && !slices.ContainsFunc(f.Requests, f.secondsRequest):
+		cause = "The pull request does not change this workspace, and nobody else brought it in"
+	default:
+		return nil
+	}
+	next := "Have a person outside the team make the change in a new pull request, or ask the platform team to add a member."
+	if others := slices.DeleteFunc(f.Owners.people(), func(owner registry.Login) bool { return owner == person }); len(others) > 0 {
+		next = fmt.Sprintf("Have %s write the command.", listed(others, "or"))
+	}
+	return Refuse(SecondPerson, fmt.Sprintf("%s, so `%s` cannot both approve and write the command.", cause, person), next)
+}
+
+// secondsRequest reports whether another owner had asked for this workspace by name.
+func (f ApplyFacts) secondsRequest(request Command) bool {
+	return request.By != f.Command.By && f.Owners.Has(request.By) && request.Mentions(f.Workspace.Name) && request.At.Before(f.Command.At)
 }

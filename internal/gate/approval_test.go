@@ -12,7 +12,7 @@ func TestAShortfallNamesWhoCanApprove(t *testing.T) {
 	for needed, want := range map[int][2]string{
 		2: {"needs 2 approvals from team `app`, and has 1", "Get an approval from `ops` or `senior` "},
 		3: {"needs 3 approvals", "Get approvals from 2 of `ops` and `senior` "},
-		4: {"needs 4 approvals", "Too few members"},
+		4: {"needs 4 approvals", "someone outside the team"},
 	} {
 		got := shortfall(team, needed, "", []registry.Login{"lead"}, []registry.Login{"dev"})
 		if len(got) != 1 || !strings.Contains(got[0].Reason, want[0]) || !strings.Contains(got[0].Next, want[1]) {

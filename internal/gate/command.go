@@ -21,6 +21,8 @@ const (
 	VerbHelp   Verb = "help"
 )
 
+var verbs = []Verb{VerbPlan, VerbApply, VerbUnlock, VerbHelp}
+
 // Command is a well-formed command from a comment that was never edited.
 type Command struct {
 	Verb Verb
@@ -34,54 +36,83 @@ const usage = "Write `rpp plan`, `rpp apply` or `rpp unlock`, followed by nothin
 
 var workspaceWord = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,127}$`)
 
-// commandWords gives the words after "rpp" on the comment's first line, and whether the line starts that way.
-func commandWords(body string) ([]string, bool) {
-	line := strings.TrimSpace(strings.TrimPrefix(body, "\ufeff"))
-	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
-		line = line[:end]
-	}
-	words := strings.Fields(strings.ToLower(strings.TrimPrefix(line, "/")))
-	if len(words) == 0 || words[0] != "rpp" {
-		return nil, false
-	}
-	return words[1:], true
-}
-
-// StartsLikeCommand tells a command, good or bad, from talk.
-func StartsLikeCommand(body string) bool {
-	_, starts := commandWords(body)
-	return starts
-}
-
-// ParseCommand reads a comment as a command, or says why it is none.
-func ParseCommand(comment Comment) (Command, Refusals) {
-	words, starts := commandWords(comment.Body)
-	switch {
-	case !comment.Updated.Equal(comment.Created):
+// ParseCommand reads a comment as a command, or says why it is none. One wrong word refuses all of it, since
+// `rpp apply except prod` must not apply prod.
+func ParseCommand(comment Comment, isWorkspace IsWorkspace) (Command, Refusals) {
+	if comment.MayBeEdited() {
 		// Anyone with write access can edit a comment, and it keeps its author's name.
 		return Command{}, Refuse(BadCommand, "The comment was edited, so it is not a command.", "Write a new comment.")
-	case !starts || len(words) == 0:
-		return Command{}, Refuse(BadCommand, "The comment names no command.", usage)
 	}
-	command := Command{Verb: Verb(words[0]), By: comment.By, At: comment.Created}
-	if !slices.Contains([]Verb{VerbPlan, VerbApply, VerbUnlock, VerbHelp}, command.Verb) {
-		return Command{}, Refuse(BadCommand, fmt.Sprintf("There is no command %.40q.", words[0]), usage)
+	typed, refusals := onlyAttempt(comment.Body, isWorkspace)
+	if refusals == nil {
+		refusals = typed.check(isWorkspace)
 	}
-	for _, word := range words[1:] {
-		if command.Verb == VerbHelp || !workspaceWord.MatchString(word) {
-			reason := fmt.Sprintf("The command cannot take %.40q: no option or other word is passed to Terraform.", word)
-			return Command{}, Refuse(BadCommand, reason, usage)
+	if refusals != nil {
+		return Command{}, refusals
+	}
+	return Command{Verb: Verb(typed.verb), Names: slices.Compact(slices.Sorted(slices.Values(typed.names))), By: comment.By, At: comment.Created}, nil
+}
+
+// onlyAttempt gives the command on the first line, unless a later line casts doubt on it.
+func onlyAttempt(body string, isWorkspace IsWorkspace) (*attempt, Refusals) {
+	lines, isExcerpt := visibleLines(body)
+	var first *attempt
+	if len(lines) > 0 {
+		first, lines = lines[0].attempt(isWorkspace), lines[1:]
+	}
+	switch {
+	case laterAttempt(lines, isWorkspace):
+		return nil, Refuse(BadCommand, "A command counts only on a comment's first line, so nothing was done.",
+			"Write each command as a comment of its own.")
+	case first == nil || first.verb == "":
+		return nil, Refuse(BadCommand, "The comment names no command.", usage)
+	case isExcerpt:
+		return nil, Refuse(BadCommand, "A command in a code block counts only when the comment holds nothing else.", usage)
+	case len(first.names) == 0 && len(lines) > 0 && lines[0].narrows(isWorkspace):
+		return nil, Refuse(BadCommand, "The command names no workspace, and so means all of them, but the next line seems to belong to it.",
+			"Write the command and its workspaces on one line.")
+	}
+	return first, nil
+}
+
+func (a attempt) check(isWorkspace IsWorkspace) Refusals {
+	switch {
+	case !isVerb(a.verb):
+		return Refuse(BadCommand, fmt.Sprintf("There is no command %.40q.", a.verb), usage)
+	case !a.exact:
+		return Refuse(BadCommand, fmt.Sprintf("A command starts with exactly `rpp %s`.", a.verb), usage)
+	}
+	var unknown []string
+	for _, word := range a.names {
+		if Verb(a.verb) == VerbHelp || !workspaceWord.MatchString(word) {
+			return Refuse(BadCommand, fmt.Sprintf("The command cannot take %.40q: no option or other word is passed to Terraform.", word), usage)
+		}
+		if len(unknown) < maxListed && !slices.Contains(unknown, word) && !isWorkspace(word) {
+			unknown = append(unknown, word)
 		}
 	}
-	command.Names = slices.Compact(slices.Sorted(slices.Values(words[1:])))
-	return command, nil
+	if unknown == nil {
+		return nil
+	}
+	return Refuse(UnknownWorkspace, fmt.Sprintf("This repository has no workspace %s, so no part of the command was carried out.", listed(unknown, "or")),
+		fmt.Sprintf("After `rpp %s`, write only names from the plan comment or the registry.", a.verb))
+}
+
+// PresumedVerb gives the verb of what may be a good command, for a job that cannot read the registry. It may be empty.
+func PresumedVerb(body string) Verb {
+	if lines, _ := visibleLines(body); len(lines) > 0 {
+		if typed := lines[0].attempt(AnyWord); typed != nil && typed.check(AnyWord) == nil {
+			return Verb(typed.verb)
+		}
+	}
+	return ""
 }
 
 // Commands lists the comments that are good commands with that verb.
-func Commands(comments []Comment, verb Verb) []Command {
+func Commands(comments []Comment, verb Verb, isWorkspace IsWorkspace) []Command {
 	var commands []Command
 	for _, comment := range comments {
-		if command, refused := ParseCommand(comment); refused == nil && command.Verb == verb {
+		if command, refused := ParseCommand(comment, isWorkspace); refused == nil && command.Verb == verb {
 			commands = append(commands, command)
 		}
 	}

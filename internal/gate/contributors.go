@@ -33,7 +33,7 @@ func contributors(pr PullRequest, pushes []Push) ([]registry.Login, Refusals) {
 	}
 	people := []registry.Login{pr.Author}
 	for _, push := range lineage {
-		if !push.MergesBase && !slices.Contains(people, push.By) {
+		if !push.FollowsBase && !slices.Contains(people, push.By) {
 			people = append(people, push.By)
 		}
 	}

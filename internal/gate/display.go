@@ -52,6 +52,26 @@ type Display struct {
 	Live Revision
 }
 
+// MayBeHidden reports whether only its time tells the comment from the last showing. Someone has then hidden it, or
+// edited it and put the text back.
+func (d Display) MayBeHidden() bool {
+	if len(d.Showings) == 0 {
+		return false
+	}
+	written := d.Showings[len(d.Showings)-1].Revision
+	return d.Live.Comment == written.Comment && d.Live.Text == written.Text && d.Live.At.After(written.At)
+}
+
+// LastEditedAt settles that doubt with the time of the comment's last edit, which is zero if it has had none.
+func (d Display) LastEditedAt(edited time.Time) Display {
+	if d.MayBeHidden() {
+		if written := d.Showings[len(d.Showings)-1].Revision; !edited.After(written.At) {
+			d.Live = written
+		}
+	}
+	return d
+}
+
 // intact reports whether a showing stayed as rpp wrote it until rpp replaced it. GitHub keeps only the time of the
 // last edit, so an edit voids the whole showing and not just the time after it.
 func (d Display) intact(showing Showing) bool {

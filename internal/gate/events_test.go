@@ -15,6 +15,8 @@ var events = []event{
 	{10, (*world).plan},
 	{2, (*world).failPlan},
 	{7, (*world).tamper},
+	{5, (*world).hide},
+	{4, (*world).requestPlan},
 	{12, (*world).anyReview},
 	{3, (*world).dismiss},
 	{4, (*world).changeTeam},
@@ -108,6 +110,13 @@ func (w *world) tamper() {
 	w.note("someone edits the plan comment; deleted %t, text restored %t", last.deleted, last.restored)
 }
 
+func (w *world) hide() {
+	if last := w.lastScreen(); last != nil {
+		last.hidden = w.second
+		w.note("someone hides the plan comment")
+	}
+}
+
 func (w *world) review(by string, approves bool) {
 	given := &review{by: by, second: w.second, approves: approves, named: w.head(), saw: w.onScreen()}
 	// A page that was left open names the commit that it was loaded on.
@@ -182,6 +191,14 @@ func (w *world) applyHistory() order {
 			w.tick()
 			step()
 		}
+	}
+	if w.borrowed {
+		usually(90, func() {
+			request := w.order(w.pick("lead", "lead", "senior", "outsider"))
+			request.names = []string{"app"}
+			w.note("it is `rpp plan app`")
+			w.requests = append(w.requests, request)
+		})
 	}
 	w.play(events, 3)
 	usually(95, w.plan)

@@ -57,14 +57,24 @@ type Review struct {
 	Commit  Commit
 }
 
+// NodeID names a comment in GitHub's GraphQL API.
+type NodeID string
+
 // Comment is a comment on the pull request.
 type Comment struct {
 	ID      int64
+	Node    NodeID
 	By      registry.Login
 	Body    string
 	Created time.Time
+	// Updated moves when the comment is edited, and also when it is hidden.
 	Updated time.Time
+	// NeverEdited is set once GitHub has said so.
+	NeverEdited bool
 }
+
+// MayBeEdited reports whether the text may not be its author's.
+func (c Comment) MayBeEdited() bool { return !c.NeverEdited && !c.Updated.Equal(c.Created) }
 
 // Push is one entry of GitHub's activity record for the branch. Lists of them are newest first.
 type Push struct {
@@ -72,8 +82,8 @@ type Push struct {
 	At time.Time
 	// Before is empty when the push created the branch.
 	Before, After Commit
-	// MergesBase is set when the push is exactly git's clean merge of the default branch.
-	MergesBase bool
+	// FollowsBase is set when the push is exactly git's clean merge of the default branch, or its clean rebase onto it.
+	FollowsBase bool
 }
 
 // Team is a team with its members as they are now.
@@ -85,4 +95,9 @@ type Team struct {
 // Has reports whether the login is a member. A bot never is, whatever a GitHub team lists.
 func (t Team) Has(login registry.Login) bool {
 	return !login.IsBot() && slices.Contains(t.Members, login)
+}
+
+// people lists the members who count, sorted, each once.
+func (t Team) people() []registry.Login {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(t.Members))), registry.Login.IsBot)
 }

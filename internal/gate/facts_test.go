@@ -50,7 +50,7 @@ func (w *world) pullRequest() gate.PullRequest {
 
 func (w *world) activity() (told []gate.Push) {
 	for _, p := range slices.Backward(w.pushes) {
-		entry := gate.Push{By: registry.NewLogin(p.by), At: clock(p.second), After: gate.Commit(p.to.name), MergesBase: p.cleanMerge}
+		entry := gate.Push{By: registry.NewLogin(p.by), At: clock(p.second), After: gate.Commit(p.to.name), FollowsBase: p.cleanMerge}
 		if p.from != nil {
 			entry.Before = gate.Commit(p.from.name)
 		}
@@ -95,7 +95,14 @@ func (w *world) display() (told gate.Display) {
 				comment.Body = "No changes."
 			}
 		}
-		if told.Live = gate.RevisionOf(comment); s.deleted {
+		// GraphQL has no time of edit for a comment that was written once.
+		var edited time.Time
+		if s.tampered != 0 || showing.Replaced.Comment == comment.ID {
+			edited = comment.Updated
+		}
+		comment.Updated = clock(max(s.second, s.tampered, s.hidden))
+		told.Live = gate.RevisionOf(comment)
+		if told = told.LastEditedAt(edited); s.deleted {
 			told.Live = gate.Revision{}
 		}
 	}
@@ -107,6 +114,7 @@ func (w *world) applyFacts(command order) (f gate.ApplyFacts, fetched *plan) {
 	f = gate.ApplyFacts{
 		Workspace: w.workspace(w.terms), Owners: team("app", w.owners), PullRequest: w.pullRequest(), Command: command.told(gate.VerbApply),
 		Display: w.display(), ChecksFailed: w.checksFail, Pushes: w.activity(), Inputs: w.inputs(),
+		Borrowed: w.borrowed, Requests: w.planRequests(),
 	}
 	for _, r := range w.reviews {
 		verdict := gate.AsksChanges
@@ -148,8 +156,13 @@ func (w *world) planFacts(command *order) gate.PlanFacts {
 	if command != nil {
 		f.Command, f.CommenterWrites = new(command.told(gate.VerbPlan)), member(w.writers, command.by)
 	}
-	for _, request := range w.requests {
-		f.Requests = append(f.Requests, request.told(gate.VerbPlan))
-	}
+	f.Requests = w.planRequests()
 	return f
+}
+
+func (w *world) planRequests() (told []gate.Command) {
+	for _, request := range w.requests {
+		told = append(told, request.told(gate.VerbPlan))
+	}
+	return told
 }

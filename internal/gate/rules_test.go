@@ -156,13 +156,25 @@ func (w *world) ruleOnApply(command order) (r ruling, approvers []string) {
 	approvers = set(approvers)
 	// While an approval is missing, whoever gives it may be the second person.
 	alone := slices.Equal(approvers, []string{command.by}) && !slices.Contains(r.must, "approval-missing")
-	r.when(alone && slices.ContainsFunc(w.contributors(), isBot), "second-person")
+	onlyTheirIdea := w.borrowed && !slices.ContainsFunc(w.askedByName(), func(o order) bool { return o.by != command.by && o.second < command.second })
+	r.when(alone && (onlyTheirIdea || slices.ContainsFunc(w.contributors(), isBot)), "second-person")
 	return r, approvers
+}
+
+func (w *world) askedByName() []order {
+	return slices.DeleteFunc(slices.Clone(w.requests), func(o order) bool { return !member(w.owners, o.by) || !slices.Contains(o.names, "app") })
 }
 
 // brokenPromise judges an apply that ran by the true order of events, with no rule about records or seconds.
 func (w *world) brokenPromise(ran *plan, command order, approvers []string) string {
-	people := slices.DeleteFunc(set(slices.Concat(w.contributors(), approvers, []string{command.by})), isBot)
+	makers := w.contributors()
+	if w.borrowed {
+		makers = nil
+		for _, request := range w.askedByName() {
+			makers = append(makers, request.by)
+		}
+	}
+	people := slices.DeleteFunc(set(slices.Concat(makers, approvers, []string{command.by})), isBot)
 	switch {
 	case len(people) < 2:
 		return "one person stands behind it"

@@ -28,14 +28,35 @@ func TermsOf(w *registry.Workspace) Terms {
 		"vars":           hashOf(w.Vars),
 		"secrets":        hashOf(w.Secrets),
 		"profiles":       hashOf(w.Profiles),
+		"watch":          hashOf(w.Watch),
 		"allow":          hashOf(w.Allow),
 		"checks":         hashOf(w.Checks),
 	}
 }
 
-// changedFrom names the fields that differ from an earlier plan's.
+// changedFrom names the fields that differ from an earlier plan's. An older release's plan has fewer terms, and its
+// digest still binds it to its inputs.
 func (t Terms) changedFrom(earlier Terms) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(field string) bool { return t[field] == earlier[field] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(field string) bool {
+		then, recorded := earlier[field]
+		return t[field] == then || !recorded && field == "watch"
+	})
+}
+
+const inputsTerm = "inputs"
+
+// WithInputs adds the inputs that the plan was made from. Other entries of the registry help to decide those: a file
+// that another workspace lists in var_files is no longer this one's.
+func (t Terms) WithInputs(inputs Inputs) Terms {
+	with := maps.Clone(t)
+	with[inputsTerm] = change.Digest(inputs)
+	return with
+}
+
+// otherInputs reports whether the plan's commit is known to have other inputs now.
+func (t Terms) otherInputs(now Inputs) bool {
+	then := Inputs(t[inputsTerm])
+	return then != "" && now != "" && then != now
 }
 
 func hashOf[T any](value T) change.Digest {

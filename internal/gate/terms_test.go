@@ -2,6 +2,7 @@ package gate
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"testing"
 
@@ -20,6 +21,7 @@ func TestWhichRegistryChangesVoidAPlan(t *testing.T) {
 		`{"vars": {"size": 2}}`:                {"vars"},
 		`{"secrets": {"apply": {"KEY": "a"}}}`: {"secrets"},
 		`{"profiles": {"a": {"plan": "b"}}}`:   {"profiles"},
+		`{"watch": ["notes/**"]}`:              {"watch"},
 		`{"allow": {"providers": ["a/b"]}}`:    {"allow"},
 		`{"checks": {"policy": "block"}}`:      {"checks"},
 
@@ -31,6 +33,31 @@ func TestWhichRegistryChangesVoidAPlan(t *testing.T) {
 		}
 		if got := TermsOf(&edited).changedFrom(TermsOf(&registry.Workspace{})); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", edit, got, want)
+		}
+	}
+}
+
+func TestAPlanFromBeforeATermExistedStillHolds(t *testing.T) {
+	now := TermsOf(&registry.Workspace{Watch: []string{"notes/**"}})
+	older := maps.Clone(now)
+	delete(older, "watch")
+	if changed := now.changedFrom(older); len(changed) > 0 || older.otherInputs("a") {
+		t.Errorf("it is void, by %v", changed)
+	}
+	if delete(older, "roles"); len(now.changedFrom(older)) != 1 {
+		t.Error("a term that every release records may be missing")
+	}
+}
+
+func TestOtherInputsAtTheSameCommitAreARegistryChange(t *testing.T) {
+	workspace := &registry.Workspace{}
+	for now, want := range map[Inputs]int{"planned": 0, "": 0, "other": 1} {
+		facts := ApplyFacts{
+			Workspace: workspace, PullRequest: PullRequest{Head: "head"}, Inputs: InputsAt{"head": now},
+			Plan: &StoredPlan{Terms: TermsOf(workspace).WithInputs("planned")},
+		}
+		if got := facts.registryChanged(); len(got) != want {
+			t.Errorf("with the inputs %q: got %v", now, got)
 		}
 	}
 }

@@ -29,6 +29,8 @@ type world struct {
 	reviews                       []*review
 	requests                      []order
 	checksFail, upstreamWaits     bool
+	// borrowed is set when no contributor changed the workspace.
+	borrowed bool
 
 	// The rest of the repository.
 	baseChanges, state, applies, serial int
@@ -78,6 +80,8 @@ type screen struct {
 	// tampered is the second in which someone else last edited or deleted it, or zero.
 	tampered          int
 	restored, deleted bool
+	// hidden is the second in which someone last hid it, or zero.
+	hidden int
 }
 
 type review struct {
@@ -108,7 +112,7 @@ func newWorld(seed uint64) *world {
 		owners: []string{"dev", "lead", "senior", "dual"}, security: []string{"auditor", "dual"},
 		writers: []string{"dev", "lead", "senior", "auditor"},
 	}
-	w.escalates = w.chance(30)
+	w.escalates, w.borrowed = w.chance(30), w.chance(20)
 	if w.chance(15) {
 		w.approvals = 2
 	}
@@ -117,7 +121,7 @@ func newWorld(seed uint64) *world {
 	if w.chance(10) {
 		creator = w.pick(everyone...)
 	}
-	w.note("%s opens; %d approvals, escalation %t", w.author, w.approvals, w.escalates)
+	w.note("%s opens; %d approvals, escalation %t, borrowed %t", w.author, w.approvals, w.escalates, w.borrowed)
 	w.moveHead(creator, w.newCommit(1, 0), false)
 	return w
 }

@@ -1,4 +1,4 @@
-// Package github is what rpp asks of GitHub's REST API, in rpp's own types.
+// Package github is what rpp asks of GitHub's API, in rpp's own types.
 package github
 
 import (
@@ -24,6 +24,7 @@ const (
 type Client struct {
 	api         *api.Client
 	owner, name string
+	graphQL     string
 }
 
 // New makes a client that uses a job's token.
@@ -32,7 +33,7 @@ func New(apiURL, token string, repo registry.Repo) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{api: client, owner: repo.Owner(), name: repo.Name()}, nil
+	return &Client{api: client, owner: repo.Owner(), name: repo.Name(), graphQL: graphQLURL(apiURL)}, nil
 }
 
 func newAPI(apiURL, token string) (*api.Client, error) {
@@ -44,6 +45,21 @@ func newAPI(apiURL, token string) (*api.Client, error) {
 		api.WithUserAgent("rpp/"+version.Number),
 		api.WithDisableRateLimitCheck(),
 	)
+}
+
+// account is a user, or the actor of a push.
+type account interface {
+	GetLogin() string
+	GetType() string
+}
+
+// loginOf names an account. A bot is what GitHub's type says, whatever its login.
+func loginOf(user account) registry.Login {
+	login := registry.NewLogin(user.GetLogin())
+	if login != "" && user.GetType() == "Bot" {
+		return login.AsBot()
+	}
+	return login
 }
 
 // collect reads every page. A list with a page missing is no answer at all.

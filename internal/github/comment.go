@@ -15,7 +15,7 @@ const Self registry.Login = "github-actions[bot]"
 
 func toComment(comment *api.IssueComment) gate.Comment {
 	return gate.Comment{
-		ID: comment.GetID(), By: registry.NewLogin(comment.GetUser().GetLogin()), Body: comment.GetBody(),
+		ID: comment.GetID(), Node: gate.NodeID(comment.GetNodeID()), By: loginOf(comment.GetUser()), Body: comment.GetBody(),
 		Created: comment.GetCreatedAt().Time, Updated: comment.GetUpdatedAt().Time,
 	}
 }

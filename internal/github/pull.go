@@ -24,7 +24,7 @@ func (c *Client) PullRequest(ctx context.Context, number int) (gate.PullRequest,
 	base := pr.GetBase().GetRepo()
 	read := gate.PullRequest{
 		Number:        number,
-		Author:        registry.NewLogin(pr.GetUser().GetLogin()),
+		Author:        loginOf(pr.GetUser()),
 		Head:          gate.Commit(pr.GetHead().GetSHA()),
 		Branch:        pr.GetHead().GetRef(),
 		Base:          pr.GetBase().GetRef(),
@@ -58,7 +58,7 @@ func (c *Client) Reviews(ctx context.Context, number int) ([]gate.Review, error)
 	for _, review := range all {
 		if verdict, gave := verdicts[strings.ToUpper(review.GetState())]; gave {
 			reviews = append(reviews, gate.Review{
-				By: registry.NewLogin(review.GetUser().GetLogin()), Verdict: verdict,
+				By: loginOf(review.GetUser()), Verdict: verdict,
 				At: review.GetSubmittedAt().Time, Commit: gate.Commit(review.GetCommitID()),
 			})
 		}
@@ -91,7 +91,7 @@ func (c *Client) pushes(ctx context.Context, branch string) ([]gate.Push, error)
 			return nil, failed("list the branch's pushes", err)
 		}
 		push := gate.Push{
-			By: registry.NewLogin(activity.GetActor().GetLogin()), At: activity.GetTimestamp().Time,
+			By: loginOf(activity.GetActor()), At: activity.GetTimestamp().Time,
 			Before: gate.Commit(activity.Before), After: gate.Commit(activity.After),
 		}
 		if activity.ActivityType == "branch_creation" {

@@ -40,7 +40,7 @@ func (a *App) Members(ctx context.Context, team registry.GitHubTeam) ([]registry
 	}
 	members := make([]registry.Login, len(users))
 	for i, user := range users {
-		if members[i] = registry.NewLogin(user.GetLogin()); members[i] == "" {
+		if members[i] = loginOf(user); members[i] == "" {
 			return nil, fmt.Errorf("GitHub's answer had a gap when asked to %s", what)
 		}
 	}

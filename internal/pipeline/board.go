@@ -35,7 +35,7 @@ func (p *pull) board(ctx context.Context, affects scope) (render.Board, error) {
 				return board, err
 			}
 		case render.Unapplied:
-			standing.Next = p.stepsToApply(ctx, standing, len(names) <= maxLockPreviews)
+			standing.Next = p.stepsToApply(ctx, &standing, len(names) <= maxLockPreviews)
 		case render.AwaitsUpstream:
 			standing.Next = p.stepsToPlanAfter(ctx, standing)
 		case render.Retired:
@@ -80,14 +80,14 @@ func (p *pull) explainUnplanned(ctx context.Context, standing *render.Standing) 
 }
 
 // stepsToApply asks the gate what it would say to an owner's `rpp apply` once this plan is on show.
-func (p *pull) stepsToApply(ctx context.Context, standing render.Standing, withLock bool) []string {
+func (p *pull) stepsToApply(ctx context.Context, standing *render.Standing, withLock bool) []string {
 	attempts, _ := p.ledger.Attempts(ctx, standing.Workspace.Name) // progress has read them.
 	if slices.ContainsFunc(attempts, func(a *records.Attempt) bool {
 		return a.Plan.ID == standing.Result.ID && slices.ContainsFunc(a.Refusals.Codes(), spoilsPlan)
 	}) {
 		return []string{"This plan can no longer be applied. Comment `rpp plan`."}
 	}
-	refusals, err := p.rehearse(ctx, standing, withLock)
+	refusals, err := p.rehearse(ctx, *standing, withLock)
 	if err != nil {
 		p.log.Printf("The comment cannot say what %s still needs: %v", standing.Workspace.Name, err)
 		return []string{"Get an owner's approval. Then comment `rpp apply`."}
@@ -95,12 +95,20 @@ func (p *pull) stepsToApply(ctx context.Context, standing render.Standing, withL
 	if len(refusals) == 0 {
 		return []string{"It is approved: an owner can comment `rpp apply`."}
 	}
+	// The update brings another plan, so an approval of this one would be wasted.
+	if i := slices.IndexFunc(refusals, func(r gate.Refusal) bool { return r.Code == gate.BehindBase }); i >= 0 {
+		standing.Refusals = refusals[i : i+1]
+		return []string{refusals[i].Next, "This plan cannot be applied, and rpp will make a new one."}
+	}
 	var steps []string
 	for _, refusal := range refusals {
 		if refusal.Code != gate.ApprovalMissing && refusal.Code != gate.Draft {
 			steps = append(steps, refusal.Reason)
 		}
 		steps = append(steps, refusal.Next)
+	}
+	if refusals[0].Code == gate.SecondPerson {
+		return append([]string{"It is approved, and ready for `rpp apply`."}, steps...)
 	}
 	return append(steps, "Then comment `rpp apply`.")
 }
@@ -129,5 +137,11 @@ func (p *pull) rehearse(ctx context.Context, standing render.Standing, withLock 
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(gate.Apply(facts).Refusals, func(r gate.Refusal) bool { return r.Code == gate.NotOwner }), nil
+	decision := gate.Apply(facts)
+	// A lone approver is the likeliest to write the command, and may not be allowed to.
+	if len(decision.Refusals) == 1 && len(decision.Approvers) == 1 {
+		facts.Command.By = decision.Approvers[0]
+		decision = gate.Apply(facts)
+	}
+	return slices.DeleteFunc(decision.Refusals, func(r gate.Refusal) bool { return r.Code == gate.NotOwner }), nil
 }

@@ -128,8 +128,15 @@ func (p *pull) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, plan *r
 			approved = append(approved, review.Commit)
 		}
 	}
-	if len(approved) > 0 {
-		facts.Inputs, err = p.inputsAt(ctx, facts.Workspace, plan.Seal.WholeTree, approved)
+	if len(approved) == 0 {
+		return nil
 	}
+	if facts.Inputs, err = p.inputsAt(ctx, facts.Workspace, plan.Seal.WholeTree, approved); err != nil {
+		return err
+	}
+	if facts.Borrowed, err = p.borrowed(ctx, facts.Workspace); err != nil || !facts.Borrowed {
+		return err
+	}
+	facts.Requests, err = p.planRequests(ctx)
 	return err
 }

@@ -49,16 +49,16 @@ func (j *Job) giveUp(ctx context.Context, cause error, routing *records.Routing)
 // presumedRouting stands in for a comment's routing that cannot be read, so that its statuses are not left running.
 func (j *Job) presumedRouting(ctx context.Context) *records.Routing {
 	event := j.runner.Event
-	command, refusals := gate.ParseCommand(gate.Comment{Body: event.CommentBody})
-	if event.Name != actions.IssueComment || refusals != nil {
+	verb := gate.PresumedVerb(event.CommentBody)
+	if event.Name != actions.IssueComment || verb == "" {
 		return nil
 	}
 	pr, err := j.hub.PullRequest(context.WithoutCancel(ctx), event.PullRequest)
 	if err != nil {
 		return nil
 	}
-	routing := &records.Routing{Head: pr.Head, Verb: command.Verb}
-	if command.Verb == gate.VerbPlan {
+	routing := &records.Routing{Head: pr.Head, Verb: verb}
+	if verb == gate.VerbPlan {
 		routing.Plans = append(routing.Plans, "")
 	} else {
 		routing.Applies = append(routing.Applies, "")

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
-	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
-	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
-	"github.com/rpp-project/rpp/internal/render"
 )
 
 // pull is one look at a pull request. Each fact is read when it is first needed, and then kept: to decide on fresh
@@ -27,14 +23,16 @@ type pull struct {
 	comments memo[[]gate.Comment]
 	reviews  memo[[]gate.Review]
 	pushes   memo[[]gate.Push]
-	showings memo[[]gate.Showing]
+	requests memo[[]gate.Command]
+	shown    memo[gate.Display]
 	routings memo[[]*records.Routing]
 	added    memo[map[string][]git.LineRange]
 	teams    memos[registry.TeamName, gate.Team]
 	writers  memos[registry.Login, bool]
 	open     memos[int, bool]
 	ended    memos[records.Run, bool]
-	fetched  memos[git.Hash, struct{}]
+	fetched  memos[gate.Commit, bool]
+	inDiff   memos[registry.WorkspaceName, bool]
 	// These serve depends_on, where many workspaces ask about the same few.
 	inScope, sureWaits memos[registry.WorkspaceName, bool]
 	waits              memos[registry.WorkspaceName, []registry.WorkspaceName]
@@ -74,51 +72,57 @@ func (j *Job) remote() git.Remote {
 	return git.Remote{URL: j.links.Repo + ".git", Token: j.runner.Token}
 }
 
-func (p *pull) allComments(ctx context.Context) ([]gate.Comment, error) {
-	return p.comments.get(func() ([]gate.Comment, error) { return p.hub.Comments(ctx, p.pr.Number) })
-}
-
 func (p *pull) allRoutings(ctx context.Context) ([]*records.Routing, error) {
 	return p.routings.get(func() ([]*records.Routing, error) { return p.records.Routings(ctx, p.pr.Number) })
 }
 
-// command reads the command that started the run from GitHub. The error is a gate.Refusals when there is none.
-func (p *pull) command(ctx context.Context) (gate.Command, error) {
-	event := p.runner.Event
-	if event.Name != actions.IssueComment {
-		return gate.Command{}, gate.Refuse(gate.BadCommand, "No comment started this run.", "Write the command as a comment.")
-	}
-	comments, err := p.allComments(ctx)
-	if err != nil {
-		return gate.Command{}, err
-	}
-	i := slices.IndexFunc(comments, func(comment gate.Comment) bool { return comment.ID == event.CommentID })
-	// An edit in the second of the comment's making leaves its times equal, and only its text tells.
-	if i < 0 || comments[i].Body != event.CommentBody {
-		return gate.Command{}, gate.Refuse(gate.BadCommand, "The comment was edited or deleted, so it is not a command.", "Write a new comment.")
-	}
-	command, refusals := gate.ParseCommand(comments[i])
-	if refusals != nil {
-		return gate.Command{}, refusals
-	}
-	return command, nil
-}
-
-// allPushes reads the branch's activity record, and marks the pushes that only merge the default branch. Another base
-// does not count: anyone may have pushed to that.
+// allPushes reads the branch's activity record, and marks the pushes that only catch up with the default branch.
+// Another base does not count: anyone may have pushed to that.
 func (p *pull) allPushes(ctx context.Context) ([]gate.Push, error) {
 	return p.pushes.get(func() ([]gate.Push, error) {
 		pushes, err := p.hub.PushesTo(ctx, p.pr.Branch, p.pr.Head)
-		for i, push := range pushes {
-			if err == nil && push.Before != "" && push.By != p.pr.Author {
-				pushes[i].MergesBase, err = p.git.IsCleanMerge(ctx, git.Hash(push.Before), git.Hash(push.After), p.trunk)
-			}
-			// A commit that a later forced push dropped cannot be checked. Its pusher stays a contributor.
-			if errors.Is(err, git.ErrGone) {
-				err = nil
-			}
+		if err != nil {
+			return nil, err
 		}
-		return pushes, err
+		contributed := map[registry.Login]bool{p.pr.Author: true}
+		for i, push := range pushes {
+			if push.Before == "" || contributed[push.By] {
+				continue
+			}
+			if pushes[i].FollowsBase, err = p.followsTrunk(ctx, git.Hash(push.Before), git.Hash(push.After)); err != nil {
+				return nil, err
+			}
+			contributed[push.By] = !pushes[i].FollowsBase
+		}
+		return pushes, nil
+	})
+}
+
+func (p *pull) followsTrunk(ctx context.Context, before, after git.Hash) (bool, error) {
+	// A forced push drops commits. If GitHub no longer has them, the push cannot be checked, and makes a contributor.
+	if err := p.git.Fetch(ctx, p.remote(), []git.Hash{before, after}, nil); errors.Is(err, git.ErrGone) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if merges, err := p.git.IsCleanMerge(ctx, before, after, p.trunk); merges || err != nil {
+		return merges, err
+	}
+	return p.git.IsCleanRebase(ctx, before, after, p.trunk)
+}
+
+// fetchEarlier brings in a commit that was once the head. It reports whether GitHub still has it.
+func (p *pull) fetchEarlier(ctx context.Context, commit gate.Commit) (bool, error) {
+	return p.fetched.get(commit, func() (bool, error) {
+		if commit == p.pr.Head {
+			return true, nil
+		}
+		err := p.git.Fetch(ctx, p.remote(), []git.Hash{git.Hash(commit)}, nil)
+		if errors.Is(err, git.ErrGone) {
+			p.log.Printf("Commit %s cannot be compared with the head: %v", commit.Short(), err)
+			return false, nil
+		}
+		return err == nil, err
 	})
 }
 
@@ -133,31 +137,6 @@ func (p *pull) runEnded(ctx context.Context, run records.Run) (bool, error) {
 	return p.ended.get(run, func() (bool, error) { return p.hub.RunEnded(ctx, run.ID, run.Attempt, p.run.ID) })
 }
 
-// display gives every showing, and the plan comment as it stands.
-func (p *pull) display(ctx context.Context) (gate.Display, error) {
-	showings, err := p.showings.get(func() ([]gate.Showing, error) { return p.records.Showings(ctx, p.pr.Number) })
-	if err != nil {
-		return gate.Display{}, err
-	}
-	comments, err := p.allComments(ctx)
-	if err != nil {
-		return gate.Display{}, err
-	}
-	display := gate.Display{Showings: showings}
-	i := -1
-	if len(showings) > 0 {
-		i = slices.IndexFunc(comments, func(c gate.Comment) bool { return c.ID == showings[len(showings)-1].Revision.Comment })
-	}
-	if i < 0 {
-		// A job may have died between posting the comment and recording it.
-		i = slices.IndexFunc(comments, func(c gate.Comment) bool { return c.By == github.Self && strings.HasPrefix(c.Body, render.Marker) })
-	}
-	if i >= 0 {
-		display.Live = gate.RevisionOf(comments[i])
-	}
-	return display, nil
-}
-
 // inputsAt fingerprints a workspace's inputs at the head and at earlier commits. One that GitHub no longer has
 // stays unknown, which the gate takes as different.
 func (p *pull) inputsAt(ctx context.Context, workspace *registry.Workspace, wholeTree bool, earlier []gate.Commit) (gate.InputsAt, error) {
@@ -166,20 +145,12 @@ func (p *pull) inputsAt(ctx context.Context, workspace *registry.Workspace, whol
 		if _, known := inputs[commit]; known {
 			continue
 		}
-		hash := git.Hash(commit)
-		_, unfetched := p.fetched.get(hash, func() (struct{}, error) {
-			if hash == p.head {
-				return struct{}{}, nil
-			}
-			return struct{}{}, p.git.Fetch(ctx, p.remote(), []git.Hash{hash}, nil)
-		})
-		if errors.Is(unfetched, git.ErrGone) {
-			p.log.Printf("Commit %s cannot be compared with the head: %v", commit.Short(), unfetched)
+		if there, err := p.fetchEarlier(ctx, commit); err != nil {
+			return nil, err
+		} else if !there {
 			continue
-		} else if unfetched != nil {
-			return nil, unfetched
 		}
-		found, err := p.inputs(ctx, workspace, hash, wholeTree)
+		found, err := p.inputs(ctx, workspace, git.Hash(commit), wholeTree)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
@@ -40,8 +41,10 @@ func ignored(event actions.Event) string {
 		return "the event concerns no pull request"
 	case event.Fork:
 		return "a fork's run gets no role. An owner's `rpp plan` sets the statuses"
-	case event.Name == actions.IssueComment && (event.Action != "created" || !gate.StartsLikeCommand(event.CommentBody)):
+	case event.Name == actions.IssueComment && (event.Action != "created" || !gate.TriesCommand(event.CommentBody, gate.AnyWord)):
 		return "the comment is not a new command"
+	case event.CommentBy == github.Self:
+		return "the comment is a workflow's, as rpp's own are"
 	case event.Name == actions.PullRequest && !needsPlan(event) && event.Action != "ready_for_review":
 		return "the pull request's code has not changed"
 	}
@@ -55,6 +58,10 @@ func needsPlan(event actions.Event) bool {
 func (j *Job) route(ctx context.Context) (matrices, error) {
 	if err := j.enter(ctx, registry.Plan); err != nil {
 		return matrices{}, err
+	}
+	if event := j.runner.Event; event.Name == actions.IssueComment && !gate.TriesCommand(event.CommentBody, j.isWorkspace) {
+		j.log.Printf("Nothing to do: the comment only speaks of a command.")
+		return matrices{done: true}, nil
 	}
 	p, err := j.look(ctx)
 	if err != nil {

@@ -32,14 +32,14 @@ func (p *pull) routeCommand(ctx context.Context, routing *records.Routing) error
 	if err != nil {
 		return err
 	}
-	workspaces := p.targets(command, affects, routing)
+	workspaces := p.targets(command, affects)
 	if err := p.ledger.Preload(ctx, affects.names()); err != nil {
 		return err
 	}
 	for _, workspace := range workspaces {
 		p.routeWorkspace(ctx, command, workspace, affects.affects(workspace.Name), routing)
 	}
-	if len(workspaces)+len(routing.Settled) == 0 {
+	if len(workspaces) == 0 {
 		routing.Settled = []records.Attempt{skipped("", "This pull request affects no workspace.")}
 	}
 	if command.Verb == gate.VerbUnlock {
@@ -50,8 +50,8 @@ func (p *pull) routeCommand(ctx context.Context, routing *records.Routing) error
 	return err
 }
 
-// targets lists the workspaces that a command is about, and refuses the names that are not this repository's.
-func (p *pull) targets(command gate.Command, affects scope, routing *records.Routing) []*registry.Workspace {
+// targets lists the workspaces that a command is about.
+func (p *pull) targets(command gate.Command, affects scope) []*registry.Workspace {
 	var workspaces []*registry.Workspace
 	if len(command.Names) == 0 {
 		for _, name := range affects.names() {
@@ -59,11 +59,7 @@ func (p *pull) targets(command gate.Command, affects scope, routing *records.Rou
 		}
 	}
 	for _, typed := range command.Names {
-		if workspace, unknown := p.workspace(typed); unknown != nil {
-			routing.Settled = append(routing.Settled, refused("", unknown))
-		} else {
-			workspaces = append(workspaces, workspace)
-		}
+		workspaces = append(workspaces, p.registry().Find(typed))
 	}
 	return workspaces
 }

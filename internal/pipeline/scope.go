@@ -9,6 +9,7 @@ import (
 	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -54,12 +55,12 @@ func (p *pull) widen(ctx context.Context, diff affected.Result, candidates []*re
 	for _, workspace := range diff.Workspaces {
 		found.reasons[workspace.Name], found.removed[workspace.Name] = workspace.Reasons, workspace.Removed
 	}
-	var requests memo[[]gate.Command]
 	for _, workspace := range candidates {
+		_, _ = p.inDiff.get(workspace.Name, func() (bool, error) { return found.affects(workspace.Name), nil })
 		if found.affects(workspace.Name) {
 			continue
 		}
-		asked, err := requests.get(func() ([]gate.Command, error) { return p.planRequests(ctx) })
+		asked, err := p.planRequests(ctx)
 		if err != nil {
 			return scope{}, err
 		}
@@ -74,25 +75,48 @@ func (p *pull) widen(ctx context.Context, diff affected.Result, candidates []*re
 	return found, nil
 }
 
-func (p *pull) planRequests(ctx context.Context) ([]gate.Command, error) {
-	comments, err := p.allComments(ctx)
-	return gate.Commands(comments, gate.VerbPlan), err
+// heldApplies lists this pull request's attempts on a workspace, while it holds that workspace's lock.
+func (p *pull) heldApplies(ctx context.Context, name registry.WorkspaceName) ([]*records.Attempt, error) {
+	attempts, err := p.ledger.Attempts(ctx, name)
+	if err != nil || len(attempts) == 0 {
+		return nil, err
+	}
+	if lock, err := p.records.Lock(ctx, name); err != nil || lock.PullRequest != p.pr.Number {
+		return nil, err
+	}
+	return attempts, nil
+}
+
+// borrowed reports whether the workspace is here through no contributor's change. Taking back a change that was
+// applied is a contributor's doing. Holding the lock is not enough, since `rpp plan NAME` can lead to that too.
+func (p *pull) borrowed(ctx context.Context, workspace *registry.Workspace) (bool, error) {
+	changes := func(commit gate.Commit) (bool, error) {
+		if there, err := p.fetchEarlier(ctx, commit); err != nil || !there {
+			return false, err
+		}
+		diff, err := p.analysis.Among(ctx, p.base, git.Hash(commit), []*registry.Workspace{workspace})
+		return len(diff.Workspaces) > 0, err
+	}
+	if changed, err := p.inDiff.get(workspace.Name, func() (bool, error) { return changes(p.pr.Head) }); err != nil || changed {
+		return false, err
+	}
+	attempts, err := p.heldApplies(ctx, workspace.Name)
+	for _, attempt := range slices.Backward(attempts) {
+		// Only the last apply: once the change has been taken back, any more is someone's own idea.
+		if attempt.Outcome == records.Applied || attempt.RanTerraform() && attempt.Plan.Head != p.pr.Head {
+			changed, err := changes(attempt.Plan.Head)
+			return !changed, err
+		}
+	}
+	return true, err
 }
 
 func (p *pull) otherReason(ctx context.Context, workspace *registry.Workspace, requests []gate.Command) (string, error) {
 	// What was applied is live even after the change has left the diff.
-	attempts, err := p.ledger.Attempts(ctx, workspace.Name)
-	if err != nil {
+	if attempts, err := p.heldApplies(ctx, workspace.Name); err != nil {
 		return "", err
-	}
-	if len(attempts) > 0 {
-		lock, err := p.records.Lock(ctx, workspace.Name)
-		if err != nil {
-			return "", err
-		}
-		if lock.PullRequest == p.pr.Number {
-			return "this pull request applied it, and holds its lock", nil
-		}
+	} else if len(attempts) > 0 {
+		return "this pull request applied it, and holds its lock", nil
 	}
 	for _, request := range requests {
 		if !request.Mentions(workspace.Name) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/github"
@@ -76,12 +77,15 @@ func planStatusOf(board render.Board) github.Status {
 func applyStatusOf(board render.Board) github.Status {
 	failed, applied := board.At(render.ApplyFailed, render.ApplyUnknown), board.At(render.Applied)
 	unapplied, applying := board.At(render.Unapplied), board.At(render.Applying)
+	behind := slices.DeleteFunc(slices.Clone(unapplied), func(s render.Standing) bool { return !slices.Contains(s.Refusals.Codes(), gate.BehindBase) })
 	settled := board.At(render.Applied, render.NoChanges, render.Retired)
 	switch {
 	case len(failed) > 0:
 		return applyStatus(github.Failure, "The apply failed in "+which(failed))
 	case len(applying) > 0:
 		return applyStatus(github.Pending, "Applying "+which(applying))
+	case len(behind) > 0:
+		return applyStatus(github.Pending, "Update the branch: its base has changed "+which(behind))
 	case len(unapplied) > 0:
 		return applyStatus(github.Pending, "Needs an approval and `rpp apply`: "+which(unapplied))
 	case len(settled) < len(board.Workspaces) || len(board.Unregistered) > 0:

@@ -41,8 +41,13 @@ type Login string
 // NewLogin folds a login as GitHub does.
 func NewLogin(login string) Login { return Login(strings.ToLower(login)) }
 
+const botEnding = "[bot]"
+
+// AsBot gives the login of an account that GitHub calls a bot. Most have the ending already, but not Copilot's.
+func (l Login) AsBot() Login { return Login(strings.TrimSuffix(string(l), botEnding) + botEnding) }
+
 // IsBot reports whether the account is an app's. No person's login can hold a bracket.
-func (l Login) IsBot() bool { return strings.HasSuffix(string(l), "[bot]") }
+func (l Login) IsBot() bool { return strings.HasSuffix(string(l), botEnding) }
 
 // Phase is the half of the pipeline that a job, a role or a secret belongs to.
 type Phase string

@@ -21,11 +21,13 @@ concurrency:
 jobs:
   route:
     name: route
-    # No runner for talk, a new title, or a fork, whose run has no tokens. A command may follow blank space or a slash,
-    # hence contains, which ignores case.
+    # No runner for talk, a new title, or a fork, whose run has no tokens. A command may follow other text or marks,
+    # hence contains, which ignores case. A slip such as "rrp apply" gets a reply too.
     if: >-
       (github.event_name != 'issue_comment'
-      || (github.event.issue.pull_request && contains(github.event.comment.body, 'rpp')))
+      || (github.event.issue.pull_request && (contains(github.event.comment.body, 'rpp')
+      || contains(github.event.comment.body, 'rp plan') || contains(github.event.comment.body, 'rp apply')
+      || contains(github.event.comment.body, 'rp unlock'))))
       && (github.event_name != 'pull_request'
       || (github.event.pull_request.head.repo.full_name == github.repository
       && (github.event.action != 'edited' || github.event.changes.base)))

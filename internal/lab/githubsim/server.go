@@ -168,6 +168,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.git.serve(w, r)
 	case call.Service == traffic.OIDC:
 		s.idToken(grant, r).send(w)
+	case r.Method == http.MethodPost && r.URL.Path == graphQLPath:
+		// A query is a read, and GraphQL has an allowance of its own.
+		s.answer(r, s.queryComments).send(w)
 	case !s.admit(w, r, &s.limits.jobs):
 	case r.Method != http.MethodGet && !grant.Write:
 		notAccessible().send(w)
