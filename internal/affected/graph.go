@@ -179,8 +179,12 @@ func (s *snapshot) addCode(n *node) error {
 
 func (s *snapshot) addCall(n *node, name string) error {
 	dir, err := s.follow(n, name)
+	how := "calls " + dir
+	if dir == "." {
+		how = "calls the module at the top of the repository"
+	}
 	if dir != "" {
-		n.edges = append(n.edges, edge{nodeKey{dir, n.engine}, "calls " + dir})
+		n.edges = append(n.edges, edge{nodeKey{dir, n.engine}, how})
 	}
 	return err
 }

@@ -68,6 +68,8 @@ func syntaxError(file string, content []byte, err error) diag.Diagnostic {
 	}
 	fix := "Check the indentation and the brackets from this line on. Quote a value that starts with { * @ or holds \": \"."
 	switch {
+	case bytes.HasPrefix(bytes.TrimSpace(content), []byte("```")):
+		fix = "Remove the lines with ``` that came with it from a Markdown page."
 	case strings.Contains(cause, "tab"), strings.Contains(cause, "cannot start any token"):
 		fix = "Indent with spaces, never a tab. Quote a value that starts with @, % or `."
 	case strings.Contains(cause, "anchor"):
