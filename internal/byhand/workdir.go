@@ -7,7 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -36,6 +38,7 @@ func (p *planning) open(ctx context.Context, own aws.Config, options engine.Opti
 		return nil, fmt.Errorf("copy the working tree: %w", err)
 	}
 	options.Workspace, options.Mirror = p.Workspace, p.mirror()
+	options.Submodules = emptySubmodules(p.Code, ".")
 	var err error
 	if p.stateless, err = p.lacksCLIState(ctx, own); err != nil {
 		return nil, diag.Errorf(diag.Place{}, "%v", err).WithFix("Use credentials that may read the state of %s: set AWS_PROFILE.", p.Workspace.Name)
@@ -45,6 +48,25 @@ func (p *planning) open(ctx context.Context, own aws.Config, options engine.Opti
 	}
 	p.passes(diag.List{diag.Warningf(diag.Place{}, "the CLI workspace %q has no state yet, so this plan starts from an empty one and writes none", p.Workspace.State.CLIWorkspace)})
 	return engine.OpenWithoutState(options)
+}
+
+var submodulePath = regexp.MustCompile(`(?mi)^\s*path\s*=\s*"?(.+?)"?\s*$`)
+
+// emptySubmodules lists those that are not checked out, also inside those that are.
+func emptySubmodules(tree fs.FS, dir string) (empty []string) {
+	// Most repositories have no such file.
+	declared, _ := fs.ReadFile(tree, path.Join(dir, ".gitmodules"))
+	for _, match := range submodulePath.FindAllSubmatch(declared, -1) {
+		name := path.Join(dir, string(match[1]))
+		if info, err := fs.Lstat(tree, name); err != nil || !info.IsDir() || !filepath.IsLocal(string(match[1])) || name == dir {
+			continue
+		}
+		if entries, err := fs.ReadDir(tree, name); err == nil && len(entries) == 0 {
+			empty = append(empty, name)
+		}
+		empty = append(empty, emptySubmodules(tree, name)...)
+	}
+	return empty
 }
 
 func (p *planning) lacksCLIState(ctx context.Context, own aws.Config) (bool, error) {

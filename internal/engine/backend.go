@@ -1,10 +1,16 @@
 package engine
 
 import (
+	"archive/zip"
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/go-version"
@@ -13,9 +19,11 @@ import (
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// writeBackend replaces the code's backend block whole. With -backend-config, its role or profile would stay.
+// writeBackend gives the engine the registry's backend. Where it can, it leaves the workspace's folder as the commit
+// has it, since an archive or a fileset of that folder would hold any file of rpp's.
 func (s *Session) writeBackend(backend func(*Session) ([]byte, error)) error {
 	source, err := backend(s)
 	if err != nil {
@@ -26,24 +34,111 @@ func (s *Session) writeBackend(backend func(*Session) ([]byte, error)) error {
 		return err
 	}
 	// Overrides are merged in the order of their names, and the last backend wins.
-	name := "zz_rpp_override.tf"
-	if len(entries) > 0 && entries[len(entries)-1].Name() >= name {
-		name = entries[len(entries)-1].Name() + "_rpp_override.tf"
+	s.override = overrideFile{name: "zz_rpp_override.tf", source: source}
+	if len(entries) > 0 && entries[len(entries)-1].Name() >= s.override.name {
+		s.override.name = entries[len(entries)-1].Name() + "_rpp_override.tf"
 	}
-	if err := os.WriteFile(s.onDisk(name), source, 0o600); err != nil {
+	registered, _ := s.backendSource()
+	if stated, known := s.statedArguments(); known && bytes.Equal(source, registered) {
+		err = s.writeBackendConfig(stated)
+	} else {
+		err = s.writeOverride()
+	}
+	if err != nil {
 		return err
 	}
 	return s.selectCLIWorkspace()
 }
 
+// overrideFile replaces the code's backend block whole.
+type overrideFile struct {
+	name   string
+	source []byte
+}
+
+func (s *Session) writeOverride() error {
+	return os.WriteFile(s.onDisk(s.override.name), s.override.source, 0o600)
+}
+
+// restoreOverride serves a plan that was made with the override, as all of the first release's were. The file is
+// written from the registry, so CheckEmbedded still judges the plan's copy.
+func (s *Session) restoreOverride(plan []byte) error {
+	archive, _ := zip.NewReader(bytes.NewReader(plan), int64(len(plan)))
+	if archive == nil {
+		return nil
+	}
+	// Its name followed from what the plan's export held.
+	embedded, err := fs.Glob(archive, "tfconfig/m-/*_rpp_override.tf")
+	for _, name := range embedded {
+		if _, err := os.Lstat(s.onDisk(path.Base(name))); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := os.Remove(s.onDisk(s.override.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		s.override.name = path.Base(name)
+		return s.writeOverride()
+	}
+	return err
+}
+
+// statedArguments names those of the code's s3 block. It is false for any other block, and if the engine may not know
+// one of them: -backend-config can unset only what it knows.
+func (s *Session) statedArguments() (names []string, known bool) {
+	root, problems := tfcode.LoadModule(s.Code(), s.workspace.Dir, s.workspace.Engine)
+	if problems.HasErrors() || root.Backend == nil || !slices.Equal(root.Backend.Labels, []string{"s3"}) {
+		return nil, false
+	}
+	stated, invalid := root.Backend.Body.JustAttributes()
+	names = slices.Collect(maps.Keys(stated))
+	return names, !invalid.HasErrors() && !slices.ContainsFunc(names, func(name string) bool { return !s.backendKnows(name) })
+}
+
+func (s *Session) backendKnows(argument string) bool {
+	switch argument {
+	case "bucket", "key", "region", "dynamodb_table", "kms_key_id", "workspace_key_prefix", "encrypt", "acl", "profile", "max_retries",
+		"skip_credentials_validation", "skip_region_validation", "skip_metadata_api_check":
+		return true
+	case "assume_role", "allowed_account_ids", "forbidden_account_ids", "retry_mode", "skip_requesting_account_id", "skip_s3_checksum":
+		return s.isAtLeast("1.7.0")
+	case "use_lockfile":
+		return s.isAtLeast(firstWithS3Locks.String())
+	case "role_arn", "session_name", "external_id":
+		return s.binary.Engine == registry.OpenTofu || !s.isAtLeast("1.10.0")
+	}
+	return false
+}
+
+// writeBackendConfig unsets what the code states beyond the registry's arguments, such as a role or a profile.
+func (s *Session) writeBackendConfig(stated []string) error {
+	arguments, err := s.backendArguments()
+	if err != nil {
+		return err
+	}
+	for _, name := range stated {
+		if _, set := arguments[name]; !set {
+			arguments[name] = cty.NullVal(cty.DynamicPseudoType)
+		}
+	}
+	file := hclwrite.NewEmptyFile()
+	setArguments(file.Body(), arguments)
+	// A relative path needs no quotes, and holds no "=", which would make it an argument.
+	relative, err := filepath.Rel(s.onDisk("."), s.inRoot(backendFile))
+	s.initOptions = "-backend-config=" + relative
+	return errors.Join(err, os.WriteFile(s.inRoot(backendFile), file.Bytes(), 0o600))
+}
+
 func (s *Session) backendSource() ([]byte, error) {
 	arguments, err := s.backendArguments()
 	file := hclwrite.NewEmptyFile()
-	backend := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"s3"}).Body()
-	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		backend.SetAttributeValue(name, arguments[name])
-	}
+	setArguments(file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{"s3"}).Body(), arguments)
 	return file.Bytes(), err
+}
+
+func setArguments(body *hclwrite.Body, arguments map[string]cty.Value) {
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		body.SetAttributeValue(name, arguments[name])
+	}
 }
 
 // backendArguments are all that the engine's backend is given.

@@ -15,11 +15,12 @@ import (
 
 // The names in Root, beside the code. No command may write to Root itself, so none can put a link in their place.
 const (
-	homeDir    = "home"
-	tempDir    = "tmp"
-	configFile = "cli.tfrc"
-	varsFile   = "registry.tfvars.json"
-	planFile   = "saved.tfplan"
+	homeDir     = "home"
+	tempDir     = "tmp"
+	configFile  = "cli.tfrc"
+	varsFile    = "registry.tfvars.json"
+	backendFile = "registry.tfbackend"
+	planFile    = "saved.tfplan"
 )
 
 func (s *Session) inRoot(name string) string { return filepath.Join(s.root, name) }
@@ -31,13 +32,14 @@ func (s *Session) SetSecrets(env map[string]string) { s.secrets = maps.Clone(env
 func (s *Session) confinement(command string) (sandbox.Spec, error) {
 	spec := sandbox.Spec{
 		Program: s.binary.Path, Env: map[string]string{}, Network: s.network,
-		Read:  slices.Concat(s.tools, []string{CodeDir(s.root), s.inRoot(configFile), s.inRoot(varsFile), s.planPath()}),
+		Read:  slices.Concat(s.tools, []string{CodeDir(s.root), s.inRoot(configFile), s.inRoot(varsFile), s.inRoot(backendFile), s.planPath()}),
 		Write: []string{s.inRoot(homeDir), s.inRoot(tempDir)},
 	}
 	switch command {
 	case "init":
 		spec.Write = append(spec.Write, CodeDir(s.root))
 		maps.Copy(spec.Env, gitEnvironment())
+		spec.Env["TF_CLI_ARGS_init"] = s.initOptions
 	case "plan":
 		spec.Write = append(spec.Write, CodeDir(s.root), s.planPath())
 		maps.Copy(spec.Env, s.placeholders)

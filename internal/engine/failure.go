@@ -40,6 +40,9 @@ func (s *Session) run(ctx context.Context, command string, do func(*tfexec.Terra
 	if err != nil {
 		return err
 	}
+	if command == "plan" {
+		return s.checkedPlan(func() error { return s.runAs(ctx, command, spec, do) })
+	}
 	return s.runAs(ctx, command, spec, do)
 }
 
@@ -51,7 +54,7 @@ func (s *Session) runAs(ctx context.Context, command string, spec sandbox.Spec, 
 		return do(tf)
 	})
 	if err != nil {
-		return failure(ctx, command, stderr.String(), err)
+		return s.Explain(failure(ctx, command, stderr.String(), err))
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ const (
 
 // Files are what a plan needs beside the commit.
 type Files struct {
-	// Archive is a tar.gz, with names relative to the repository.
+	// Archive is a tar.gz, with names relative to the repository. Those of HOME and TMPDIR start with "../".
 	Archive []byte
 	// Hash covers the names, kinds, executable bits and contents, and not the compression.
 	Hash string
@@ -57,7 +57,7 @@ func eachEntry(archive []byte, visit func(*tar.Header, io.Reader) error) error {
 			return err
 		}
 		known := h.Typeflag == tar.TypeReg || h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeSymlink
-		if !known || !fs.ValidPath(h.Name) {
+		if _, name := splitPrivate(h.Name); !known || !fs.ValidPath(name) {
 			return fmt.Errorf("%q is not a file, folder or link inside the repository", h.Name)
 		}
 		if err := used.take(h); err != nil {

@@ -32,7 +32,7 @@ type fingerprint struct {
 	target  string
 }
 
-// Made packs what init and plan left in the code folder: modules, the provider lock file and files such as archives.
+// Made packs what init and plan left for the apply: modules, the provider lock file and files such as archives.
 func (s *Session) Made() (Files, error) {
 	if s.exported == nil {
 		return Files{}, errors.New("init has not run, so nothing was made")
@@ -41,11 +41,15 @@ func (s *Session) Made() (Files, error) {
 	if err != nil {
 		return Files{}, err
 	}
+	private, err := s.privateNames()
+	if err != nil {
+		return Files{}, err
+	}
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	entries := tar.NewWriter(zipped)
 	var used budget
-	for _, name := range names {
+	for _, name := range slices.Concat(names, private) {
 		if err := s.pack(entries, name, &used); err != nil {
 			return Files{}, err
 		}
@@ -64,6 +68,10 @@ func (s *Session) NoteExport() error {
 	exported, buffer := map[string]fingerprint{}, make([]byte, 32<<10)
 	err := s.walkCode(func(name string) (err error) {
 		exported[name], err = s.fingerprint(name, buffer)
+		// The buffer still holds all of a small file.
+		if size := exported[name].size; size < maxPointerSize && isLFSPointer(buffer[:size]) {
+			s.unfetched.pointers = append(s.unfetched.pointers, name)
+		}
 		return err
 	})
 	if err == nil {
@@ -109,7 +117,7 @@ func (s *Session) checkTravels(name string) error {
 	switch {
 	case within(name, s.inRepo(modulesDir)):
 		return nil
-	case within(name, s.inRepo(dataDir)), name == s.inRepo(erroredState):
+	case name == s.inRepo(dataDir), s.isEnginesOwn(name), name == s.inRepo(erroredState):
 		return diag.Errorf(diag.Place{File: name}, "the plan made a file that belongs to the engine").WithFix("Write it under another name.")
 	case configurationName.MatchString(name):
 		return diag.Errorf(diag.Place{File: name}, "the plan made a configuration file, which no reviewer saw").
@@ -118,10 +126,19 @@ func (s *Session) checkTravels(name string) error {
 	return nil
 }
 
+// enginesOwn matches what the engine keeps in its folder, beside the modules: the providers, the record of the backend
+// and the choice of a CLI workspace.
+var enginesOwn = regexp.MustCompile(`^(?i:providers|plugins|plugin_path|environment|\.?terraform\.tfstate[^/]*)(/|$)`)
+
+func (s *Session) isEnginesOwn(name string) bool {
+	rest, inside := strings.CutPrefix(name, s.inRepo(dataDir)+"/")
+	return inside && enginesOwn.MatchString(rest)
+}
+
 func within(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
 
-// walkCode visits the code folder in order, following no link. Of the engine's own folder it visits only the modules,
-// and not their git folders, which differ between two clones.
+// walkCode visits the code folder in order, following no link. It leaves out what is the engine's own,
+// and the modules' git folders, which differ between two clones.
 func (s *Session) walkCode(visit func(name string) error) error {
 	code, data, modules := CodeDir(s.root), s.inRepo(dataDir), s.inRepo(modulesDir)
 	return filepath.WalkDir(code, func(file string, entry fs.DirEntry, err error) error {
@@ -129,7 +146,7 @@ func (s *Session) walkCode(visit func(name string) error) error {
 			return err
 		}
 		name := file[len(code)+1:]
-		leftOut := path.Dir(name) == data && name != modules || entry.Name() == ".git" && within(name, modules)
+		leftOut := path.Dir(name) == data && s.isEnginesOwn(name) || entry.Name() == ".git" && within(name, modules)
 		switch {
 		case leftOut && entry.IsDir():
 			return fs.SkipDir

@@ -9,18 +9,27 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Restore puts a stored plan and its files into a fresh export, and installs the providers that its lock file names.
 // It downloads no module, since a tag may have moved, and needs no credentials.
 func (s *Session) Restore(ctx context.Context, plan []byte, files Files) error {
+	if err := s.restoreOverride(plan); err != nil {
+		return err
+	}
 	if err := s.unpack(files); err != nil {
 		return fmt.Errorf("restore the plan's files: %w", err)
 	}
 	if err := os.WriteFile(s.planPath(), plan, 0o600); err != nil {
 		return err
 	}
-	return s.initForApply(ctx)
+	// The plan brings its own backend.
+	s.initOptions = ""
+	var locking errgroup.Group
+	locking.Go(s.lockPointers)
+	return errors.Join(s.initForApply(ctx), locking.Wait())
 }
 
 func (s *Session) unpack(files Files) error {
@@ -33,6 +42,9 @@ func (s *Session) unpack(files Files) error {
 		return err
 	}
 	return eachEntry(files.Archive, func(h *tar.Header, content io.Reader) error {
+		if folder, name := splitPrivate(h.Name); folder != "" {
+			return s.unpackPrivate(folder, name, *h, content)
+		}
 		if err := errors.Join(s.checkTravels(h.Name), checkParents(code, h.Name)); err != nil {
 			return err
 		}

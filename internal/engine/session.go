@@ -31,6 +31,8 @@ type Options struct {
 	// Env is added to the allowlist.
 	Env    map[string]string
 	Mirror registry.Mirror
+	// Submodules are the git submodules that the export has as empty folders.
+	Submodules []string
 	// Network limits every command but Restore, which fetches providers and runs none of the code.
 	Network sandbox.Network
 }
@@ -52,6 +54,11 @@ type Session struct {
 	tools []string
 	// exported is the code folder as it was before init.
 	exported map[string]fingerprint
+	// unfetched is what the export has in name only.
+	unfetched unfetched
+	// override is written only if initOptions cannot set the backend.
+	override    overrideFile
+	initOptions string
 	// printedState is the state that an apply could only print.
 	printedState []byte
 	// hasChanges says whether the last plan would do anything.
@@ -68,6 +75,9 @@ func open(o Options, backend func(*Session) ([]byte, error)) (*Session, error) {
 	}
 	s := &Session{binary: o.Binary, workspace: o.Workspace, root: root, network: o.Network}
 	if err := errors.Join(sandbox.Available(), o.Network.Available()); err != nil {
+		return nil, err
+	}
+	if err := s.markSubmodules(o.Submodules); err != nil {
 		return nil, err
 	}
 	if err := s.checkRealFolder(); err != nil {

@@ -35,8 +35,8 @@ type Tree struct {
 	repo *Repo
 	hash Hash
 	// folders holds each folder's entries by name. A key is what path.Split gives: "" or "envs/prod/".
-	folders map[string][]Entry
-	links   []string
+	folders           map[string][]Entry
+	links, submodules []string
 }
 
 // Tree lists a commit's files, once for each commit. It refuses a tree that could not be checked out safely.
@@ -100,6 +100,9 @@ func (t *Tree) add(entry Entry) error {
 	if entry.Mode == ModeLink {
 		t.links = append(t.links, entry.Path)
 	}
+	if entry.Mode == ModeSubmodule {
+		t.submodules = append(t.submodules, entry.Path)
+	}
 	if entry.Mode == ModeDir {
 		t.folders[entry.Path+"/"] = nil
 	}
@@ -114,6 +117,9 @@ func (t *Tree) Hash() Hash { return t.hash }
 
 // Links lists the path of every link.
 func (t *Tree) Links() []string { return slices.Clone(t.links) }
+
+// Submodules lists the path of every submodule.
+func (t *Tree) Submodules() []string { return slices.Clone(t.submodules) }
 
 // Entry finds what is at a clean path.
 func (t *Tree) Entry(name string) (Entry, bool) {

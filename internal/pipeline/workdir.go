@@ -3,7 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
@@ -47,6 +49,10 @@ func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, co
 	if err := os.Mkdir(w.root, 0o700); err != nil {
 		return nil, err
 	}
+	tree, err := j.git.Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
 	exported := make(chan error, 1)
 	go func() { exported <- j.export(ctx, workspace, commit, engine.CodeDir(w.root)) }()
 	w.binary, err = engine.Find(ctx, engine.Want{Engine: workspace.Engine, Version: engineVersion, Mirror: mirror, CacheDir: j.path("engines")})
@@ -58,7 +64,9 @@ func (j *Job) openWorkdir(ctx context.Context, workspace *registry.Workspace, co
 	}
 	env := w.endpoint.Env()
 	j.secrets.Add(env[role.EndpointTokenVariable])
-	w.Session, err = engine.Open(ctx, engine.Options{Binary: w.binary, Workspace: workspace, Root: w.root, Env: env, Mirror: mirror})
+	w.Session, err = engine.Open(ctx, engine.Options{
+		Binary: w.binary, Workspace: workspace, Root: w.root, Env: env, Mirror: mirror, Submodules: tree.Submodules(),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +83,13 @@ func (j *Job) export(ctx context.Context, workspace *registry.Workspace, commit 
 	if err != nil {
 		return err
 	}
-	return tree.ExportWithout(ctx, dir, foreign)
+	// A downloaded module may make an archive of all that lies in the workspace's folder.
+	return tree.ExportWithout(ctx, dir, func(entry git.Entry) bool { return foreign(entry) && !strings.HasPrefix(entry.Path, workspace.Dir+"/") })
+}
+
+// Apply is the session's, with the reason for a path that was denied.
+func (w *workdir) Apply(ctx context.Context, out io.Writer) error {
+	return w.Explain(w.Session.Apply(ctx, out))
 }
 
 // close removes everything, the saved plan included. If that fails, the next workspace of the job cannot start.

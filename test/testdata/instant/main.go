@@ -39,17 +39,15 @@ func main() {
 	}
 }
 
-// savedPlan holds the folder's code, and the backend of its last file, which is rpp's override.
+// savedPlan holds the folder's code, and the backend that rpp keeps beside the home folder.
 func savedPlan() []byte {
 	files := fstest.MapFS{"tfconfig/modules.json": {Data: []byte(`[{"Key":"","Dir":"."}]`)}}
-	var source []byte
 	for _, name := range must(filepath.Glob("*.tf")) {
-		source = must(os.ReadFile(name))
-		files["tfconfig/m-/"+name] = &fstest.MapFile{Data: source}
+		files["tfconfig/m-/"+name] = &fstest.MapFile{Data: must(os.ReadFile(name))}
 	}
-	override, _ := hclsyntax.ParseConfig(source, "", hcl.InitialPos)
+	given, _ := hclsyntax.ParseConfig(must(os.ReadFile(os.Getenv("HOME")+"/../registry.tfbackend")), "", hcl.InitialPos)
 	arguments := map[string]cty.Value{}
-	for name, attribute := range override.Body.(*hclsyntax.Body).Blocks[0].Body.Blocks[0].Body.Attributes {
+	for name, attribute := range given.Body.(*hclsyntax.Body).Attributes {
 		arguments[name], _ = attribute.Expr.Value(nil)
 	}
 	config := cty.ObjectVal(arguments)

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"archive/tar"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+func TestWhatTravelsFromHomeAndTemp(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, registry.Terraform)
+	code := commit{"main.tf": `resource "terraform_data" "a" {
+  input = [pathexpand("~/.cache/fn/my code.zip"), "cat ${pathexpand("~/../tmp/build")}", pathexpand("~"), pathexpand("~/.netrc")]
+}`}
+	s := r.plan(code)
+	travelling := commit{"home/build/a.txt": "1", "home/.cache/fn/my code.zip": "2", "tmp/build/b": "3", "code/envs/app/.terraform/c.zip": "4"}
+	writeFiles(s.root, travelling)
+	files := must(s.Made())
+	staying := commit{"home/.cache/pip/x": "", "home/.gitconfig": "", "home/.aws/config": "", "home/.terraform.d/plugins/p.zip": "", "tmp/plugin1": ""}
+	writeFiles(s.root, staying)
+	if must(s.Made()).Hash != files.Hash {
+		t.Error("a cache or a setting changed the hash")
+	}
+	fresh := must(r.open(code))
+	check(fresh.unpack(files))
+	for name, content := range travelling {
+		writeFiles(s.root, commit{name: "other"})
+		if string(must(os.ReadFile(fresh.inRoot(name)))) != content || must(s.Made()).Hash == files.Hash {
+			t.Errorf("%s did not arrive, or the hash does not cover it", name)
+		}
+		writeFiles(s.root, commit{name: content})
+	}
+	writeFiles(s.root, commit{"home/.netrc": ""})
+	_, err := s.Made()
+	wantError(t, err, "does not reach the apply")
+}
+
+func TestAPlanCannotBringSettings(t *testing.T) {
+	s := exported(t)
+	for _, name := range []string{".aws/config", ".terraformrc", ".gitconfig", ".ssh/keys.zip", ".config/git/config", ".terraform.d/plugins/p.zip"} {
+		wantError(t, s.unpackPrivate(homeDir, name, tar.Header{Typeflag: tar.TypeReg}, strings.NewReader("")), "settings")
+	}
+	check(s.unpackPrivate(homeDir, "link", tar.Header{Typeflag: tar.TypeSymlink, Linkname: "."}, nil))
+	wantError(t, s.unpackPrivate(homeDir, "link/.gitconfig", tar.Header{Typeflag: tar.TypeReg}, strings.NewReader("")), "not in a real folder")
+	for _, name := range []string{"providers/p", "plugin_path", "environment", "terraform.tfstate"} {
+		wantError(t, s.checkTravels(dataDir+"/"+name), "belongs to the engine")
+	}
+}
+
+func TestTheWorkspacesFolderHoldsNothingOfRPPs(t *testing.T) {
+	bothEngines(t, func(r *rig) {
+		code := commit{"main.tf": `terraform {
+  backend "s3" {
+    profile              = "by-hand"
+    workspace_key_prefix = "mine"
+    assume_role          = { role_arn = "arn:aws:iam::111111111111:role/by-hand" }
+  }
+}
+output "files" { value = join(",", fileset(path.module, "*")) }`}
+		planned, fresh := r.plan(code), must(r.open(code))
+		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.Made())))
+		check(fresh.CheckEmbedded())
+		var out strings.Builder
+		if check(fresh.Apply(r.Context(), &out)); !strings.Contains(out.String(), `files = "main.tf"`) {
+			r.Error(out.String())
+		}
+
+		old, fresh := must(r.open(code)), must(r.open(code))
+		old.initOptions = ""
+		check(old.writeOverride())
+		check(old.Init(r.Context()))
+		check(old.Plan(r.Context()))
+		check(fresh.Restore(r.Context(), must(old.SavedPlan()), must(old.Made())))
+		check(fresh.CheckEmbedded())
+		check(fresh.Apply(r.Context(), io.Discard))
+	})
+}
+
+func TestADeniedPathIsExplained(t *testing.T) {
+	s := exported(t)
+	for output, outside := range map[string]bool{
+		"open /tmp/code.zip: permission\ndenied":                      true,
+		"mkdir: cannot create directory '../../x': Permission denied": true,
+		"PermissionError: [Errno 13] Permission denied: '/var/tmp/x'": true,
+		"/bin/sh: 1: ./build.sh: Permission denied":                   false,
+		"fork/exec " + s.inRoot(homeDir) + "/tool: permission denied": false,
+	} {
+		if got := s.Explain(&Failure{Output: output}).Error(); strings.Contains(got, "outside the repository") != outside {
+			t.Error(got)
+		}
+	}
+}
