@@ -31,6 +31,9 @@ func failure(ctx context.Context, command, stderr string, cause error) *Failure 
 		// The error that tfexec gives for a command cancelled as it starts panics when asked for its text.
 		output = strings.TrimSpace(cmp.Or(ctx.Err(), cause).Error())
 	}
+	if strings.Contains(output, submoduleTarget) {
+		output += "\n\nThat path leads into a git submodule, which rpp does not fetch. Commit its files, or use a `git::` source."
+	}
 	return &Failure{Command: command, Output: output, cause: errors.Join(cause, ctx.Err())}
 }
 

@@ -3,9 +3,11 @@ package git
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
+	"strings"
 	"time"
 )
 
@@ -17,9 +19,18 @@ var (
 func (t *Tree) find(op, name string) (entryInfo, error) {
 	entry, ok := t.Entry(name)
 	if !ok {
-		return entryInfo{}, &fs.PathError{Op: op, Path: name, Err: fs.ErrNotExist}
+		return entryInfo{}, &fs.PathError{Op: op, Path: name, Err: t.whyAbsent(name)}
 	}
 	return entryInfo{entry, t.repo}, nil
+}
+
+func (t *Tree) whyAbsent(name string) error {
+	for _, submodule := range t.submodules {
+		if strings.HasPrefix(name, submodule+"/") {
+			return fmt.Errorf("%w, since %s is a git submodule, which rpp does not fetch", fs.ErrNotExist, submodule)
+		}
+	}
+	return fs.ErrNotExist
 }
 
 // Lstat describes what is at a path.
