@@ -68,7 +68,7 @@ func (p *planning) lend(ctx context.Context, own aws.Config, endpoint *role.Endp
 	endpoint.Serve(session)
 	secrets, err := secret.ForPhase(ctx, own, p.Workspace, registry.Plan)
 	if err != nil {
-		return explain(err).WithFix("Check that the secret exists, and that your credentials may read it.")
+		return p.explain(err).WithFix("Check that the secret exists, and that your credentials may read it.")
 	}
 	p.secrets.Add(slices.Collect(maps.Values(secrets))...)
 	to.SetSecrets(secrets)

@@ -23,6 +23,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/role"
 	"github.com/rpp-project/rpp/internal/sandbox"
+	"github.com/rpp-project/rpp/internal/sensitive"
 )
 
 // Request says what to plan.
@@ -54,7 +55,7 @@ func Plan(ctx context.Context, request Request) Result {
 		// A check that was cut short has not failed.
 		p.result.Diagnostics = diag.List{diag.Errorf(diag.Place{}, "the plan was interrupted, and has changed nothing")}
 	case err != nil:
-		p.passes(diag.List{explain(err)})
+		p.passes(diag.List{p.explain(err)})
 	}
 	p.result.Diagnostics = p.result.Diagnostics.Redacted(p.secrets.Redact).Sorted()
 	return p.result
@@ -94,10 +95,12 @@ func (p *planning) make(ctx context.Context) error {
 	if err := p.lend(ctx, own, endpoint, session); err != nil {
 		return err
 	}
-	return p.run(ctx, session)
+	return p.run(ctx, session, sensitive.NewFinder(p.secrets, p.Registry, p.Workspace, own))
 }
 
-func (p *planning) run(ctx context.Context, session *engine.Session) error {
+func (p *planning) run(ctx context.Context, session *engine.Session, finder *sensitive.Finder) error {
+	p.secrets.Add(sensitive.InVariables(p.Code, p.Workspace)...)
+	finder.InAllowedStates(ctx)
 	p.say("Installing modules and providers")
 	if err := session.InitAfter(ctx, p.privateModules); err != nil {
 		return err
@@ -107,6 +110,14 @@ func (p *planning) run(ctx context.Context, session *engine.Session) error {
 	}
 	p.say("Planning, without a lock")
 	if err := session.Plan(ctx); err != nil {
+		return finder.AfterFailedPlan(ctx, session, err)
+	}
+	saved, err := session.SavedPlan()
+	if err != nil {
+		return err
+	}
+	notes, err := finder.InNewPlan(ctx, saved)
+	if p.passes(notes); err != nil {
 		return err
 	}
 	// The pipeline refuses a plan whose files cannot travel to the apply.
@@ -180,10 +191,10 @@ func (p *planning) say(format string, args ...any) {
 	fmt.Fprintln(p.Progress, printable(p.secrets.Redact(fmt.Sprintf(format, args...))))
 }
 
-func explain(err error) diag.Diagnostic {
+func (p *planning) explain(err error) diag.Diagnostic {
 	problem := diag.Errorf(diag.Place{}, "%v", err)
 	if failure := (*engine.Failure)(nil); errors.As(err, &failure) {
-		problem = diag.Errorf(diag.Place{}, "%s failed", failure.Command).WithSnippet(failure.Output)
+		problem = diag.Errorf(diag.Place{}, "%s failed", failure.Command).WithSnippet(p.secrets.RedactErrors(failure.Output))
 		if strings.Contains(failure.Output, "Failed to download module") {
 			problem.Fix = "The engine cannot see your git credentials or SSH keys. For a private module on GitHub, set GH_TOKEN."
 		}

@@ -113,7 +113,7 @@ func TestSecretsAreFoundEverywhere(t *testing.T) {
 		"resource_drift":[{"change":{"before":"5","before_sensitive":true}}],
 		"prior_state":{"values":{"outputs":{"a":{"sensitive":true,"value":"6"}},
 		"root_module":{"child_modules":[{"resources":[{"values":{"a":"7"},"sensitive_values":{"a":true}}]}]}}}`).Secrets
-	if !slices.Equal(got, strings.Fields("1 2 3 4 5 6 7")) {
+	if !slices.Equal(got, strings.Fields(`1 3 4 5 6 7 {"b":"2"}`)) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -1,21 +1,14 @@
 package change
 
 import (
-	"encoding/json"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
-const (
-	mask = "(sensitive value)"
-	// minLength is the shortest text that is masked wherever it stands. A shorter one would match all over a plan,
-	// so it is masked only as a whole quoted string or a whole line.
-	minLength = 4
-)
+const mask = "(sensitive value)"
 
 // heading matches the lines in which the engine says what happens. They hold no value, and whoever writes the code
 // could hide them by marking their words sensitive. A line of a value is always indented further.
@@ -25,25 +18,28 @@ var heading = func() *regexp.Regexp {
 		`(?:has moved to ` + address + `|(?:will|must|has|is) [a-zA-Z_, -]+)|Plan: (?:\d+ to [a-z]+[,.] ?)+)\s*$`)
 }()
 
+// assignment matches the start of a line that names an attribute, a key or a block. Its group is the name.
+var assignment = regexp.MustCompile(`^[ +~-]*("(?:[^"\\]|\\.)*"|[\pL_][\pL\pN_-]*)(?: += +| \{$)`)
+
+// attributeColumn is where a plan starts the names of a resource's own attributes, which are never a secret's keys.
+const attributeColumn = 8
+
 // Redactor masks secrets in the engine's text. A nil one masks nothing. It is safe for concurrent use.
 //
-// It works a line at a time, so a stream may be passed to it in whole lines.
+// A stream may be passed to it in whole lines. It then misses only a secret that the engine has wrapped at a space.
 type Redactor struct {
-	mu sync.RWMutex
-	// forms holds each way in which a secret, or a line of one, may be printed.
-	forms map[string]bool
-	// lengths gives the lengths of the forms that start with some minLength bytes.
-	lengths map[string][]int
+	mu    sync.RWMutex
+	known forms
 }
 
 // NewRedactor makes a redactor of the secrets.
 func NewRedactor(secrets ...string) *Redactor {
-	r := &Redactor{forms: map[string]bool{}, lengths: map[string][]int{}}
+	r := &Redactor{known: newForms()}
 	r.Add(secrets...)
 	return r
 }
 
-// Add masks more secrets from now on.
+// Add masks more secrets from now on. A map or a list is given as JSON.
 func (r *Redactor) Add(secrets ...string) {
 	if r == nil {
 		return
@@ -51,49 +47,11 @@ func (r *Redactor) Add(secrets ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, secret := range secrets {
-		r.addSecret(secret)
+		r.known.addSecret(secret)
 	}
 }
 
-func (r *Redactor) addSecret(secret string) {
-	if secret == "" {
-		return
-	}
-	inJSON, _ := json.Marshal(secret) // A string always encodes.
-	quoted := strconv.Quote(secret)
-	inHCL := strings.NewReplacer("${", "$${", "%{", "%%{").Replace(quoted)
-	for _, form := range []string{quoted, inHCL, string(inJSON)} {
-		if len(secret) >= minLength {
-			form = form[1 : len(form)-1]
-		}
-		r.addForm(form)
-	}
-	// A plan prints text of several lines indented, with a diff's marks between them.
-	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= minLength || strings.ContainsFunc(line, isWordCharacter) {
-			r.addForm(line)
-		}
-	}
-	// A plan takes a string of JSON apart, and prints each value by itself.
-	var document any
-	if strings.ContainsAny(secret, `{["`) && decode([]byte(secret), &document) == nil {
-		eachScalar(document, r.addSecret)
-	}
-}
-
-func isWordCharacter(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
-
-func (r *Redactor) addForm(form string) {
-	r.forms[form] = true
-	if len(form) < minLength {
-		return
-	}
-	if start := form[:minLength]; !slices.Contains(r.lengths[start], len(form)) {
-		r.lengths[start] = append(r.lengths[start], len(form))
-	}
-}
-
-// Redact masks every secret in the text.
+// Redact masks every secret in the text. It keeps the number of lines.
 func (r *Redactor) Redact(text string) string {
 	if r == nil {
 		return text
@@ -102,48 +60,112 @@ func (r *Redactor) Redact(text string) string {
 	defer r.mu.RUnlock()
 	var out strings.Builder
 	out.Grow(len(text))
+	scan := scanner{forms: &r.known, text: text}
 	for line := range strings.Lines(text) {
-		masked := r.redactLine(line)
-		if masked != line && heading.MatchString(line) {
-			masked = line
+		content := strings.TrimSuffix(line, "\n")
+		masked := scan.next(content)
+		if masked != content && heading.MatchString(content) {
+			masked = content
 		}
 		out.WriteString(masked)
+		out.WriteString(line[len(content):])
 	}
 	return out.String()
 }
 
-// redactLine gives overlapping secrets one mask, so that none leaves the tail of another in sight.
-func (r *Redactor) redactLine(line string) string {
-	if whole := strings.TrimSpace(strings.TrimLeft(line, " +-~")); r.forms[whole] {
-		return strings.Replace(line, whole, mask, 1)
-	}
+// scanner masks one text, a line at a time.
+type scanner struct {
+	*forms
+	text string
+	// start is where the next line begins, and maskedTo is where the last secret ends, which may be on a later line.
+	start, maskedTo int
+}
+
+// next gives overlapping secrets one mask, so that none leaves the tail of another in sight.
+func (s *scanner) next(line string) string {
+	start := s.start
+	s.start += len(line) + 1
 	var out strings.Builder
 	done := 0
-	for i := range len(line) {
-		length := r.longestAt(line[i:])
-		if length == 0 {
-			continue
-		}
-		if i >= done {
-			out.WriteString(line[done:i])
+	hide := func(from, to int) {
+		if from >= done {
+			out.WriteString(line[done:from])
 			out.WriteString(mask)
 		}
-		done = max(done, i+length)
+		done = max(done, min(to, len(line)))
+	}
+	if s.maskedTo > start {
+		hide(0, s.maskedTo-start)
+	}
+	if whole := strings.TrimSpace(strings.TrimLeft(line, " +-~")); done == 0 && s.lines[whole] {
+		from := strings.LastIndex(line, whole)
+		hide(from, from+len(whole))
+	}
+	if from, to := s.secretKey(line); to > done {
+		hide(from, to)
+	}
+	for i := range len(line) {
+		if length := s.longestAt(start+i, line, i); length > 0 {
+			hide(i, i+length)
+			s.maskedTo = max(s.maskedTo, start+i+length)
+		}
 	}
 	return out.String() + line[done:]
 }
 
-// longestAt gives the length of the longest form that the text starts with, or 0.
-func (r *Redactor) longestAt(text string) int {
-	const oneQuoted = len(`"x"`)
-	longest := 0
-	if len(text) >= oneQuoted && text[0] == '"' && r.forms[text[:oneQuoted]] {
-		longest = oneQuoted
+// secretKey finds the key on a line that prints an entry of a sensitive map. The key alone would not tell: many an
+// attribute has the same name.
+func (s *scanner) secretKey(line string) (from, to int) {
+	if len(s.entries) == 0 {
+		return 0, 0
 	}
-	for _, length := range r.lengths[text[:min(minLength, len(text))]] {
-		if length > longest && length <= len(text) && r.forms[text[:length]] {
+	at := assignment.FindStringSubmatchIndex(line)
+	if at == nil || at[2] == attributeColumn && line[at[2]] != '"' {
+		return 0, 0
+	}
+	value := line[at[1]:]
+	for _, start := range s.entries[strings.Trim(line[at[2]:at[3]], `"`)] {
+		if strings.HasPrefix(value, start) || strings.Contains(value, " -> "+start) {
+			return at[2], at[3]
+		}
+	}
+	return 0, 0
+}
+
+// longestAt gives the length of the longest secret that starts at a place in the text, which is that column of the line.
+func (s *scanner) longestAt(at int, line string, column int) int {
+	longest := 0
+	for _, length := range s.lengths[s.text[at:min(at+prefixLength, len(s.text))]] {
+		if length <= longest || at+length > len(s.text) {
+			continue
+		}
+		found := s.text[at : at+length]
+		if column+length > len(line) {
+			// The engine wraps the text of an error at spaces.
+			found = strings.ReplaceAll(found, "\n", " ")
+		}
+		reach, known := s.reach[found]
+		if known && (reach != asWord || standsAlone(s.text, at, at+length)) && (reach == anywhere || !inName(line, column, column+length)) {
 			longest = length
 		}
 	}
 	return longest
+}
+
+func standsAlone(text string, from, to int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:from])
+	after, _ := utf8.DecodeRuneInString(text[to:])
+	// In a quoted string, a line's end or a tab is written with a letter.
+	afterEscape := from >= 2 && text[from-2] == '\\'
+	return (afterEscape || !joinsWord(before)) && !joinsWord(after)
+}
+
+// joinsWord leaves out the scripts that are written without spaces.
+func joinsWord(c rune) bool {
+	return c == '_' || c == '-' || unicode.IsDigit(c) || unicode.Is(unicode.Latin, c)
+}
+
+func inName(line string, from, to int) bool {
+	at := assignment.FindStringSubmatchIndex(line)
+	return at != nil && line[at[2]] != '"' && at[2] <= from && to <= at[3]
 }

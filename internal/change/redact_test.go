@@ -12,7 +12,25 @@ func TestRedact(t *testing.T) {
 		text, want string
 	}{
 		{[]string{"hunter2"}, "a hunter2 b\n", "a * b\n"},
-		{[]string{"abcdef", "defghi"}, "abcdefghi.", "*."},
+		{[]string{"abc123", "123ghi"}, "abc123ghi.", "*."},
+		{[]string{"hunter2"}, "xhunter2x", "x*x"},
+		{[]string{"swordfish"}, "pg://me:swordfish@db swordfishes my-swordfish", "pg://me:*@db swordfishes my-swordfish"},
+		{[]string{"swordfish"}, `x = "a\nswordfish"`, `x = "a\n*"`},
+		{[]string{"value"}, `Invalid value for value_wo = "value"`, `Invalid value for value_wo = *`},
+		{[]string{"ingress", "admin_cidr_block"}, "  + ingress {\n  + admin_cidr_blocks = \"ingress\"", "  + ingress {\n  + admin_cidr_blocks = \"*\""},
+		{[]string{"to be or not to be"}, "it said to\nbe or not\nto be, twice", "it said *\n*\n*, twice"},
+		{
+			[]string{`{"engine":"postgres","username":"admin","port":5432,"region":"eu-west-1","password":"admin1","pin":5433,"user":"orders"}`},
+			`"postgres" "admin" 5432 eu-west-1 admin_cidr admin1 5433 "orders" orders-db`, `"postgres" "admin" 5432 eu-west-1 admin_cidr * * "*" orders-db`,
+		},
+		{[]string{`{"password":"postgres"}`}, `          - password = "postgres" # aurora-postgresql`, `          - password = * # aurora-postgresql`},
+		{
+			[]string{`{"acme":"admin","b c":{"zone_x":true}}`},
+			"          - acme = \"admin\"\n          + acme = \"other\"\n      + acme = \"admin\"\n          - \"b c\" = {\n              - zone_x = true\n",
+			"          - * = \"admin\"\n          + acme = \"other\"\n      + acme = \"admin\"\n          - * = {\n              - * = true\n",
+		},
+		{[]string{`{"acme":"k-12345"}`}, `got {"acme":"k-12345","x":1}`, `got {*"*","x":1}`},
+		{[]string{"{}", "[]"}, `x = "{}"`, `x = "{}"`},
 		{[]string{"a", "to", ""}, `add to x = "a" -> "to"`, `add to x = * -> *`},
 		{[]string{`say "hi" \o/`}, `x = "say \"hi\" \\o/"`, `x = "*"`},
 		{[]string{"first\r\nab\r\n}\r\n"}, "    - first\n    - ab\n  }\n", "    - *\n    - *\n  }\n"},
@@ -29,6 +47,44 @@ func TestRedact(t *testing.T) {
 	var none *Redactor
 	if none.Add("text"); none.Redact("text") != "text" {
 		t.Error("a nil redactor changed the text")
+	}
+}
+
+func TestRedactErrors(t *testing.T) {
+	failure := func(argument, values, detail string) string {
+		return "Error: Invalid function argument\n\n   3:   a = cidrhost(" + argument + ", 1)\n    ├────\n    │ while calling cidrhost(prefix, hostnum)\n" +
+			values + "\nInvalid value for \"prefix\" parameter: " + detail + "\n\nError: next\n"
+	}
+	const withheld, hidden, open = "(withheld, since it may quote a sensitive value)", "    │ local.x has a sensitive value\n", "    │ local.x is \"open\"\n"
+	for text, want := range map[string]string{
+		failure("local.x", "", "bad\nHUNTER2."):     failure("local.x", "", withheld),
+		failure("local.x", hidden, "bad HUNTER2."):  failure("local.x", hidden, withheld),
+		failure("local.x", "", "bad hunter2."):      failure("local.x", "", "bad "+mask+"."),
+		failure("local.x", open, "bad open."):       failure("local.x", open, "bad open."),
+		failure(`"open"`, "", "bad open."):          failure(`"open"`, "", "bad open."),
+		`with a.b["acme"], with 1 attribute "acme"`: `with a.b["acme"], with 1 attribute ` + mask,
+	} {
+		if got := NewRedactor(`{"acme":"hunter2"}`).RedactErrors(text); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}
+
+func TestIsRedactionOf(t *testing.T) {
+	const original = "  # a.b will be destroyed\n  - x = \"one two three\"\n"
+	for text, want := range map[string]bool{
+		original: true,
+		"  # a.b will be destroyed\n  - x = \"* two *\"\n":   true,
+		"  # a.b will be destroyed\n  - x = \"* 2 *\"\n":     false,
+		"  # a.b will be destroyed\n  + x = \"*\"\n":         false,
+		"  # a.b will be destroyed\n  - x = \"*\" -> null\n": false,
+		"  # a.b will be destroyed\n  - x = \"one two\n":     false,
+		"  # a.b will be *\n  - x = \"one two three\"\n":     false,
+		"  # a.b will be destroyed\n":                        false,
+	} {
+		if got := IsRedactionOf(strings.ReplaceAll(text, "*", mask), original); got != want {
+			t.Errorf("%q: got %v", text, got)
+		}
 	}
 }
 

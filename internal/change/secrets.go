@@ -2,6 +2,8 @@ package change
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -29,6 +31,21 @@ type configModule struct {
 }
 
 type secretSet map[string]struct{}
+
+// SecretsOf gives the sensitive values in the JSON of a plan that failed, as far as it can be read.
+func SecretsOf(planJSON []byte) []string {
+	s := secretSet{}
+	p := plan{ResourceChanges: s.addDrift, ResourceDrift: s.addDrift}
+	_ = json.Unmarshal(planJSON, &p)
+	for _, raw := range p.OutputChanges {
+		var c tfjson.Change
+		if decode(raw, &c) == nil {
+			s.addChange(&c)
+		}
+	}
+	_ = s.addUnchanged(&p)
+	return slices.Collect(maps.Keys(s))
+}
 
 // addUnchanged adds the secrets that lie outside the planned changes.
 func (s secretSet) addUnchanged(p *plan) error {
@@ -91,7 +108,7 @@ func (s secretSet) addMarked(value, marks any) {
 	switch marks := marks.(type) {
 	case bool:
 		if marks {
-			eachScalar(value, func(text string) { s[text] = struct{}{} })
+			s.add(value)
 		}
 	case map[string]any:
 		fields, _ := value.(map[string]any)
@@ -106,22 +123,20 @@ func (s secretSet) addMarked(value, marks any) {
 	}
 }
 
-// eachScalar visits the numbers and the strings, but for empty ones, of a decoded JSON value.
-func eachScalar(value any, visit func(string)) {
-	switch value := value.(type) {
-	case json.Number:
-		visit(value.String())
-	case string:
-		if value != "" {
-			visit(value)
-		}
-	case map[string]any:
-		for _, field := range value {
-			eachScalar(field, visit)
-		}
-	case []any:
-		for _, item := range value {
-			eachScalar(item, visit)
-		}
+func (s secretSet) add(value any) {
+	if text := SecretText(value); text != "" {
+		s[text] = struct{}{}
 	}
+}
+
+// SecretText gives a decoded JSON value as a Redactor takes it, or nothing for a null or a bool, which cannot be masked.
+func SecretText(value any) string {
+	switch value := value.(type) {
+	case nil, bool:
+		return ""
+	case string:
+		return value
+	}
+	text, _ := json.Marshal(value) // It was decoded from JSON.
+	return string(text)
 }

@@ -72,3 +72,6 @@ func Hash(data []byte) change.Digest {
 	sum := sha256.Sum256(data)
 	return change.Digest(hex.EncodeToString(sum[:]))
 }
+
+// MayHideInputs reports whether a registry edit can have changed the plan's inputs and none of its terms.
+func (t Terms) MayHideInputs() bool { return t["watch"] == "" }

@@ -2,10 +2,12 @@ package pipeline
 
 import (
 	"context"
+	"sync"
 
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/role"
 	"github.com/rpp-project/rpp/internal/secret"
+	"github.com/rpp-project/rpp/internal/sensitive"
 	"github.com/rpp-project/rpp/internal/tfstate"
 )
 
@@ -16,6 +18,11 @@ func (j *Job) initialise(ctx context.Context, work *workdir, session *role.Sessi
 		return err
 	}
 	work.endpoint.Serve(session)
+	j.secrets.Add(sensitive.InVariables(work.Code(), work.workspace)...)
+	work.finder = sensitive.NewFinder(j.secrets, j.registry(), work.workspace, session.Config())
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	reading.Go(func() { work.finder.InAllowedStates(ctx) })
 	if err := work.InitAfter(ctx, j.privateModules(work.workspace)); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/sensitive"
 	"github.com/rpp-project/rpp/internal/tfstate"
 )
 
@@ -109,6 +110,7 @@ func (a *applying) carryOut(ctx context.Context) error {
 		return err
 	}
 	work.endpoint.Serve(session)
+	work.finder = sensitive.NewFinder(a.secrets, a.registry(), a.workspace, session.Config())
 	return a.runEngine(ctx, work)
 }
 
@@ -166,7 +168,14 @@ func (a *applying) runEngine(ctx context.Context, work *workdir) error {
 	if ctx.Err() != nil {
 		return errors.New("the job was cancelled before the apply began")
 	}
-	err := work.Apply(ctx, a.log)
+	output := &sensitive.Transcript{Progress: a.log}
+	err := work.Apply(ctx, output)
+	interrupted := ctx.Err() != nil
+	if err != nil && !errors.Is(err, engine.ErrStateLocked) && !errors.Is(err, engine.ErrStale) {
+		a.attempt.Outcome, a.attempt.StateLost = records.ApplyFailed, errors.Is(err, engine.ErrCutShort)
+		a.rescueState(context.WithoutCancel(ctx), work)
+	}
+	err = a.logApply(ctx, work, output, err)
 	switch {
 	case err == nil:
 		a.attempt.Outcome = records.Applied
@@ -178,9 +187,7 @@ func (a *applying) runEngine(ctx context.Context, work *workdir) error {
 		return gate.Refuse(gate.PlanStale, "The state changed after the plan.",
 			"Comment `rpp plan`. If the changes are the same, the approvals still count.")
 	}
-	a.attempt.Outcome, a.attempt.Failure, a.attempt.Interrupted = records.ApplyFailed, a.failureText(err), ctx.Err() != nil
-	a.attempt.StateLost = errors.Is(err, engine.ErrCutShort)
-	a.rescueState(context.WithoutCancel(ctx), work)
+	a.attempt.Failure, a.attempt.Interrupted = a.failureText(err), interrupted
 	return nil
 }
 

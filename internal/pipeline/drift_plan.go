@@ -117,6 +117,9 @@ func (p *driftPlan) make(ctx context.Context, tip git.Hash) error {
 	if err := work.Plan(ctx); err != nil {
 		return err
 	}
+	if _, err := work.findInStates(ctx); err != nil {
+		return err
+	}
 	view, err := p.view(ctx, work)
 	if err != nil {
 		return err

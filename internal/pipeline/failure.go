@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/render"
 )
 
 // maxFailureText bounds the error text that a record keeps. The log has all of it.
@@ -15,7 +16,12 @@ func (j *Job) failureText(err error) string {
 	if failure := (*engine.Failure)(nil); errors.As(err, &failure) && failure.Output != "" {
 		text = failure.Output
 	}
-	text = j.secrets.Redact(text)
+	text = j.maskErrors(text)
 	j.log.Printf("%s", text)
-	return text[:min(len(text), maxFailureText)]
+	return render.Ends(text, maxFailureText)
+}
+
+// maskErrors drops a terminal's escapes first, since one may stand in the middle of a secret.
+func (j *Job) maskErrors(text string) string {
+	return j.secrets.RedactErrors(render.WithoutEscapes(text))
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
@@ -39,14 +41,15 @@ func (p *planning) seal(ctx context.Context, work *workdir) error {
 	result.Excerpt, result.Cut = render.Head(p.text, render.CommentLimit)
 	result.Seal = records.Seal{
 		Digest: change.Parts{Inputs: files.inputs.Hash, Files: files.made.Hash, Changes: view.Changes}.Digest(),
-		File:   gate.Hash(files.saved), Text: gate.Hash([]byte(view.text)),
-		WholeTree: files.inputs.WholeTree, EngineVersion: work.binary.Version, Terms: gate.TermsOf(p.workspace),
+		File:   gate.Hash(files.saved), Text: gate.Hash([]byte(view.text)), TextUnmasked: true,
+		WholeTree: files.inputs.WholeTree, EngineVersion: work.binary.Version,
+		Terms: gate.TermsOf(p.workspace).WithInputs(gate.Inputs(files.inputs.Hash)),
 	}
 	warnings, err := check.EngineWarnings(work.Session, p.secrets.Redact)
 	if err != nil {
 		return err
 	}
-	result.Findings = append(result.Findings, warnings...)
+	result.Findings = slices.Concat(result.Findings, files.stateNotes, warnings)
 	// A plan that a check blocks is shown with the findings, and never stored.
 	if !p.judge(ctx, work, view) {
 		return ctx.Err()
@@ -63,6 +66,8 @@ type planFiles struct {
 	inputs affected.Inputs
 	made   engine.Files
 	saved  []byte
+	// stateNotes are what a reviewer should know of the states in the saved plan.
+	stateNotes diag.List
 }
 
 func (p *planning) planFiles(ctx context.Context, work *workdir) (files planFiles, err error) {
@@ -73,6 +78,9 @@ func (p *planning) planFiles(ctx context.Context, work *workdir) (files planFile
 		return files, fmt.Errorf("the saved plan could never be applied: %w", err)
 	}
 	if files.saved, err = work.SavedPlan(); err != nil {
+		return files, err
+	}
+	if files.stateNotes, err = work.finder.InNewPlan(ctx, files.saved); err != nil {
 		return files, err
 	}
 	files.inputs, err = p.inputs(ctx, p.workspace, p.head, p.runsPrograms)

@@ -7,16 +7,18 @@ import (
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check/guard"
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/sensitive"
 )
 
 // planView is a saved plan as rpp and people read it.
 type planView struct {
 	change.Reading
-	// text has the plan's own secrets removed, and nothing that differs from job to job.
+	// text is the engine's own, with nothing masked.
 	text string
 	json []byte
 }
@@ -39,7 +41,25 @@ func (j *Job) view(ctx context.Context, work *workdir) (planView, error) {
 		return planView{}, err
 	}
 	j.secrets.Add(reading.Secrets...)
-	return planView{Reading: reading, text: change.NewRedactor(reading.Secrets...).Redact(shown.Text), json: shown.JSON}, nil
+	return planView{Reading: reading, text: shown.Text, json: shown.JSON}, nil
+}
+
+// findInStates adds the secrets of the states that a new plan holds, and gives what a reviewer should know of them.
+func (w *workdir) findInStates(ctx context.Context) (diag.List, error) {
+	saved, err := w.SavedPlan()
+	if err != nil {
+		return nil, err
+	}
+	return w.finder.InNewPlan(ctx, saved)
+}
+
+// showsPlan reports whether the stored text is that of the saved plan.
+func showsPlan(seal records.Seal, stored []byte, text string) bool {
+	if seal.TextUnmasked {
+		return gate.Hash([]byte(text)) == seal.Text
+	}
+	// The hash is of what another release's rules masked.
+	return change.IsRedactionOf(string(stored), text)
 }
 
 func altered(what string) gate.Refusals {
@@ -49,6 +69,7 @@ func altered(what string) gate.Refusals {
 
 // restore puts a stored plan into a fresh export, and proves from the plan file itself that it is what was shown.
 func (p *pull) restore(ctx context.Context, workspace *registry.Workspace, work *workdir, plan *records.Result) error {
+	p.secrets.Add(sensitive.InVariables(work.Code(), workspace)...)
 	stored, err := p.records.LoadPlan(ctx, plan)
 	if errors.Is(err, records.ErrMissing) {
 		return gate.Refuse(gate.NoPlan, "The stored plan has expired.", "Comment `rpp plan`. If the changes are the same, the approvals still count.")
@@ -80,12 +101,15 @@ func (p *pull) restore(ctx context.Context, workspace *registry.Workspace, work 
 		return err
 	}
 	inputs, err := p.inputs(ctx, workspace, p.head, plan.Seal.WholeTree)
+	differs := change.Parts{Inputs: inputs.Hash, Files: made.Hash, Changes: view.Changes}.Digest() != plan.Seal.Digest
 	switch {
 	case err != nil:
 		return err
-	case change.Parts{Inputs: inputs.Hash, Files: made.Hash, Changes: view.Changes}.Digest() != plan.Seal.Digest:
+	case plan.Seal.Terms.MayHideInputs() && differs:
+		return gate.Refuse(gate.RegistryChanged, "An earlier release of rpp made this plan, and the workspace's inputs are no longer those that it found.", "Comment `rpp plan`.")
+	case differs:
 		return altered("its inputs, files or changes differ")
-	case gate.Hash([]byte(view.text)) != plan.Seal.Text:
+	case !showsPlan(plan.Seal, stored.Text, view.text):
 		return altered("its text differs")
 	}
 	return nil

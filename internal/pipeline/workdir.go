@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/role"
 	"github.com/rpp-project/rpp/internal/sandbox"
+	"github.com/rpp-project/rpp/internal/sensitive"
 )
 
 // workdir is one workspace's own export of a commit, with an engine that has no credentials yet.
@@ -22,6 +23,8 @@ type workdir struct {
 	root      string
 	endpoint  *role.Endpoint
 	workspace *registry.Workspace
+	// finder is set once the workspace's role is assumed.
+	finder *sensitive.Finder
 	// leftByInit is kept for a dry run.
 	leftByInit engine.Files
 }

@@ -68,9 +68,11 @@ type Result struct {
 // Seal is what an apply compares a stored plan with.
 type Seal struct {
 	Digest change.Digest `json:"digest"`
-	// File and Text are the hashes of the saved plan and of its whole text as shown.
+	// File and Text are the hashes of the saved plan and of its whole text.
 	File change.Digest `json:"file"`
 	Text change.Digest `json:"text"`
+	// TextUnmasked says that the text was hashed before masking, whose rules may differ between releases.
+	TextUnmasked bool `json:"text_unmasked,omitempty"`
 	// WholeTree is set when every file of the commit counts as an input.
 	WholeTree     bool       `json:"whole_tree,omitempty"`
 	EngineVersion string     `json:"engine_version"`
