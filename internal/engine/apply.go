@@ -67,7 +67,7 @@ func (s *Session) Apply(ctx context.Context, out io.Writer) error {
 		} else if log.refusedAsLocked() {
 			err = ErrStateLocked
 		}
-		return failure(ctx, "apply", log.errorText.String(), err)
+		return s.Explain(failure(ctx, "apply", log.errorText.String(), err))
 	}
 	return nil
 }

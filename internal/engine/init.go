@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -35,7 +36,9 @@ func (s *Session) install(ctx context.Context, spec sandbox.Spec, command string
 	}
 	return s.withoutTests(func() error {
 		args := slices.Concat([]string{command, "-no-color"}, options, varFiles)
-		return s.runDirectAs(ctx, spec, sandbox.Call{Args: args, Stdout: progressOf(ctx, command)})
+		return s.notingWarnings(ctx, command, func(stdout io.Writer) error {
+			return s.runDirectAs(ctx, spec, sandbox.Call{Args: args, Stdout: stdout})
+		})
 	})
 }
 

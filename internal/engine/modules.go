@@ -76,7 +76,11 @@ func (a GitAccess) environment() map[string]string {
 func gitEnvironment(settings ...[2]string) map[string]string {
 	// A commit can make its own folder look like a bare repository, whose settings would run a program.
 	settings = append(settings, [2]string{"safe.bareRepository", "explicit"})
-	env := map[string]string{"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": strconv.Itoa(len(settings))}
+	env := map[string]string{
+		"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": strconv.Itoa(len(settings)),
+		// Without these, a clone that stalls holds the job until GitHub kills it.
+		"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60",
+	}
 	for i, setting := range settings {
 		env["GIT_CONFIG_KEY_"+strconv.Itoa(i)], env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)] = setting[0], setting[1]
 	}

@@ -54,9 +54,12 @@ func (s *Session) plan(ctx context.Context, options ...tfexec.PlanOption) error 
 	if err != nil {
 		return err
 	}
-	err = s.runNotingWarnings(ctx, "plan", func(tf *tfexec.Terraform) (err error) {
-		s.hasChanges, err = tf.Plan(ctx, options...)
-		return err
+	err = s.notingWarnings(ctx, "plan", func(stdout io.Writer) error {
+		return s.run(ctx, "plan", func(tf *tfexec.Terraform) (err error) {
+			tf.SetStdout(stdout)
+			s.hasChanges, err = tf.Plan(ctx, options...)
+			return err
+		})
 	})
 	if err != nil {
 		return err

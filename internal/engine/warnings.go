@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -11,8 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"github.com/rpp-project/rpp/internal/diag"
 )
@@ -38,20 +38,23 @@ var (
 		`|Deprecated Parameter: .*dynamodb_table|Incomplete lock file information|Provider development overrides)`)
 )
 
-// runNotingWarnings is run, for a command whose warnings a reviewer should see.
-func (s *Session) runNotingWarnings(ctx context.Context, command string, do func(*tfexec.Terraform) error) error {
+// notingWarnings runs a command whose warnings a reviewer should see.
+func (s *Session) notingWarnings(ctx context.Context, command string, run func(stdout io.Writer) error) error {
 	var warnings warningFilter
 	progress := progressOf(ctx, command)
-	err := s.run(ctx, command, func(tf *tfexec.Terraform) error {
-		tf.SetStdout(lineWriter(func(line []byte) {
-			warnings.take(line)
-			if progress != nil {
-				_, _ = progress.Write(line) // A lineWriter never fails.
-			}
-		}))
-		return do(tf)
-	})
-	if err != nil {
+	output, stdout := io.Pipe()
+	ran := make(chan error, 1)
+	go func() { ran <- errors.Join(run(stdout), stdout.Close()) }()
+	for lines := bufio.NewReader(output); ; {
+		line, end := lines.ReadBytes('\n')
+		if warnings.take(line); progress != nil {
+			_, _ = progress.Write(line) // A lineWriter never fails.
+		}
+		if end != nil {
+			break
+		}
+	}
+	if err := <-ran; err != nil {
 		return err
 	}
 	return os.WriteFile(s.inRoot(command+warningsFile), warnings.kept, 0o600)

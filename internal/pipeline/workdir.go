@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"strings"
 
@@ -88,11 +87,6 @@ func (j *Job) export(ctx context.Context, workspace *registry.Workspace, commit 
 	}
 	// A downloaded module may make an archive of all that lies in the workspace's folder.
 	return tree.ExportWithout(ctx, dir, func(entry git.Entry) bool { return foreign(entry) && !strings.HasPrefix(entry.Path, workspace.Dir+"/") })
-}
-
-// Apply is the session's, with the reason for a path that was denied.
-func (w *workdir) Apply(ctx context.Context, out io.Writer) error {
-	return w.Explain(w.Session.Apply(ctx, out))
 }
 
 // close removes everything, the saved plan included. If that fails, the next workspace of the job cannot start.
