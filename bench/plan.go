@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/rpp-project/rpp/internal/lab"
-	"github.com/rpp-project/rpp/internal/testenv"
+	"github.com/rpp-project/rpp/internal/testenv/moto"
 )
 
 //go:embed testdata/aws.txtar
@@ -37,12 +37,12 @@ func (b *bench) planAgainstBare(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // A leftover folder spoils no figure.
-	moto, stopMoto, err := testenv.StartMoto(ctx, "moto_server", dir)
+	emulator, stopMoto, err := moto.Start(ctx, moto.Program, dir)
 	if err != nil {
 		return err
 	}
 	defer stopMoto()
-	l, err := lab.Start(ctx, scenario.Files, lab.Options{RPP: b.rpp, Providers: providers, Upstream: moto, Env: testenv.MotoProxy(moto)})
+	l, err := lab.Start(ctx, scenario.Files, lab.Options{RPP: b.rpp, Providers: providers, Upstream: emulator, Env: moto.Proxy(emulator)})
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (b *bench) planAgainstBare(ctx context.Context) error {
 	bare := bareWorkflow{
 		dir:  filepath.Join(dir, "app"),
 		code: slices.Concat(scenario.Files.Folder("repo/app"), scenario.Files.Folder("network/app"), scenario.Files.Folder("storage/app")),
-		env: append(testenv.MotoProxy(moto), "PATH="+os.Getenv("PATH"), "HOME="+dir, "TF_CLI_CONFIG_FILE="+config,
+		env: append(moto.Proxy(emulator), "PATH="+os.Getenv("PATH"), "HOME="+dir, "TF_CLI_CONFIG_FILE="+config,
 			"TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL="+l.AWS.URL(),
 			"AWS_ACCESS_KEY_ID="+admin.AccessKeyID, "AWS_SECRET_ACCESS_KEY="+admin.SecretAccessKey),
 	}

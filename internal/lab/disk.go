@@ -33,6 +33,10 @@ func readFolder(dir, place string) (Files, error) {
 		case err != nil || leftOut || entry.IsDir():
 			return err
 		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
 		file := githubsim.File{Path: path.Join(place, name)}
 		switch {
 		case strings.Contains(name, "\n"):
@@ -40,6 +44,7 @@ func readFolder(dir, place string) (Files, error) {
 		case entry.Type() == fs.ModeSymlink:
 			file.Link, err = fs.ReadLink(folder, name)
 		case entry.Type().IsRegular():
+			file.Executable = info.Mode()&0o100 != 0
 			file.Data, err = fs.ReadFile(folder, name)
 		default:
 			return fmt.Errorf("%s is neither a file nor a link", name)

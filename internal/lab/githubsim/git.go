@@ -17,9 +17,10 @@ import (
 
 // File is a file, or a link when Link is set. A Link of the form submodule:SHA makes it a git submodule.
 type File struct {
-	Path string
-	Data []byte
-	Link string
+	Path       string
+	Data       []byte
+	Link       string
+	Executable bool
 }
 
 // Change is one commit: files written over its parent's.
@@ -101,6 +102,8 @@ func (g *repository) commit(ctx context.Context, refs []string, parent string, c
 		mode, data := "100644", file.Data
 		if file.Link != "" {
 			mode, data = "120000", []byte(file.Link)
+		} else if file.Executable {
+			mode = "100755"
 		}
 		fmt.Fprintf(&edits, "M %s inline \"%s\"\ndata %d\n%s\n", mode, quote.Replace(file.Path), len(data), data)
 	}
