@@ -37,7 +37,7 @@ func TestParseCommand(t *testing.T) {
 			"rpp apply", "`rpp apply`", "**rpp apply**", "**`rpp apply`**.", "_rpp apply_", "__rpp apply.__", "@rpp apply", "Rpp apply.",
 			"rpp, apply", "```\nrpp apply\n```", "```sh\r\nrpp apply\r\n```\r\n", "```rpp apply```", "rpp\u200b apply",
 			"rpp apply <!-- app -->", "<!-- a\nb -->\nrpp apply", "rpp apply\n\n<!--\napp\nrpp plan\n-->", "rpp apply\n<!-- app",
-			"rpp apply\nThanks!", "rpp apply\n\nSent from my phone", "rpp apply\n\n-- \nAnn", "rpp apply\n> app",
+			"rpp apply\nThanks!", "rpp apply\nOnly tags change.", "rpp apply\n\nSent from my phone", "rpp apply\n\n-- \nAnn", "rpp apply\n> app",
 			"rpp apply\nThe app team has agreed to this.", "rpp apply\n\nOn Monday, Ann wrote:\n> rpp plan",
 		},
 		"apply [storage-prod]": {" /Rpp  apply Storage-Prod ", "rpp apply `storage-prod`.", "`rpp apply` storage-prod", "rpp apply **storage-prod**"},
@@ -58,6 +58,7 @@ func TestParseCommand(t *testing.T) {
 			"Ready.\nrpp apply", "LGTM\r\n\r\n`rpp apply app`", "LGTM\nrpp aply", "LGTM\nrpp apply stroage-prod", "> Ready?\n\nrpp apply",
 			"rpp: apply prod", "LGTM\nrpp apply prod", "rpp plan\nrpp apply", "rpp apply app\nrpp apply dns", "```\nrpp unlock\n```\nWhy did that fail?",
 			"rpp apply\napp", "rpp apply\n\n- `app`\n- `dns`", "rpp apply\nexcept for the app workspace", "rpp apply\n(app only)",
+			"rpp apply\nexcept prod", "rpp apply\n(test only)", "rpp apply\nPlease skip storage-prod for now.", "rpp apply\nDon't touch app this week",
 			"rpp unlock\nstroage-prod", "rpp apply\n-target=x",
 		},
 		"talk": {

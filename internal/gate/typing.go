@@ -137,18 +137,26 @@ func (l typedLine) narrows(isWorkspace IsWorkspace) bool {
 		return false
 	}
 	others := 0
-	for _, word := range words {
-		if !isWorkspace(strings.Trim(word, `()[]"':;!?.`)) {
+	for i, word := range words {
+		if words[i] = strings.Trim(word, `()[]"':;!?.`); !isWorkspace(words[i]) {
 			others++
 		}
 	}
 	if others < len(words) {
-		return others <= 2 || slices.Contains(limitingWords, strings.TrimLeft(words[0], "("))
+		return others <= 2 || slices.Contains(limitingWords, words[0]) || slices.ContainsFunc(words, holdsBack.MatchString)
 	}
-	return option.MatchString(words[0]) || len(words) == 1 && looksLikeArgument(words[0], isWorkspace)
+	return option.MatchString(words[0]) || len(words) == 1 && looksLikeArgument(words[0], isWorkspace) ||
+		shortLimit.MatchString(strings.Join(words, " "))
 }
 
+const stage = `(dev|test|staging|prod|production)`
+
 var (
+	// holdsBack narrows a command from anywhere on a line that names a workspace.
+	holdsBack = regexp.MustCompile(`^(don['’]?t|except|exclud(e|ing)|hold|ignore|leave|not|only|skip|without)$`)
+	// shortLimit needs no workspace's name, since people shorten those.
+	shortLimit = regexp.MustCompile(`^(except|excluding|skip|but not) |^(only|just|not) (in |on )?` + stage + `\b|^` + stage + ` only$`)
+
 	limitingWords = strings.Fields("all but except excluding just not only skip without")
 	sentenceWords = strings.Fields(`also already always and are as broke but can cannot could did does found gave got had has
 		failed is just keeps kept looks made may means might must needs never now only or ran really said says seems should still
