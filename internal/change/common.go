@@ -19,6 +19,7 @@ var commonWords = func() map[string]bool {
 		postgres postgresql mysql mariadb aurora oracle sqlserver redis mongo mongodb docdb localhost ssl tls http https tcp udp
 		string number bool list map object data resource module output input variable provider terraform state plan apply
 		error warning create update delete change read write allow deny action effect principal statement condition sid
+		100 128 200 256 300 365 400 403 404 443 500 512 600 900
 		base64 utf-8 0.0.0.0/0 ::/0 2012-10-17 application/json`) {
 		words[word] = true
 	}

@@ -31,7 +31,9 @@ const (
 
 var (
 	plainWord = regexp.MustCompile(`^(?:[a-zA-Z]+|[0-9]+)$`)
-	snakeCase = regexp.MustCompile(`^[a-z][a-z0-9]*(?:_[a-z0-9]+)+$`)
+	// threeDigits is shorter than a word, and is printed with no quotes to find it by.
+	threeDigits = regexp.MustCompile(`^[0-9]{3}$`)
+	snakeCase   = regexp.MustCompile(`^[a-z][a-z0-9]*(?:_[a-z0-9]+)+$`)
 )
 
 // forms holds each way in which the known secrets may be printed.
@@ -86,7 +88,7 @@ func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit
 // reachOf judges how plain a text is. One that is not distinct is masked only as a whole quoted string or a whole line.
 func reachOf(text string) (_ reach, distinct bool) {
 	switch plain, name := plainWord.MatchString(text), snakeCase.MatchString(text); {
-	case len(text) < shortestWord || isCommon(text):
+	case len(text) < shortestWord && !threeDigits.MatchString(text), isCommon(text):
 		return asWord, false
 	case (plain || name) && len(text) < shortestLongWord, len(text) < shortestMixture:
 		return asWord, true

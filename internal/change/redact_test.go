@@ -30,6 +30,7 @@ func TestRedact(t *testing.T) {
 			"          - * = \"admin\"\n          + acme = \"other\"\n      + acme = \"admin\"\n          - * = {\n              - * = true\n",
 		},
 		{[]string{`{"acme":"k-12345"}`}, `got {"acme":"k-12345","x":1}`, `got {*"*","x":1}`},
+		{[]string{"731", "443", "1"}, `a = 731, b = 7310, port = 443, n = 1`, `a = *, b = 7310, port = 443, n = 1`},
 		{[]string{"{}", "[]"}, `x = "{}"`, `x = "{}"`},
 		{[]string{"a", "to", ""}, `add to x = "a" -> "to"`, `add to x = * -> *`},
 		{[]string{`say "hi" \o/`}, `x = "say \"hi\" \\o/"`, `x = "*"`},
@@ -66,6 +67,23 @@ func TestRedactErrors(t *testing.T) {
 	} {
 		if got := NewRedactor(`{"acme":"hunter2"}`).RedactErrors(text); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}
+
+// The engine shows the values of a failure that are not sensitive, and says nothing of the rest.
+func TestErrorsThatShowOnlySomeValues(t *testing.T) {
+	const (
+		call = "   3:   a = [cidrsubnet(local.net, var.bits, 1), var.other]\n    ├────\n    │ while calling cidrsubnet(prefix, newbits, netnum)\n" +
+			"    │ var.bits is 8\n%s\nCall to function \"cidrsubnet\" failed: invalid CIDR address: hunter2.\n"
+		loop = "   3:   a = { for x in local.all : x => 1 }\n%s\nTwo different items produced the key \"hunter2\" in this 'for'\n"
+	)
+	for failure, shown := range map[string]string{call: "    │ local.net is \"hunter2\"\n", loop: "    ├────\n    │ x is \"hunter2\"\n"} {
+		if got := NewRedactor().RedactErrors(fmt.Sprintf(failure, "")); strings.Contains(got, "hunter2") {
+			t.Errorf("a sensitive value is left in\n%s", got)
+		}
+		if plain := fmt.Sprintf(failure, shown); NewRedactor().RedactErrors(plain) != plain {
+			t.Errorf("something is withheld from\n%s", plain)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package change
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,10 @@ var (
 	functionFailure = regexp.MustCompile(`(?m)((?:^ +\d+: .*\n)+) *├─+\n *│ while calling .*\n((?: *│.*\n)*)\n` +
 		`((?:Invalid value for "\w+" parameter|Call to function "[\w:]+" failed):)((?:.+\n?)+)`)
 	mayBeSensitive = regexp.MustCompile(`\b(?:var|local|module|data|each)\.\w|\bsensitive\(|\w_\w+\.\w+[.\[]`)
+	reference      = regexp.MustCompile(`\b(?:var|local|module|data|each|\w+_\w+)\.[\w-]+`)
+	failedCall     = regexp.MustCompile(`^Call to function "([\w:]+)"`)
+	// duplicateKey matches this error where the engine shows no value, which it would if the key were not sensitive.
+	duplicateKey = regexp.MustCompile(`(?m)(^ +\d+: .*\n\nTwo different items produced the key\s)"(?:[^"\\]|\\.)*"`)
 	// quotedName matches a quoted string that is no part of an address.
 	quotedName = regexp.MustCompile(` "(?:[^"\\\n]|\\.)*"`)
 )
@@ -18,16 +23,38 @@ var (
 // RedactErrors is Redact for the engine's errors, which may also name a key of a sensitive map by itself. Where a
 // function failed on a sensitive value that is not known, it leaves out what the function said.
 func (r *Redactor) RedactErrors(text string) string {
-	return functionFailure.ReplaceAllStringFunc(r.redactKeys(r.Redact(text)), func(failure string) string {
+	text = duplicateKey.ReplaceAllString(r.redactKeys(r.Redact(text)), "${1}"+mask)
+	return functionFailure.ReplaceAllStringFunc(text, func(failure string) string {
 		parts := functionFailure.FindStringSubmatch(failure)
 		code, values, words := parts[1], parts[2], parts[4]
 		// The engine shows each value that the call refers to, unless it is sensitive.
-		hidden := values == "" && mayBeSensitive.MatchString(code) || strings.Contains(values, " a sensitive value")
+		hidden := values == "" && mayBeSensitive.MatchString(code) || strings.Contains(values, " a sensitive value") ||
+			slices.ContainsFunc(referencesOfCall(code, parts[3]), func(name string) bool { return !strings.Contains(values, name) })
 		if !hidden || strings.Contains(words, mask) {
 			return failure
 		}
 		return strings.TrimSuffix(failure, words) + " (withheld, since it may quote a sensitive value)\n"
 	})
+}
+
+// referencesOfCall lists what the arguments refer to, if the failure is that of a whole call and the code has one such.
+func referencesOfCall(code, failure string) []string {
+	function := failedCall.FindStringSubmatch(failure)
+	if function == nil || strings.Count(code, function[1]+"(") != 1 {
+		return nil
+	}
+	_, arguments, _ := strings.Cut(code, function[1]+"(")
+	for i, depth := 0, 1; i < len(arguments); i++ {
+		switch arguments[i] {
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				arguments = arguments[:i]
+			}
+		}
+	}
+	return reference.FindAllString(arguments, -1)
 }
 
 func (r *Redactor) redactKeys(text string) string {

@@ -31,7 +31,7 @@ type LocalCall struct {
 // LocalCalls follows a workspace's calls from its root, nearest first. A call comes once for each folder that it
 // leads to, since a module's callers can each choose its sources. load is asked once for each folder.
 func LocalCalls(fsys fs.FS, workspace *registry.Workspace, root *Module, load func(dir string) *Module) []LocalCall {
-	w := callWalk{fsys: fsys, run: Run{workspace, root.Dir, registry.Plan}, load: load, loaded: map[string]*Module{root.Dir: root}}
+	w := newCallWalk(fsys, workspace, root, load)
 	// Most sources are written out, and then no variable need be evaluated.
 	calls := w.from(root, nil)
 	if !slices.ContainsFunc(calls, func(call LocalCall) bool { return errors.Is(call.Err, ErrUnknownSource) }) {
@@ -46,6 +46,12 @@ type callWalk struct {
 	run    Run
 	load   func(dir string) *Module
 	loaded map[string]*Module
+	// passed, if set, is told what each call gives a module.
+	passed func(called *Module, inputs map[string]cty.Value)
+}
+
+func newCallWalk(fsys fs.FS, workspace *registry.Workspace, root *Module, load func(dir string) *Module) callWalk {
+	return callWalk{fsys: fsys, run: Run{workspace, root.Dir, registry.Plan}, load: load, loaded: map[string]*Module{root.Dir: root}}
 }
 
 // from passes values down to the modules, unless the root's are nil.
@@ -78,6 +84,9 @@ func (w callWalk) from(root *Module, variables map[string]cty.Value) (calls []Lo
 			next := visit{module: w.loaded[found.Dir]}
 			if variables != nil && len(queue) < maxVisits {
 				next.variables = scope.Inputs(call.Arguments, next.module)
+			}
+			if w.passed != nil {
+				w.passed(next.module, next.variables)
 			}
 			if id := [2]string{found.Dir, cty.ObjectVal(next.variables).GoString()}; !visited[id] {
 				visited[id], queue = true, append(queue, next)

@@ -11,7 +11,7 @@ import (
 )
 
 // SensitiveValues gives, as JSON, each value that the code, a var file or the registry has for a sensitive or
-// ephemeral variable of the root. An error may quote one that another replaces, so those count too.
+// ephemeral variable of the root or of a local module. An error may quote one that another replaces, so those count too.
 func SensitiveValues(fsys fs.FS, workspace *registry.Workspace) (values []string) {
 	root, _ := LoadModule(fsys, workspace.Dir, workspace.Engine)
 	names, _ := fileNames(fsys, root.Dir)
@@ -31,14 +31,42 @@ func SensitiveValues(fsys fs.FS, workspace *registry.Workspace) (values []string
 		}
 		for _, given := range sources {
 			if value, isSet := given[name]; isSet {
-				if text, err := (ctyjson.SimpleJSONValue{Value: value}).MarshalJSON(); err == nil {
-					values = append(values, string(text))
-				}
+				values = appendJSON(values, value)
 			}
 		}
 		if raw, isSet := workspace.Vars[name]; isSet {
 			values = append(values, string(raw))
 		}
+	}
+	return append(values, sensitiveInputs(fsys, workspace, root)...)
+}
+
+// sensitiveInputs gives what the calls pass to sensitive variables, where that is known without a run. The engine marks
+// such a value only inside the module, and prints it when it fails a validation.
+func sensitiveInputs(fsys fs.FS, workspace *registry.Workspace, root *Module) (values []string) {
+	if len(root.Calls) == 0 {
+		return nil
+	}
+	walk := newCallWalk(fsys, workspace, root, func(dir string) *Module {
+		module, _ := LoadModule(fsys, dir, workspace.Engine)
+		return module
+	})
+	walk.passed = func(called *Module, inputs map[string]cty.Value) {
+		for name, value := range inputs {
+			if called.Variables[name].Sensitive {
+				values = appendJSON(values, value)
+			}
+		}
+	}
+	variables, _ := RootVariables(fsys, root, workspace) // The guard reports a var file that cannot be read.
+	walk.from(root, variables)
+	return values
+}
+
+// appendJSON leaves out a value that is not wholly known.
+func appendJSON(values []string, value cty.Value) []string {
+	if text, err := (ctyjson.SimpleJSONValue{Value: value}).MarshalJSON(); err == nil {
+		return append(values, string(text))
 	}
 	return values
 }
