@@ -123,14 +123,13 @@ func (s *Session) namedByProvisioners(dir string, changing map[string]bool) stri
 	module, _ := tfcode.LoadModule(s.Code(), s.inRepo(dir), s.workspace.Engine)
 	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "provisioner", LabelNames: []string{"type"}}}}
 	for _, file := range module.Files {
-		source, _ := fs.ReadFile(s.Code(), file.Path)
 		for _, resource := range file.Blocks.OfType("resource") {
 			if !changing[strings.Join(resource.Labels, ".")] {
 				continue
 			}
 			content, _, _ := resource.Body.PartialContent(schema)
 			for _, provisioner := range content.Blocks {
-				if name := s.namedByCommand(commandText(provisioner, source, dir)); name != "" {
+				if name := s.namedByCommand(commandText(provisioner, s.sourceOf(module), dir)); name != "" {
 					return name
 				}
 			}
@@ -139,15 +138,43 @@ func (s *Session) namedByProvisioners(dir string, changing map[string]bool) stri
 	return ""
 }
 
+// sourceOf gives a function that writes out an expression, and after it the locals and defaults that it refers to.
+func (s *Session) sourceOf(module *tfcode.Module) func(hcl.Expression) string {
+	seen := map[hcl.Range]bool{}
+	var write func(hcl.Expression) string
+	write = func(expr hcl.Expression) string {
+		if expr == nil || seen[expr.Range()] {
+			return ""
+		}
+		seen[expr.Range()] = true
+		source, _ := fs.ReadFile(s.Code(), expr.Range().Filename)
+		text := string(expr.Range().SliceBytes(source))
+		for _, reference := range expr.Variables() {
+			step, _ := reference[min(1, len(reference)-1)].(hcl.TraverseAttr)
+			if local := module.Locals[step.Name]; local != nil && reference.RootName() == "local" {
+				text += "\n" + write(local.Expr)
+			} else if variable := module.Variables[step.Name]; variable != nil && reference.RootName() == "var" {
+				text += "\n" + write(variable.Default)
+			}
+		}
+		return text
+	}
+	return write
+}
+
 // commandText gives a provisioner's arguments as they are written, with the module's folder filled in.
-func commandText(provisioner *hcl.Block, source []byte, dir string) string {
+func commandText(provisioner *hcl.Block, sourceOf func(hcl.Expression) string, dir string) string {
 	// A connection block is an error here, and the arguments come all the same.
 	arguments, _ := provisioner.Body.JustAttributes()
 	var texts []string
 	for name, argument := range arguments {
-		// These two speak of another machine.
-		if name != "destination" && name != "inline" {
-			texts = append(texts, string(argument.Expr.Range().SliceBytes(source)))
+		switch name {
+		case "destination", "inline":
+			// These two speak of another machine.
+		case "working_dir":
+			texts = append(texts, "cd "+sourceOf(argument.Expr))
+		default:
+			texts = append(texts, sourceOf(argument.Expr))
 		}
 	}
 	slices.Sort(texts)
@@ -171,9 +198,38 @@ func (s *Session) namedByCommand(command string) string {
 			}
 		}
 	}
+	folders := []string{"."}
+	for i, word := range all {
+		if i > 0 && all[i-1] == "cd" && !slices.Contains(folders, word) {
+			folders = append(folders, word)
+		}
+	}
 	for _, word := range all {
 		// A bare word that happens to be a submodule's name is most often only a word.
-		if name := s.unfetchedAt(word); name != "" && strings.ContainsAny(word, "./") {
+		if !strings.ContainsAny(word, "./") {
+			continue
+		}
+		for _, folder := range folders {
+			file := word
+			if !filepath.IsAbs(word) {
+				file = filepath.Join(folder, word)
+			}
+			if name := cmp.Or(s.unfetchedAt(file), s.pointerMatching(file)); name != "" {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// pointerMatching gives a pointer that a shell's pattern would pick.
+func (s *Session) pointerMatching(pattern string) string {
+	if !strings.Contains(pattern, "*") {
+		return ""
+	}
+	pattern = s.locate(pattern)
+	for _, name := range s.unfetched.pointers {
+		if matches, _ := path.Match(pattern, name); matches {
 			return name
 		}
 	}

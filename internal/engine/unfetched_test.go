@@ -34,16 +34,20 @@ func TestAPlanThatUsesWhatIsUnfetchedFails(t *testing.T) {
 	bothEngines(t, func(r *rig) {
 		s := r.withUnfetched(oneResource)
 		for code, want := range map[string]string{
-			input(`try(filemd5(join("/", ["assets", "big.zip"])), "")`): lfs,
-			input(`filemd5("link.zip")`):                                lfs,
-			input(`{ filename = "link.zip" }`):                          lfs,
-			input(`{ source_dir = "assets" }`):                          lfs,
-			provisioned("sh ${path.module}/send.sh")["main.tf"]:         lfs,
-			input(`try(file("../../shared/policies/a.json"), "")`):      submodule,
-			input(`fileexists("linked/a.json")`):                        submodule,
-			input(`fileset("../../shared", "**/*.json")`):               submodule,
-			input(`"${path.module}/linked/a.json"`):                     submodule,
-			provisioned("ls ../../shared/policies")["main.tf"]:          submodule,
+			input(`try(filemd5(join("/", ["assets", "big.zip"])), "")`):                      lfs,
+			input(`filemd5("link.zip")`):                                                     lfs,
+			input(`{ filename = "link.zip" }`):                                               lfs,
+			input(`{ source_dir = "assets" }`):                                               lfs,
+			provisioned("sh ${path.module}/send.sh")["main.tf"]:                              lfs,
+			provisioned("cksum assets/*.zip")["main.tf"]:                                     lfs,
+			provisioned("cd assets && cksum big.zip")["main.tf"]:                             lfs,
+			provisioned("cksum ${local.zip}")["main.tf"] + "\nlocals { zip = \"link.zip\" }": lfs,
+			provisioned("cksum assets/*.txt big.zip")["main.tf"]:                             "",
+			input(`try(file("../../shared/policies/a.json"), "")`):                           submodule,
+			input(`fileexists("linked/a.json")`):                                             submodule,
+			input(`fileset("../../shared", "**/*.json")`):                                    submodule,
+			input(`"${path.module}/linked/a.json"`):                                          submodule,
+			provisioned("ls ../../shared/policies")["main.tf"]:                               submodule,
 
 			input(`[file("plain.txt"), fileset(".", "*.txt"), fileexists("assets/big.zip"), { key = "assets/big.zip" }, "vendored"]`): "",
 		} {
