@@ -80,7 +80,7 @@ type reader struct {
 
 // Read reads the output of `show -json` for a saved plan.
 func Read(planJSON []byte) (Reading, error) {
-	r := reader{secrets: secretSet{}}
+	r := reader{secrets: newSecretSet()}
 	p := plan{ResourceChanges: r.readResource, ResourceDrift: r.secrets.addDrift}
 	// A json.Decoder would copy the whole input first.
 	if err := json.Unmarshal(planJSON, &p); err != nil {
@@ -97,7 +97,7 @@ func Read(planJSON []byte) (Reading, error) {
 	}
 	slices.Sort(r.effects)
 	slices.Sort(r.summary.Invocations)
-	return Reading{Summary: r.summary, Changes: digestOf(r.effects), Secrets: slices.Sorted(maps.Keys(r.secrets))}, nil
+	return Reading{Summary: r.summary, Changes: digestOf(r.effects), Secrets: r.secrets.list()}, nil
 }
 
 func (r *reader) readOtherEffects(p *plan) error {

@@ -119,3 +119,14 @@ func BenchmarkRedact(b *testing.B) {
 		redactor.Redact(text.String())
 	}
 }
+
+func TestOfAProgramsDocumentOnlyTheSecretFieldsAreMasked(t *testing.T) {
+	const built, other = `"{\"runtime\":\"python3.12\",\"env\":{\"token\":\"t-12345\"}}"`, `"{\"host\":\"db.internal\"}"`
+	secrets := mustRead(t, `"prior_state":{"values":{"root_module":{"resources":[
+		{"type":"external","values":{"result":{"plan":`+built+`,"word":"hunter2"}}},
+		{"type":"terraform_remote_state","values":{"result":{"doc":`+other+`}}},
+		{"type":"local_file","values":{"a":`+built+`,"b":`+other+`,"c":"hunter2"},"sensitive_values":{"a":true,"b":true,"c":true}}]}}}`).Secrets
+	if got := NewRedactor(secrets...).Redact("python3.12 t-12345 db.internal hunter2"); got != "python3.12"+strings.Repeat(" "+mask, 3) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -30,11 +30,18 @@ type configModule struct {
 	} `json:"module_calls"`
 }
 
-type secretSet map[string]struct{}
+type secretSet struct {
+	marked  map[string]struct{}
+	outputs ProgramOutputs
+}
+
+func newSecretSet() secretSet { return secretSet{map[string]struct{}{}, ProgramOutputs{}} }
+
+func (s secretSet) list() []string { return s.outputs.Narrow(slices.Sorted(maps.Keys(s.marked))) }
 
 // SecretsOf gives the sensitive values in the JSON of a plan that failed, as far as it can be read.
 func SecretsOf(planJSON []byte) []string {
-	s := secretSet{}
+	s := newSecretSet()
 	p := plan{ResourceChanges: s.addDrift, ResourceDrift: s.addDrift}
 	_ = json.Unmarshal(planJSON, &p)
 	for _, raw := range p.OutputChanges {
@@ -44,7 +51,7 @@ func SecretsOf(planJSON []byte) []string {
 		}
 	}
 	_ = s.addUnchanged(&p)
-	return slices.Collect(maps.Keys(s))
+	return s.list()
 }
 
 // addUnchanged adds the secrets that lie outside the planned changes.
@@ -82,13 +89,15 @@ func (s secretSet) addDefaults(module configModule) {
 func (s secretSet) addState(module stateModule) error {
 	for _, raw := range module.Resources {
 		var resource struct {
-			Values    any `json:"values"`
-			Sensitive any `json:"sensitive_values"`
+			Type      string         `json:"type"`
+			Values    map[string]any `json:"values"`
+			Sensitive any            `json:"sensitive_values"`
 		}
 		if err := decode(raw, &resource); err != nil {
 			return err
 		}
 		s.addMarked(resource.Values, resource.Sensitive)
+		s.outputs.Add(resource.Type, resource.Values)
 	}
 	for _, child := range module.ChildModules {
 		if err := s.addState(child); err != nil {
@@ -125,7 +134,7 @@ func (s secretSet) addMarked(value, marks any) {
 
 func (s secretSet) add(value any) {
 	if text := SecretText(value); text != "" {
-		s[text] = struct{}{}
+		s.marked[text] = struct{}{}
 	}
 }
 

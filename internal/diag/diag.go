@@ -47,6 +47,9 @@ type Diagnostic struct {
 	WaivedUntil string `json:"waived_until,omitempty"`
 }
 
+// RuleNoState marks the warning that a plan starts from no state. An apply ends that.
+const RuleNoState = "no-state"
+
 // Errorf makes an error at a place.
 func Errorf(at Place, format string, args ...any) Diagnostic {
 	return Diagnostic{Severity: Error, Place: at, Message: fmt.Sprintf(format, args...)}

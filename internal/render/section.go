@@ -49,7 +49,14 @@ func fitSections(board Board, room int) (string, bool) {
 
 func hasSection(s Standing) bool {
 	return s.Trouble != nil || len(s.Refusals) > 0 ||
-		s.Result != nil && (len(s.Result.Findings) > 0 || s.Result.Failure != "" || !s.Result.Summary.Empty())
+		s.Result != nil && (len(s.findings()) > 0 || s.Result.Failure != "" || !s.Result.Summary.Empty())
+}
+
+// findings leaves out what an apply has made untrue.
+func (s Standing) findings() diag.List {
+	return slices.DeleteFunc(slices.Clone(s.Result.Findings), func(d diag.Diagnostic) bool {
+		return d.Rule == diag.RuleNoState && (s.Stage == Applied || s.Trouble != nil)
+	})
 }
 
 // section shows one workspace in at most size bytes: what went wrong, the findings, then the plan.
@@ -64,7 +71,7 @@ func section(s Standing, links Links, size int, alone bool) string {
 		return page.String()
 	}
 	link := links.Run(s.Result.Run)
-	page.add(findings(s.Result.Findings, page.room/2, link))
+	page.add(findings(s.findings(), page.room/2, link))
 	if s.Result.Failure != "" {
 		page.add(failure(s.Result.Failure, page.room, link))
 	}

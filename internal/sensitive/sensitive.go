@@ -99,8 +99,10 @@ func (f *Finder) InNewPlan(ctx context.Context, plan []byte) (diag.List, error) 
 	unwritten, err := f.InPlanFile(ctx, plan)
 	var notes diag.List
 	if at := f.workspace.State; unwritten {
-		notes = append(notes, diag.Warningf(diag.Place{}, "there is no state yet at `s3://%s/%s`, so this plan starts from nothing", at.Bucket, at.ObjectKey()).
-			WithFix("If the resources exist already, do not apply: have `state` corrected in the registry."))
+		note := diag.Warningf(diag.Place{}, "there is no state yet at `s3://%s/%s`, so this plan starts from nothing", at.Bucket, at.ObjectKey()).
+			WithFix("If the resources exist already, do not apply: have `state` corrected in the registry.")
+		note.Rule = diag.RuleNoState
+		notes = append(notes, note)
 	}
 	for at := range f.unreadable {
 		notes = append(notes, diag.Warningf(diag.Place{}, "every output of `s3://%s/%s` is masked, since rpp cannot read which of them are sensitive", at.Bucket, at.Key).

@@ -65,6 +65,7 @@ func Scan(state io.Reader) (Contents, error) {
 			Sensitive bool `json:"sensitive"`
 		}
 		resources int
+		programs  = change.ProgramOutputs{}
 	)
 	fields := json.NewDecoder(state)
 	fields.UseNumber()
@@ -80,7 +81,7 @@ func Scan(state io.Reader) (Contents, error) {
 		case name == "outputs":
 			return fields.Decode(&outputs)
 		case name == "resources":
-			return eachMember(fields, func() error { resources++; return contents.readResource(fields) })
+			return eachMember(fields, func() error { resources++; return contents.readResource(fields, programs) })
 		}
 		return fields.Decode(new(json.RawMessage))
 	})
@@ -95,6 +96,7 @@ func Scan(state io.Reader) (Contents, error) {
 			contents.add(output.Value)
 		}
 	}
+	contents.Secrets = programs.Narrow(contents.Secrets)
 	// A CLI workspace starts with an empty state of serial 1.
 	contents.Unwritten = file.Serial <= 1 && resources+len(outputs) == 0
 	return contents, nil
@@ -126,7 +128,7 @@ type pathStep struct {
 	Value any `json:"value"`
 }
 
-func (c *Contents) readResource(from *json.Decoder) error {
+func (c *Contents) readResource(from *json.Decoder, programs change.ProgramOutputs) error {
 	var resource struct {
 		Type      string `json:"type"`
 		Instances []struct {
@@ -139,7 +141,7 @@ func (c *Contents) readResource(from *json.Decoder) error {
 	}
 	isRemoteState := resource.Type == "terraform_remote_state"
 	for _, instance := range resource.Instances {
-		if len(instance.Attributes) == 0 || len(instance.Sensitive) == 0 && !isRemoteState {
+		if len(instance.Attributes) == 0 || len(instance.Sensitive) == 0 && !isRemoteState && resource.Type != change.ProgramType {
 			continue
 		}
 		var attributes map[string]any
@@ -148,6 +150,7 @@ func (c *Contents) readResource(from *json.Decoder) error {
 		if err := values.Decode(&attributes); err != nil {
 			return err
 		}
+		programs.Add(resource.Type, attributes)
 		for _, steps := range instance.Sensitive {
 			c.add(follow(attributes, steps))
 		}
