@@ -227,10 +227,18 @@ func (r rig) expectNothingLost() {
 	state, err := r.State("app")
 	check(r.t, err)
 	var made [][]string
+	// A job that cannot read the new state withholds the ids. The state must then hold as many as were made.
+	withheld := 0
 	for _, job := range r.SoFar().Jobs {
 		made = append(made, created.FindAllStringSubmatch(job.Log, -1)...)
+		if strings.Contains(job.Log, "output is withheld") {
+			withheld += strings.Count(job.Log, "Creation complete")
+		}
 	}
-	if len(made) == 0 {
+	if held := strings.Count(string(state.Body), `"id":`); held < len(made)+withheld {
+		r.fatalf("%d resources were made, and the state holds %d", len(made)+withheld, held)
+	}
+	if len(made)+withheld == 0 {
 		r.fatalf("no log tells of a resource")
 	}
 	for _, match := range made {

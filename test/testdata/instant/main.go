@@ -39,11 +39,14 @@ func main() {
 	}
 }
 
-// savedPlan holds the folder's code, and the backend that rpp keeps beside the home folder.
+// savedPlan holds the folder's code, an empty state, and the backend that rpp keeps beside the home folder.
 func savedPlan() []byte {
 	files := fstest.MapFS{"tfconfig/modules.json": {Data: []byte(`[{"Key":"","Dir":"."}]`)}}
 	for _, name := range must(filepath.Glob("*.tf")) {
 		files["tfconfig/m-/"+name] = &fstest.MapFile{Data: must(os.ReadFile(name))}
+	}
+	for _, name := range []string{"tfstate", "tfstate-prev"} {
+		files[name] = &fstest.MapFile{Data: []byte(`{"version":4,"serial":2}`)}
 	}
 	given, _ := hclsyntax.ParseConfig(must(os.ReadFile(os.Getenv("HOME")+"/../registry.tfbackend")), "", hcl.InitialPos)
 	arguments := map[string]cty.Value{}
