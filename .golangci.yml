@@ -15,18 +15,31 @@ issues:
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, noctx, nolintlint, revive, unparam]
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, noctx, nolintlint, revive, unparam]
 
   exclusions:
     rules:
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)$'
+      - linters: [forbidigo]
+        path: _test\.go$|^internal/(records|lab)/|^bench/
+      - linters: [forbidigo]
+        path: ^internal/pipeline/(lock|pullrequest/apply)/
+        text: only an apply
+      - linters: [forbidigo]
+        path: ^internal/run/
+        text: through run
       - linters: [noctx]
         path: _test\.go$
 
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^(run\.Restore|records\.Repo\.(SwapLock|SaveAttempt|RescueState))$', msg: only an apply job may do this}
+        - {pattern: '^engine\.Open(WithoutState)?$', msg: 'go through run, which puts the checks first'}
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -69,6 +82,38 @@ linters:
           files: ["**/internal/byhand/**"]
           deny:
             - {pkg: github.com/rpp-project/rpp/internal/records, desc: a plan by hand must never become one that can be applied}
+        flows-are-chosen-in-one-place:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/pipeline/*.go", "!**/internal/pipeline/pullrequest/*.go"]
+          deny:
+            - {pkg: github.com/rpp-project/rpp/internal/pipeline/pullrequest, desc: &flows "only pipeline.FlowOf picks a flow, and no flow knows another"}
+            - {pkg: github.com/rpp-project/rpp/internal/pipeline/drift, desc: *flows}
+        pullrequest-knows-no-other-flow:
+          list-mode: lax
+          files: ["**/internal/pipeline/pullrequest/**"]
+          deny:
+            - {pkg: github.com/rpp-project/rpp/internal/pipeline/drift, desc: *flows}
+        only-an-apply-takes-a-lock:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/pipeline/pullrequest/apply/**"]
+          deny:
+            - {pkg: github.com/rpp-project/rpp/internal/pipeline/lock, desc: "a plan job cannot name what only an apply may do"}
+        flows-go-through-run:
+          list-mode: lax
+          files: ["**/internal/pipeline/**", "**/internal/byhand/**"]
+          deny:
+            - {pkg: github.com/rpp-project/rpp/internal/sensitive, desc: "the steps of a plan and of an apply stand once, in run"}
+        run-knows-no-pipeline:
+          list-mode: lax
+          files: ["**/internal/run/**", "**/internal/check/**", "**/internal/engine/**", "**/internal/sensitive/**"]
+          deny:
+            - {pkg: github.com/rpp-project/rpp/internal/github, desc: &run "a run is the same in a job and by hand"}
+            - {pkg: github.com/rpp-project/rpp/internal/records, desc: *run}
+            - {pkg: github.com/rpp-project/rpp/internal/render, desc: *run}
+        progress-is-pure:
+          list-mode: strict
+          files: ["**/internal/progress/**", "!$test"]
+          allow: [maps, slices, github.com/rpp-project/rpp/internal/change, github.com/rpp-project/rpp/internal/registry]
         gate-is-pure:
           list-mode: lax
           files: ["**/internal/gate/**", "!$test"]

@@ -100,20 +100,20 @@ func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []
 	return change.affects(ctx, workspaces)
 }
 
-// Behind lists the files that base has changed since head left it, and that affect the workspace.
-// The head's code judges too, since it may have started to use something that base then changed.
-func (a *Analysis) Behind(ctx context.Context, base, head git.Hash, ws *registry.Workspace) ([]string, error) {
+// ChangedOn lists the files that affect the workspace, and that one branch has changed since the two parted.
+// The other's code counts too, since it may have started to use something that the first then changed.
+func (a *Analysis) ChangedOn(ctx context.Context, branch, other git.Hash, ws *registry.Workspace) ([]string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change, err := a.changeSince(ctx, head, base, 1)
+	change, err := a.changeSince(ctx, other, branch, 1)
 	if err != nil || len(change.paths) == 0 {
 		return nil, err
 	}
-	atHead, err := a.snapshot(ctx, head)
+	atOther, err := a.snapshot(ctx, other)
 	if err != nil {
 		return nil, err
 	}
-	hits, err := change.hits(ctx, ws, change.after, change.before, atHead)
+	hits, err := change.hits(ctx, ws, change.after, change.before, atOther)
 	if err != nil {
 		return nil, err
 	}

@@ -167,7 +167,7 @@ func TestBehind(t *testing.T) {
 	reg := testRegistry()
 	analysis := affected.New(c.Open(), reg, repo)
 	want := []string{"modules/new/a.tf", "modules/spare/a.tf", "modules/tags/main.tf"}
-	if got := must(analysis.Behind(t.Context(), base, head, reg.Find("app"))); !slices.Equal(got, want) {
+	if got := must(analysis.ChangedOn(t.Context(), base, head, reg.Find("app"))); !slices.Equal(got, want) {
 		t.Errorf("behind by %q, want %q", got, want)
 	}
 	if got := brief(must(analysis.Between(t.Context(), base, head))); got != "app" {

@@ -58,20 +58,21 @@ func (p *planning) load(ctx context.Context, profile string) (aws.Config, aws.Cr
 	return own, held, err
 }
 
-// lend gives the engine the person's credentials and profiles, and the plan's secrets.
-func (p *planning) lend(ctx context.Context, own aws.Config, endpoint *role.Endpoint, to *engine.Session) error {
-	session, err := role.Own(ctx, own)
+// Session gives the engine the person's credentials.
+func (p *planning) Session(ctx context.Context) (*role.Session, error) { return role.Own(ctx, p.own) }
+
+// Secrets reads the plan's secrets with those credentials.
+func (p *planning) Secrets(ctx context.Context, _ *role.Session) (map[string]string, error) {
+	secrets, err := secret.ForPhase(ctx, p.own, p.Workspace, registry.Plan)
 	if err != nil {
-		return err
-	}
-	p.secrets.Add(endpoint.Env()[role.EndpointTokenVariable])
-	endpoint.Serve(session)
-	secrets, err := secret.ForPhase(ctx, own, p.Workspace, registry.Plan)
-	if err != nil {
-		return p.explain(err).WithFix("Check that the secret exists, and that your credentials may read it.")
+		return nil, p.explain(err).WithFix("Check that the secret exists, and that your credentials may read it.")
 	}
 	p.secrets.Add(slices.Collect(maps.Values(secrets))...)
-	to.SetSecrets(secrets)
+	return secrets, nil
+}
+
+// SetProfiles gives the engine the person's own profiles.
+func (p *planning) SetProfiles(ctx context.Context, to *engine.Session) error {
 	return to.ShareCredentials(p.profiles(ctx))
 }
 
@@ -85,8 +86,8 @@ func (p *planning) profiles(ctx context.Context) string {
 			err = errors.New("your AWS configuration does not have it")
 		}
 		if err != nil {
-			p.passes(diag.List{diag.Warningf(diag.Place{}, "the code cannot use the profile %q: %v", name, err).
-				WithFix("Define it, or sign in to it. In the pipeline it stands for %s.", p.Workspace.Profiles[name].Plan)})
+			p.note(diag.Warningf(diag.Place{}, "the code cannot use the profile %q: %v", name, err).
+				WithFix("Define it, or sign in to it. In the pipeline it stands for %s.", p.Workspace.Profiles[name].Plan))
 			continue
 		}
 		fmt.Fprintf(&file, "[%s]\naws_access_key_id = %s\naws_secret_access_key = %s\naws_session_token = %s\n",
@@ -95,8 +96,8 @@ func (p *planning) profiles(ctx context.Context) string {
 	return file.String()
 }
 
-// privateModules lends the person's GitHub token, if there is one, to a command that starts no provider.
-func (p *planning) privateModules(ctx context.Context, session engine.ModuleGetter) error {
+// DownloadModules lends the person's GitHub token, if there is one, to a command that starts no provider.
+func (p *planning) DownloadModules(ctx context.Context, session engine.ModuleGetter) error {
 	token := os.Getenv("GH_TOKEN")
 	if token == "" {
 		return nil

@@ -8,8 +8,8 @@ import (
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/plaintext"
 	"github.com/rpp-project/rpp/internal/registry"
-	"github.com/rpp-project/rpp/internal/render"
 )
 
 // Result is what a plan by hand found, with secrets masked.
@@ -32,13 +32,7 @@ type Changes struct {
 }
 
 func newResult(workspace *registry.Workspace) Result {
-	result := Result{Workspace: workspace.Name, Engine: workspace.Engine, LeftOut: []check.Name{}}
-	for _, name := range []check.Name{check.AI, check.DryRun} {
-		if (check.Central{Terms: workspace.Checks}).Mode(name) != registry.Off {
-			result.LeftOut = append(result.LeftOut, name)
-		}
-	}
-	return result
+	return Result{Workspace: workspace.Name, Engine: workspace.Engine, LeftOut: check.PipelineOnly(workspace)}
 }
 
 // String is the result for a terminal. What matters most comes last, where the eye is.
@@ -72,5 +66,5 @@ func printable(text string) string {
 			return unicode.ReplacementChar
 		}
 		return c
-	}, strings.ReplaceAll(render.WithoutColours(text), "\r\n", "\n"))
+	}, strings.ReplaceAll(plaintext.WithoutColours(text), "\r\n", "\n"))
 }

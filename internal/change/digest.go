@@ -29,6 +29,11 @@ func digestOf(items []string) Digest {
 	for _, item := range items {
 		framed = fmt.Appendf(framed, "%d:%s", len(item), item)
 	}
-	sum := sha256.Sum256(framed)
+	return Hash(framed)
+}
+
+// Hash is the SHA-256 by which records name a text or a file.
+func Hash(data []byte) Digest {
+	sum := sha256.Sum256(data)
 	return Digest(hex.EncodeToString(sum[:]))
 }

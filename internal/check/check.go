@@ -1,69 +1,139 @@
-// Package check lists the checks of a workspace's code, so that the pipeline and `rpp check` run the same ones.
+// Package check lists every check, so that the pipeline, `rpp plan` and `rpp check` run the same ones.
+//
+// A new check is a file in this folder that defines a Check, and a line in all.
 package check
 
 import (
-	"io/fs"
+	"context"
 	"slices"
 
-	"github.com/rpp-project/rpp/internal/affected"
-	"github.com/rpp-project/rpp/internal/check/backend"
-	"github.com/rpp-project/rpp/internal/check/guard"
-	"github.com/rpp-project/rpp/internal/check/secrets"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// Name names a check.
-type Name string
-
-const (
-	// Backend compares the backend block with the registry.
-	Backend Name = backend.Name
-	// Guard refuses what would run a program or leave the repository during a plan.
-	Guard Name = guard.Name
-	// Secrets refuses a variable that would not get its secret, or would show it.
-	Secrets Name = secrets.Name
-	// Inputs warns of files that the code reads and that change detection cannot find.
-	Inputs Name = "inputs"
-)
-
-var codeChecks = []struct {
-	name Name
-	run  func(fs.FS, *registry.Registry, *registry.Workspace) diag.List
-}{
-	{Backend, backend.Check},
-	{Guard, guard.Check},
-	{Secrets, secrets.Check},
-	{Inputs, func(fsys fs.FS, _ *registry.Registry, workspace *registry.Workspace) diag.List {
-		return affected.Unknowable(fsys, workspace)
-	}},
+// all is in the order of running: at each step, the cheapest first.
+var all = []Check{
+	backendBlock,
+	guardCode,
+	secretVariables,
+	unknownInputs,
+	engineVersion,
+	semgrepRules,
+	formatting,
+	guardDownloads,
+	engineWarnings,
+	planIdentity,
+	policies,
+	aiReview,
+	dryRun,
 }
 
-// Names lists the checks of code, in the order that they run.
-func Names() []Name {
-	var names []Name
-	for _, check := range codeChecks {
-		names = append(names, check.name)
+// Name names a check in findings, and in `rpp check --only`.
+type Name string
+
+// When is the step of a run at which a check has what it needs.
+type When int
+
+// The steps, in order.
+const (
+	// OnCode is before any engine or credentials.
+	OnCode When = iota
+	// OnExport is before init. Subject.Session is set from here on.
+	OnExport
+	// OnDownloads is after init, and before any provider starts.
+	OnDownloads
+	// OnPlan has Subject.Plan too.
+	OnPlan
+)
+
+// Check is one check.
+type Check struct {
+	Name Name
+	When When
+	// Protects is set for a check that makes code safe to run. Only those run for drift, and again before an apply.
+	Protects bool
+	// NeedsEngine leaves it out of `rpp check`, and NeedsPullRequest out of `rpp plan` too.
+	NeedsEngine, NeedsPullRequest bool
+	// Mode, if set, lets the registry turn the check on and waive its rules. It then waits for the earlier checks to pass.
+	Mode func(registry.Checks) registry.CheckMode
+	// Run gives an error when it could not tell.
+	Run func(context.Context, *Subject) (diag.List, error)
+}
+
+// Offline lists the checks that need neither an engine nor a pull request.
+func Offline() (names []Name) {
+	for _, check := range all {
+		if !check.NeedsEngine && !check.NeedsPullRequest {
+			names = append(names, check.Name)
+		}
 	}
 	return names
 }
 
-// Code runs the checks that need only the code: all of them, unless some are named.
-// The file system is rooted at the repository, and implements fs.ReadLinkFS.
-func Code(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace, only ...Name) diag.List {
-	var found diag.List
-	seen := map[diag.Diagnostic]bool{}
-	for _, check := range codeChecks {
-		if len(only) == 0 || slices.Contains(only, check.name) {
-			for _, finding := range check.run(fsys, reg, workspace) {
-				// Every check meets a file that does not parse; the first one reports it.
-				if finding.Check = ""; !seen[finding] {
-					seen[finding] = true
-					finding.Check = string(check.name)
-					found = append(found, finding)
-				}
-			}
+// PipelineOnly lists the checks that a workspace has on, and that need a pull request.
+func PipelineOnly(workspace *registry.Workspace) []Name {
+	names := []Name{}
+	for _, check := range all {
+		if check.NeedsPullRequest && (check.Mode == nil || check.Mode(workspace.Checks) != registry.Off) {
+			names = append(names, check.Name)
 		}
 	}
-	return found.Sorted()
+	return names
+}
+
+// Run runs the checks of one step, and gives their findings with secrets masked.
+func Run(ctx context.Context, subject *Subject, when When) (diag.List, error) {
+	var found diag.List
+	for _, check := range all {
+		if check.When != when || !subject.takes(check) || check.Mode != nil && found.HasErrors() && !subject.KeepGoing {
+			continue
+		}
+		own, err := check.run(ctx, subject)
+		if err != nil {
+			return found, err
+		}
+		found = appendNew(found, own.Redacted(subject.Secrets.Redact), check.Name)
+		// Findings in the code are read file by file, whichever check made them.
+		if when == OnCode && check.Mode == nil {
+			found = found.Sorted()
+		}
+	}
+	return found, nil
+}
+
+func (c Check) run(ctx context.Context, subject *Subject) (diag.List, error) {
+	if c.Mode == nil {
+		found, err := c.Run(ctx, subject)
+		if pr := subject.PullRequest; pr != nil && c.Protects {
+			found = pr.Relevant(ctx, found)
+		}
+		return found, err
+	}
+	settings := Settings{Name: c.Name, Mode: c.Mode(subject.Workspace.Checks), Waivers: subject.Workspace.Checks.Waive, Now: subject.Now}
+	if settings.Mode == registry.Off && slices.Contains(subject.Asked, c.Name) {
+		settings.Mode = registry.Advise
+	}
+	return settings.Run(func() (diag.List, error) {
+		if subject.Starting != nil {
+			subject.Starting(c.Name)
+		}
+		return c.Run(ctx, subject)
+	}), nil
+}
+
+// appendNew leaves out what an earlier check has reported, as every one does of a file that does not parse.
+func appendNew(found, own diag.List, name Name) diag.List {
+	seen := map[diag.Diagnostic]bool{}
+	for _, finding := range found {
+		finding.Check = ""
+		seen[finding] = true
+	}
+	for _, finding := range own {
+		if finding.Check = ""; !seen[finding] {
+			seen[finding] = true
+			finding.Check = string(name)
+			found = append(found, finding)
+		}
+	}
+	return found
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
-	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -47,7 +46,7 @@ func checkCommand() *cobra.Command {
 	}
 	options.addCheckoutFlags(cmd)
 	cmd.Flags().StringSliceVar(&options.workspaces, "workspace", nil, "a workspace to check; repeat it for more (default: all of this repository's)")
-	addChoiceFlag(cmd, &options.only, "only", "run one check", append(check.Names(), check.Semgrep, check.Policy)...)
+	addChoiceFlag(cmd, &options.only, "only", "run one check", check.Offline()...)
 	cmd.Flags().StringVar(&options.plan, "plan", "", "a `file` with the output of terraform show -json, for the policies")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("workspace", completeWorkspaces))
 	return cmd
@@ -91,15 +90,9 @@ func (o checkOptions) open(cmd *cobra.Command) (checkout, diag.List) {
 
 func (o checkOptions) run(cmd *cobra.Command) error {
 	at, found := o.open(cmd)
-	var only []check.Name
-	if o.only != "" {
-		only = append(only, o.only)
-	}
 	workspaces := at.workspaces
 	for _, workspace := range workspaces {
-		found = append(found, check.Code(at.tree, at.registry, workspace, only...)...)
-		found = append(found, o.version(at.tree, workspace)...)
-		found = append(found, o.central(cmd.Context(), at.tree, workspace, at.rules)...)
+		found = append(found, o.check(cmd.Context(), at, workspace)...)
 	}
 	allClear := fmt.Sprintf("%d workspaces pass.", len(workspaces))
 	if len(workspaces) == 1 {
@@ -157,17 +150,4 @@ func (o checkOptions) choose(reg *registry.Registry, repo registry.Repo) (chosen
 		refuse("Give --repo as OWNER/NAME, or register a workspace.", "the registry has no workspace in %q", repo)
 	}
 	return chosen, problems
-}
-
-// version reports a choice of the engine's version that would stop a plan.
-func (o checkOptions) version(tree fs.FS, workspace *registry.Workspace) diag.List {
-	if o.only != "" {
-		return nil
-	}
-	var problem diag.Diagnostic
-	if _, err := engine.WantedVersion(tree, workspace); !errors.As(err, &problem) {
-		return nil
-	}
-	problem.Check = "engine"
-	return diag.List{problem}
 }

@@ -9,27 +9,35 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rpp-project/rpp/internal/pipeline"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
 )
 
 func jobCommand() *cobra.Command {
 	return group("job", "Run one job of the central workflows",
-		wholeRunJob("route", "Decide which workspaces the run plans or applies", (*pipeline.Job).Route),
-		workspaceJob("emulator", "Start the emulator that a dry run needs", (*pipeline.Job).StartEmulator),
-		workspaceJob("plan", "Plan workspaces at the pull request's head, or at the default branch for drift", (*pipeline.Job).Plan),
-		workspaceJob("apply", "Carry out the command that started the run", (*pipeline.Job).Apply),
-		wholeRunJob("report", "Write the comment, the reply and the statuses, or the drift issues", (*pipeline.Job).Report),
+		wholeRunJob("route", "Decide which workspaces the run plans or applies", pipeline.Route),
+		workspaceJob("emulator", "Start the emulator that a dry run needs", pipeline.StartEmulator),
+		workspaceJob("plan", "Plan workspaces at the pull request's head, or at the default branch for drift",
+			func(ctx context.Context, env *job.Env, names []string) error {
+				return pipeline.FlowOf(env).Plan(ctx, names)
+			}),
+		workspaceJob("apply", "Carry out the command that started the run",
+			func(ctx context.Context, env *job.Env, names []string) error {
+				return pipeline.FlowOf(env).Apply(ctx, names)
+			}),
+		wholeRunJob("report", "Write the comment, the reply and the statuses, or the drift issues",
+			func(ctx context.Context, env *job.Env) error { return pipeline.FlowOf(env).Report(ctx) }),
 	)
 }
 
-func wholeRunJob(use, short string, run func(*pipeline.Job, context.Context) error) *cobra.Command {
+func wholeRunJob(use, short string, run func(context.Context, *job.Env) error) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs,
 		RunE: work(func(cmd *cobra.Command, _ []string) error {
-			job, err := pipeline.NewJob(os.Getenv, cmd.OutOrStdout())
+			env, err := job.Start(os.Getenv, cmd.OutOrStdout())
 			if err != nil {
 				return err
 			}
-			if job.Finish(run(job, cmd.Context())) != nil {
+			if env.Finish(run(cmd.Context(), env)) != nil {
 				return errReported
 			}
 			return nil
@@ -37,10 +45,10 @@ func wholeRunJob(use, short string, run func(*pipeline.Job, context.Context) err
 	}
 }
 
-func workspaceJob(use, short string, run func(*pipeline.Job, context.Context, []string) error) *cobra.Command {
+func workspaceJob(use, short string, run func(context.Context, *job.Env, []string) error) *cobra.Command {
 	var workspaces string
-	cmd := wholeRunJob(use, short, func(job *pipeline.Job, ctx context.Context) error {
-		return run(job, ctx, strings.Fields(workspaces))
+	cmd := wholeRunJob(use, short, func(ctx context.Context, env *job.Env) error {
+		return run(ctx, env, strings.Fields(workspaces))
 	})
 	cmd.Flags().StringVar(&workspaces, "workspaces", "", "the workspaces' names, with spaces between them")
 	cmd.PreRunE = func(*cobra.Command, []string) error {

@@ -3,6 +3,7 @@ package diag
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -126,4 +127,12 @@ func (l List) String() string {
 		text.WriteString(d.Error() + "\n")
 	}
 	return text.String()
+}
+
+// From gives the diagnostic that an error holds, or else one with its text and no place.
+func From(err error) Diagnostic {
+	if located, ok := errors.AsType[Diagnostic](err); ok {
+		return located
+	}
+	return Errorf(Place{}, "%v", err)
 }

@@ -164,7 +164,8 @@ func TestDrafts(t *testing.T) {
 			}
 			for _, w := range reg.All() {
 				// What a filled gap makes known is the team's to list.
-				if found := check.Code(fsys, reg, w); found.HasErrors() && !strings.Contains(draft, "works out") {
+				subject := &check.Subject{Registry: reg, Workspace: w, Code: fsys, Selection: check.Selection{ProtectOnly: true}}
+				if found, err := check.Run(t.Context(), subject, check.OnCode); err != nil || found.HasErrors() && !strings.Contains(draft, "works out") {
 					t.Errorf("%s\n%s", found, draft)
 				}
 			}

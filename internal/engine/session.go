@@ -137,3 +137,6 @@ func (s *Session) readRegular(name string) ([]byte, error) {
 	}
 	return root.ReadFile(name)
 }
+
+// Binary is the engine that the session runs.
+func (s *Session) Binary() Binary { return s.binary }

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -43,6 +44,9 @@ type ApplyFacts struct {
 	// Borrowed is set when no contributor changed the workspace: an `rpp plan NAME` among Requests brought it in.
 	Borrowed bool
 	Requests []Command
+
+	// uncommanded is set by Outstanding: the command is yet to come, and will follow all that has happened.
+	uncommanded bool
 }
 
 // ApplyDecision says whether an apply runs: it does when nothing is refused.
@@ -71,25 +75,49 @@ func Apply(f ApplyFacts) ApplyDecision {
 	)}
 }
 
+// Outstanding gives what would refuse an owner's `rpp apply`, written next, with the plan on show. It reads no Command.
+func Outstanding(f ApplyFacts) Refusals {
+	f.uncommanded, f.Command = true, Command{Verb: VerbApply}
+	decision := Apply(f)
+	// A lone approver is the likeliest to write the command, and may not be allowed to.
+	if len(decision.Refusals) == 1 && len(decision.Approvers) == 1 {
+		f.Command.By = decision.Approvers[0]
+		decision = Apply(f)
+	}
+	return slices.DeleteFunc(decision.Refusals, func(r Refusal) bool { return r.Code == NotOwner })
+}
+
+func (f ApplyFacts) beforeCommand(at time.Time) bool { return f.uncommanded || at.Before(f.Command.At) }
+
+// visible gives the plan that was on show when the command was written, and the one that is now.
+func (f ApplyFacts) visible() (commanded, now Sight) {
+	if !f.uncommanded {
+		return f.Display.At(f.Command.At, f.Workspace.Name), f.Display.Now(f.Workspace.Name)
+	}
+	if f.Plan != nil {
+		now.Plan = f.Plan.ShownPlan
+	}
+	return now, now
+}
+
 func (f ApplyFacts) noPlan() Refusals {
-	head, name := f.PullRequest.Head, f.Workspace.Name
-	commanded := f.Display.At(f.Command.At, name).Plan
+	head := f.PullRequest.Head
+	commanded, now := f.visible()
 	switch {
-	case f.Plan == nil || f.Plan.ShownPlan != commanded || commanded.Head != head:
+	case f.Plan == nil || f.Plan.ShownPlan != commanded.Plan || commanded.Plan.Head != head:
 		next := "Wait for the plan, or comment `rpp plan`. Then comment `rpp apply` again."
 		if len(f.Upstreams) > 0 {
 			next = "Wait for the plan that follows that apply."
 		}
 		return Refuse(NoPlan, fmt.Sprintf("No good plan of the head, `%s`, was on show when the command was written.", head.Short()), next)
-	case f.Display.Now(name).Plan.Digest != commanded.Digest:
+	case now.Plan.Digest != commanded.Plan.Digest:
 		return Refuse(NoPlan, "The plan changed after the command was written.", "Read the new plan, and comment `rpp apply` again.")
 	}
 	return nil
 }
 
 func (f ApplyFacts) commentAltered() Refusals {
-	name := f.Workspace.Name
-	if f.Plan == nil || !f.Display.At(f.Command.At, name).Altered && !f.Display.Now(name).Altered {
+	if commanded, now := f.visible(); f.Plan == nil || !commanded.Altered && !now.Altered {
 		return nil
 	}
 	return Refuse(PlanAltered, "Someone edited or deleted the plan comment, so what it showed cannot be trusted.",

@@ -96,7 +96,7 @@ func (f ApplyFacts) discounts(review Review, contributors []registry.Login) stri
 		return fmt.Sprintf("they are not in team `%s`", f.Owners.Name)
 	case slices.Contains(contributors, review.By):
 		return "they opened the pull request or pushed to it"
-	case !review.At.Before(f.Command.At):
+	case !f.beforeCommand(review.At):
 		return "it did not come before the command"
 	case f.Plan == nil:
 		return "there is no plan for it to approve"
@@ -174,5 +174,5 @@ func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refus
 
 // secondsRequest reports whether another owner had asked for this workspace by name.
 func (f ApplyFacts) secondsRequest(request Command) bool {
-	return request.By != f.Command.By && f.Owners.Has(request.By) && request.Mentions(f.Workspace.Name) && request.At.Before(f.Command.At)
+	return request.By != f.Command.By && f.Owners.Has(request.By) && request.Mentions(f.Workspace.Name) && f.beforeCommand(request.At)
 }

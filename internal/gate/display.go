@@ -28,7 +28,7 @@ type Revision struct {
 
 // RevisionOf identifies a comment as it stands.
 func RevisionOf(comment Comment) Revision {
-	return Revision{Comment: comment.ID, At: comment.Updated, Text: Hash([]byte(comment.Body))}
+	return Revision{Comment: comment.ID, At: comment.Updated, Text: change.Hash([]byte(comment.Body))}
 }
 
 // Equal reports whether two revisions are one.
@@ -124,5 +124,5 @@ func (d Display) Shows(text string, plans map[registry.WorkspaceName]ShownPlan) 
 		return false
 	}
 	last := d.Showings[len(d.Showings)-1]
-	return last.Revision.Equal(d.Live) && d.Live.Text == Hash([]byte(text)) && maps.Equal(last.Plans, plans)
+	return last.Revision.Equal(d.Live) && d.Live.Text == change.Hash([]byte(text)) && maps.Equal(last.Plans, plans)
 }

@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -64,13 +62,7 @@ func hashOf[T any](value T) change.Digest {
 	if err != nil {
 		panic(err) // A registry that was decoded from JSON encodes again.
 	}
-	return Hash(encoded)
-}
-
-// Hash is the SHA-256 by which records name a text or a file.
-func Hash(data []byte) change.Digest {
-	sum := sha256.Sum256(data)
-	return change.Digest(hex.EncodeToString(sum[:]))
+	return change.Hash(encoded)
 }
 
 // MayHideInputs reports whether a registry edit can have changed the plan's inputs and none of its terms.

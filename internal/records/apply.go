@@ -100,3 +100,13 @@ func (r *Repo) KeepsRescue(ctx context.Context, rescue Rescue) (bool, error) {
 	}
 	return err == nil, err
 }
+
+// Refusal is a command that was not carried out for a workspace. With no name, it is the whole command.
+func Refusal(name registry.WorkspaceName, refusals gate.Refusals) Attempt {
+	return Attempt{Workspace: name, Outcome: Refused, Refusals: refusals}
+}
+
+// Skip is a command that had nothing to do for a workspace.
+func Skip(name registry.WorkspaceName, note string) Attempt {
+	return Attempt{Workspace: name, Outcome: Skipped, Note: note}
+}

@@ -136,3 +136,12 @@ func (r *Registry) StateOwner(bucket, objectKey string) *Workspace {
 	}
 	return nil
 }
+
+// Named gives the workspaces of these names, in their order. Each must exist.
+func (r *Registry) Named(names []WorkspaceName) []*Workspace {
+	workspaces := make([]*Workspace, len(names))
+	for i, name := range names {
+		workspaces[i] = r.Workspaces[name]
+	}
+	return workspaces
+}

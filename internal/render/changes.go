@@ -9,12 +9,12 @@ import (
 )
 
 // Totals says what the workspaces' plans would do together, as in "2 to add, 1 to destroy".
-func Totals(standings []Standing) string { return tally(sum(standings), false) }
+func Totals(workspaces []WorkspaceStatus) string { return tally(sum(workspaces), false) }
 
-func sum(standings []Standing) change.Summary {
+func sum(workspaces []WorkspaceStatus) change.Summary {
 	var all change.Summary
-	for _, standing := range standings {
-		summary := standing.summary()
+	for _, workspace := range workspaces {
+		summary := workspace.summary()
 		all.Resources = append(all.Resources, summary.Resources...)
 		all.Outputs = append(all.Outputs, summary.Outputs...)
 		all.Invocations = append(all.Invocations, summary.Invocations...)
@@ -60,7 +60,7 @@ func words(counts change.Counts, invocations int, done bool) string {
 }
 
 // losses lists what the plans destroy, and then what they replace, in at most limit lines and one for the rest.
-func losses(standings []Standing, limit int) []string {
+func losses(workspaces []WorkspaceStatus, limit int) []string {
 	type loss struct {
 		group
 		verb      string
@@ -73,9 +73,9 @@ func losses(standings []Standing, limit int) []string {
 			action registry.Action
 			verb   string
 		}{{registry.Delete, "Destroy"}, {registry.Replace, "Replace"}} {
-			for _, standing := range standings {
-				for _, lost := range groupsOf(standing.summary(), kind.action, by) {
-					all = append(all, loss{lost, kind.verb, standing.Workspace.Name})
+			for _, workspace := range workspaces {
+				for _, lost := range groupsOf(workspace.summary(), kind.action, by) {
+					all = append(all, loss{lost, kind.verb, workspace.Workspace.Name})
 				}
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/plaintext"
+	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -20,53 +22,53 @@ const CommentLimit = 65_536
 const Marker = "<!-- rpp:plan -->\n"
 
 // Comment writes the plan comment in at most limit bytes. It reports whether anything was left out.
-func Comment(board Board, limit int, overflow string) (text string, cut bool) {
-	board.Workspaces = slices.Clone(board.Workspaces)
-	slices.SortStableFunc(board.Workspaces, func(a, b Standing) int {
-		return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(lossCount(b), lossCount(a)))
+func Comment(pr PullRequestStatus, limit int, overflow string) (text string, cut bool) {
+	pr.Workspaces = slices.Clone(pr.Workspaces)
+	slices.SortStableFunc(pr.Workspaces, func(a, b WorkspaceStatus) int {
+		return cmp.Or(cmp.Compare(slices.Index(byUrgency, a.Stage), slices.Index(byUrgency, b.Stage)), cmp.Compare(lossCount(b), lossCount(a)))
 	})
 	// Each list's length grows with the room, so that the top of the page never takes more than about half of it.
 	scale := limit / CommentLimit
 	rows := max(1, scale) * 64
-	top := Marker + "### " + headline(board) + "\n\n" + table(board.Workspaces, rows) + caution(board, max(1, scale)*15) +
-		nextSteps(board.Workspaces) + unregistered(board)
-	foot := fmt.Sprintf("<sub>rpp · commit %s · comment `rpp help` for the commands</sub>\n", code(board.Head.Short()))
+	top := Marker + "### " + headline(pr) + "\n\n" + table(pr.Workspaces, rows) + caution(pr, max(1, scale)*15) +
+		nextSteps(pr.Workspaces) + unregistered(pr)
+	foot := fmt.Sprintf("<sub>rpp · commit %s · comment `rpp help` for the commands</sub>\n", code(pr.Head.Short()))
 	more := fmt.Sprintf("Not every workspace fits here. [The run's summary](%s) has the rest.\n\n", overflow)
 
-	top, cut = Head(top, limit-len(foot)-len(more))
-	sections, dropped := fitSections(board, limit-len(top)-len(foot)-len(more))
-	if cut = cut || dropped || len(board.Workspaces) > rows; cut {
+	top, cut = plaintext.Head(top, limit-len(foot)-len(more))
+	sections, dropped := fitSections(pr, limit-len(top)-len(foot)-len(more))
+	if cut = cut || dropped || len(pr.Workspaces) > rows; cut {
 		sections += more
 	}
 	return top + sections + foot, cut
 }
 
-func lossCount(standings ...Standing) (lost int) {
-	for _, standing := range standings {
-		counts := standing.summary().Counts()
+func lossCount(workspaces ...WorkspaceStatus) (lost int) {
+	for _, workspace := range workspaces {
+		counts := workspace.summary().Counts()
 		lost += counts.Destroy + counts.Replace
 	}
 	return lost
 }
 
-func headline(board Board) string {
-	total := len(board.Workspaces)
-	of := func(standings []Standing) string {
-		if len(standings) == 1 {
-			return code(standings[0].Workspace.Name)
+func headline(pr PullRequestStatus) string {
+	total := len(pr.Workspaces)
+	of := func(workspaces []WorkspaceStatus) string {
+		if len(workspaces) == 1 {
+			return code(workspaces[0].Workspace.Name)
 		}
-		return fmt.Sprintf("%d of %d workspaces", len(standings), total)
+		return fmt.Sprintf("%d of %d workspaces", len(workspaces), total)
 	}
-	failedApplies, failedPlans := board.At(ApplyUnknown, ApplyFailed), board.At(ChecksFailed, PlanFailed, PlanRefused)
-	unapplied, applied := board.At(Unapplied, Applying), board.At(Applied)
-	unplanned := board.At(AwaitsOwner, AwaitsUpstream, Unplanned, Planning)
+	failedApplies, failedPlans := pr.At(progress.ApplyUnknown, progress.ApplyFailed), pr.At(progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused)
+	unapplied, applied := pr.At(progress.Unapplied, progress.Applying), pr.At(progress.Applied)
+	unplanned := pr.At(progress.AwaitsOwner, progress.AwaitsUpstream, progress.Unplanned, progress.Planning)
 	switch {
 	case len(failedApplies) > 0:
 		return "❌ The apply failed in " + of(failedApplies)
 	case len(failedPlans) > 0:
 		return "❌ No good plan for " + of(failedPlans)
-	case len(board.Unregistered) > 0:
-		return "❌ " + Count(len(board.Unregistered), "folder") + " not in the registry"
+	case len(pr.Unregistered) > 0:
+		return "❌ " + plaintext.Count(len(pr.Unregistered), "folder") + " not in the registry"
 	case lossCount(unapplied...) > 0:
 		return "⚠️ Plan: " + Totals(unapplied)
 	case len(unapplied) > 0:
@@ -81,8 +83,8 @@ func headline(board Board) string {
 	return "✅ No changes"
 }
 
-func table(standings []Standing, rows int) string {
-	if len(standings) == 0 {
+func table(workspaces []WorkspaceStatus, rows int) string {
+	if len(workspaces) == 0 {
 		return ""
 	}
 	cell := func(count int, style string) string {
@@ -93,49 +95,49 @@ func table(standings []Standing, rows int) string {
 	}
 	var table strings.Builder
 	table.WriteString("| Workspace | Team | Destroy | Replace | Add | Change | Status |\n|---|---|--:|--:|--:|--:|---|\n")
-	for _, s := range standings[:min(len(standings), rows)] {
+	for _, s := range workspaces[:min(len(workspaces), rows)] {
 		counts := s.summary().Counts()
 		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s | %s | %s |\n", code(s.Workspace.Name), code(s.Workspace.Team),
 			cell(counts.Destroy, "**"), cell(counts.Replace, "**"), cell(counts.Add, ""), cell(counts.Change, ""), status(s))
 	}
-	if more := len(standings) - rows; more > 0 {
+	if more := len(workspaces) - rows; more > 0 {
 		fmt.Fprintf(&table, "| … and %d more | | | | | | |\n", more)
 	}
 	return table.String() + "\n"
 }
 
 // status also counts the actions and the changes to the state alone, which are too rare for columns of their own.
-func status(s Standing) string {
+func status(s WorkspaceStatus) string {
 	counts := s.summary().Counts()
 	rare := change.Counts{Import: counts.Import, Move: counts.Move, Forget: counts.Forget}
-	if only := words(rare, len(s.summary().Invocations), s.Stage == Applied); only != "" {
+	if only := words(rare, len(s.summary().Invocations), s.Stage == progress.Applied); only != "" {
 		return stageLabels[s.Stage] + ": " + only
 	}
 	return stageLabels[s.Stage]
 }
 
-func caution(board Board, limit int) string {
-	pending := board.At(Unapplied, Applying)
+func caution(pr PullRequestStatus, limit int) string {
+	pending := pr.At(progress.Unapplied, progress.Applying)
 	lost := losses(pending, limit)
 	if len(lost) == 0 {
 		return ""
 	}
-	return "> [!CAUTION]\n> Applying this deletes " + Count(lossCount(pending...), "resource") + ":\n" + bullets("> ", lost, len(lost)) + "\n"
+	return "> [!CAUTION]\n> Applying this deletes " + plaintext.Count(lossCount(pending...), "resource") + ":\n" + bullets("> ", lost, len(lost)) + "\n"
 }
 
 // nextSteps says what to do, once for all the workspaces that need the same.
-func nextSteps(standings []Standing) string {
+func nextSteps(workspaces []WorkspaceStatus) string {
 	var steps []string
 	needs := map[string][]registry.WorkspaceName{}
-	for _, standing := range standings {
-		step := strings.Join(standing.Next, " ")
+	for _, workspace := range workspaces {
+		step := strings.Join(workspace.Next, " ")
 		if step == "" {
 			continue
 		}
 		if needs[step] == nil {
 			steps = append(steps, step)
 		}
-		needs[step] = append(needs[step], standing.Workspace.Name)
+		needs[step] = append(needs[step], workspace.Workspace.Name)
 	}
 	switch {
 	case len(steps) == 0:
@@ -151,19 +153,19 @@ func nextSteps(standings []Standing) string {
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func unregistered(board Board) string {
+func unregistered(pr PullRequestStatus) string {
 	const shown = 10
-	if len(board.Unregistered) == 0 {
+	if len(pr.Unregistered) == 0 {
 		return ""
 	}
 	entries := "workspaces:\n"
-	for _, dir := range board.Unregistered[:min(len(board.Unregistered), shown)] {
-		name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(path.Join(board.Repo.Name(), dir)), "-"), "-")
-		entries += fmt.Sprintf("  %s:\n    repo: %s\n    dir: %s\n    team: YOUR-TEAM\n", clip(name, 60), board.Repo, yamlText(clip(dir, maxCode)))
+	for _, dir := range pr.Unregistered[:min(len(pr.Unregistered), shown)] {
+		name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(path.Join(pr.Repo.Name(), dir)), "-"), "-")
+		entries += fmt.Sprintf("  %s:\n    repo: %s\n    dir: %s\n    team: YOUR-TEAM\n", clip(name, 60), pr.Repo, yamlText(clip(dir, maxCode)))
 	}
 	return fmt.Sprintf("#### Not in the registry: %s\n\nrpp plans only registered roots. Add this to the registry, with `state` and `roles` "+
 		"unless its defaults give them, and comment `rpp plan`. To have rpp leave a root alone, list it under `repos: %s: ignore`.\n\n%s",
-		names(board.Unregistered), board.Repo, block("yaml", entries))
+		names(pr.Unregistered), pr.Repo, block("yaml", entries))
 }
 
 var plainYAML = regexp.MustCompile(`^[A-Za-z_.][\w./-]*$`)

@@ -11,6 +11,8 @@ import (
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/plaintext"
+	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -43,10 +45,10 @@ func workspace(name string) *registry.Workspace {
 	}
 }
 
-func planned(name, text string, resources ...change.Resource) Standing {
-	excerpt, cut := Head(text, CommentLimit)
-	return Standing{
-		Workspace: workspace(name), Stage: Unapplied, Reasons: []string{"modules/bucket/main.tf changed in a module that it calls"},
+func planned(name, text string, resources ...change.Resource) WorkspaceStatus {
+	excerpt, cut := plaintext.Head(text, CommentLimit)
+	return WorkspaceStatus{
+		Workspace: workspace(name), Stage: progress.Unapplied, Reasons: []string{"modules/bucket/main.tf changed in a module that it calls"},
 		Result: &records.Result{Outcome: records.Planned, Run: run, Excerpt: excerpt, Cut: cut, Summary: change.Summary{Resources: resources}},
 		Next:   []string{"Get an approval from `storage-lead` or `storage-ops` (team `storage`).", "Then comment `rpp apply`."},
 	}
@@ -82,20 +84,20 @@ func TestComment(t *testing.T) {
 		change.Resource{Address: "aws_ssm_parameter.hosts", Action: registry.Update})
 	prod.Result.Findings = diag.List{diag.Warningf(diag.Place{File: "storage/prod/main.tf", Line: 12}, "a local-exec provisioner runs at apply, and the plan does not show it")}
 	quiet := planned("storage-test", "No changes.")
-	quiet.Stage, quiet.Next = NoChanges, nil
-	broken := Standing{
-		Workspace: workspace("network-prod"), Stage: ChecksFailed, Next: []string{"Fix the errors below and push."},
+	quiet.Stage, quiet.Next = progress.NoChanges, nil
+	broken := WorkspaceStatus{
+		Workspace: workspace("network-prod"), Stage: progress.ChecksFailed, Next: []string{"Fix the errors below and push."},
 		Result: &records.Result{Run: run, Findings: diag.List{
 			diag.Errorf(diag.Place{File: "network/prod/backend.tf", Line: 4}, `key "storage-prod.tfstate" is the state of storage-prod`).
 				WithFix(`Use "network-prod.tfstate", or leave key out.`),
 		}},
 	}
-	for name, board := range map[string]Board{
-		"plan.md":   {Workspaces: []Standing{quiet, prod}},
-		"failed.md": {Workspaces: []Standing{quiet, prod, broken}, Unregistered: []string{"envs/new"}},
+	for name, pr := range map[string]PullRequestStatus{
+		"plan.md":   {Workspaces: []WorkspaceStatus{quiet, prod}},
+		"failed.md": {Workspaces: []WorkspaceStatus{quiet, prod, broken}, Unregistered: []string{"envs/new"}},
 	} {
-		board.Repo, board.Head, board.Links = "acme/infra", "0123456789abcdef", links
-		text, cut := Comment(board, CommentLimit, links.Run(run))
+		pr.Repo, pr.Head, pr.Links = "acme/infra", "0123456789abcdef", links
+		text, cut := Comment(pr, CommentLimit, links.Run(run))
 		if cut {
 			t.Errorf("%s was cut", name)
 		}
@@ -125,7 +127,7 @@ func TestReply(t *testing.T) {
 	golden(t, "reply.md", text)
 }
 
-func large(name string, size int) Standing {
+func large(name string, size int) WorkspaceStatus {
 	var resources []change.Resource
 	var text strings.Builder
 	for i := range size {
@@ -137,11 +139,11 @@ func large(name string, size int) Standing {
 
 func TestALargeBoardFitsAndKeepsItsDeletions(t *testing.T) {
 	for _, size := range []struct{ workspaces, resources int }{{1, 10_000}, {5, 400}, {1000, 3}} {
-		board := Board{Links: links}
+		pr := PullRequestStatus{Links: links}
 		for i := range size.workspaces {
-			board.Workspaces = append(board.Workspaces, large(fmt.Sprintf("storage-%d", i), size.resources))
+			pr.Workspaces = append(pr.Workspaces, large(fmt.Sprintf("storage-%d", i), size.resources))
 		}
-		text, _ := Comment(board, CommentLimit, links.Run(run))
+		text, _ := Comment(pr, CommentLimit, links.Run(run))
 		if len(text) > CommentLimit {
 			t.Errorf("%v: %d bytes", size, len(text))
 		}
@@ -173,8 +175,8 @@ func TestALargePlanIsCountedAndNotCut(t *testing.T) {
 			resources = append(resources, change.Resource{Address: fmt.Sprintf(c.address, i), Type: "aws_sqs_queue", Action: c.action})
 		}
 		resources = append(resources, change.Resource{Address: "aws_db_instance.last[0]", Type: "aws_db_instance", Action: registry.Delete})
-		standing := planned("storage-prod", strings.Repeat("a line\n", CommentLimit), resources...)
-		text, _ := Comment(Board{Links: links, Workspaces: []Standing{standing}}, CommentLimit, links.Run(run))
+		workspace := planned("storage-prod", strings.Repeat("a line\n", CommentLimit), resources...)
+		text, _ := Comment(PullRequestStatus{Links: links, Workspaces: []WorkspaceStatus{workspace}}, CommentLimit, links.Run(run))
 		for _, want := range append(c.want, "**Destroy** `aws_db_instance.last[0]` in", "- destroy aws_db_instance.last[0]\n") {
 			if !strings.Contains(text, want) {
 				t.Errorf("%s: the comment lacks %q:\n%.2000s", name, want, text)

@@ -3,6 +3,8 @@ package render
 import (
 	"regexp"
 	"strings"
+
+	"github.com/rpp-project/rpp/internal/plaintext"
 )
 
 var (
@@ -24,7 +26,7 @@ const signWidth = len("+ ")
 //	  EOT
 func asDiff(plan string) string {
 	// Other escapes are spelt out: they are part of a value, and a terminal's title could hide a whole command.
-	plan = spellOutUnseen(WithoutColours(plan))
+	plan = spellOutUnseen(plaintext.WithoutColours(plan))
 	var diff strings.Builder
 	// stringAt is the column of the open string's name and of its closing EOT, or 0.
 	stringAt := 0

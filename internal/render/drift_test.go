@@ -8,6 +8,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/plaintext"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -38,7 +39,7 @@ func TestADriftIssueFits(t *testing.T) {
 	}
 	result.Summary.Resources[9_999].Action = registry.Delete
 	for _, size := range []int{CommentLimit - 100, 10 * CommentLimit} {
-		result.Excerpt, result.Cut = Head(strings.Repeat("  ~ name\n", size/9), CommentLimit)
+		result.Excerpt, result.Cut = plaintext.Head(strings.Repeat("  ~ name\n", size/9), CommentLimit)
 		body := Drift{Workspace: &registry.Workspace{Name: "app"}, Result: result, Links: links}.Issue(owners, CommentLimit)
 		if len(body) > CommentLimit || strings.Count(body, "@") != maxMentions || !strings.Contains(body, "- destroy aws_sqs_queue.q9999") {
 			t.Errorf("an issue of %d bytes:\n%.2000s", len(body), body)

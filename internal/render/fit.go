@@ -3,6 +3,8 @@ package render
 import (
 	"fmt"
 	"strings"
+
+	"github.com/rpp-project/rpp/internal/plaintext"
 )
 
 // clip cuts text to a number of bytes, on a character's boundary.
@@ -13,38 +15,9 @@ func clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
-// Head gives the whole lines at the start of a text that fit in a number of bytes, and whether any were left out.
-func Head(text string, limit int) (string, bool) {
-	if len(text) <= limit {
-		return text, false
-	}
-	return text[:strings.LastIndexByte(text[:max(limit, 0)], '\n')+1], true
-}
-
 func wholeLines(text string, limit int) string {
-	head, _ := Head(text, limit)
+	head, _ := plaintext.Head(text, limit)
 	return head
-}
-
-// Ends gives the start and the end of a text, in at most limit bytes. An error says first what failed, and last why.
-func Ends(text string, limit int) string {
-	const gap = "\n[…]\n"
-	if len(text) <= limit {
-		return text
-	}
-	room := limit - len(gap)
-	if room <= 0 {
-		return ""
-	}
-	start, end := text[:room/3], text[len(text)-(room-room/3):]
-	// A cut falls between lines, unless a long line would take most of the part with it.
-	if at := strings.LastIndexByte(start, '\n'); at > len(start)/2 {
-		start = start[:at]
-	}
-	if at := strings.IndexByte(end, '\n'); at < len(end)/2 {
-		end = end[at+1:]
-	}
-	return strings.ToValidUTF8(start, "") + gap + strings.ToValidUTF8(end, "")
 }
 
 // A lone carriage return is how a progress bar starts its next line.
@@ -56,7 +29,7 @@ func failure(text string, size int, link string) string {
 	if whole := block("text", text); len(whole) <= size {
 		return whole
 	}
-	return fitted("text", text, size, link, Ends)
+	return fitted("text", text, size, link, plaintext.Ends)
 }
 
 // fitted shortens a text to a code block of that size, and says where the rest is.

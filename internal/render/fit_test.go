@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -28,12 +29,12 @@ func TestEscapesGoAndTheUnseenIsSpeltOut(t *testing.T) {
 func TestALongErrorKeepsBothEnds(t *testing.T) {
 	for _, filler := range []string{"a line\n", "あ", "\x1b[32m50%\x1b[0m\r", "\u200b"} {
 		long := "what-failed " + strings.Repeat(filler, 40_000) + " \x1b[31mthe-cause\x1b[0m"
-		standing := Standing{Workspace: workspace("storage-prod"), Stage: PlanFailed, Result: &records.Result{Failure: long}}
-		comment, _ := Comment(Board{Workspaces: []Standing{standing}}, CommentLimit, "")
+		workspace := WorkspaceStatus{Workspace: workspace("storage-prod"), Stage: progress.PlanFailed, Result: &records.Result{Failure: long}}
+		comment, _ := Comment(PullRequestStatus{Workspaces: []WorkspaceStatus{workspace}}, CommentLimit, "")
 		reply, _ := Reply{Registry: &registry.Registry{}, Attempts: []records.Attempt{{Workspace: "a", Outcome: records.ApplyFailed, Failure: long}}}.Text(CommentLimit)
-		issue := Drift{Workspace: standing.Workspace, Result: &records.DriftResult{Failure: long}}.Issue(nil, CommentLimit)
+		issue := Drift{Workspace: workspace.Workspace, Result: &records.DriftResult{Failure: long}}.Issue(nil, CommentLimit)
 		for place, text := range map[string]string{
-			"comment": comment, "reply": reply, "issue": issue, "summary": PlanSummary(standing.Result, "", CommentLimit, ""), "finding": prose(long),
+			"comment": comment, "reply": reply, "issue": issue, "summary": PlanSummary(workspace.Result, "", CommentLimit, ""), "finding": prose(long),
 		} {
 			if !strings.Contains(text, "what-failed") || !strings.Contains(text, "the-cause") || strings.Contains(text, "[31m") ||
 				len(text) > CommentLimit || !utf8.ValidString(text) {
@@ -44,9 +45,9 @@ func TestALongErrorKeepsBothEnds(t *testing.T) {
 }
 
 func TestAPlanTooLongToShowStillListsItsActions(t *testing.T) {
-	standing := planned("storage-prod", strings.Repeat("a line\n", CommentLimit), change.Resource{Address: "aws_vpc.main", Action: registry.Create})
-	standing.Result.Summary.Invocations = []string{"action.aws_lambda_invoke.warm"}
-	text, _ := Comment(Board{Workspaces: []Standing{standing}}, CommentLimit, "")
+	workspace := planned("storage-prod", strings.Repeat("a line\n", CommentLimit), change.Resource{Address: "aws_vpc.main", Action: registry.Create})
+	workspace.Result.Summary.Invocations = []string{"action.aws_lambda_invoke.warm"}
+	text, _ := Comment(PullRequestStatus{Workspaces: []WorkspaceStatus{workspace}}, CommentLimit, "")
 	if !strings.Contains(text, "! invoke  action.aws_lambda_invoke.warm\n") || !strings.Contains(text, "Planned: 1 to invoke") {
 		t.Error(text)
 	}

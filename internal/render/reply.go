@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/plaintext"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -92,11 +93,11 @@ func (r Reply) headline() string {
 	case r.Unknown:
 		return "❓ rpp could not report the result"
 	case r.Planned > 0:
-		return fmt.Sprintf("⚠️ %s planned, %d not", Count(r.Planned, "workspace"), len(r.Attempts))
+		return fmt.Sprintf("⚠️ %s planned, %d not", plaintext.Count(r.Planned, "workspace"), len(r.Attempts))
 	case counts[records.Started]+counts[records.ApplyFailed] > 0:
 		return "❌ The apply failed"
 	case refused > 0 && counts[records.Applied] > 0:
-		return fmt.Sprintf("⚠️ %s applied, %d refused", Count(counts[records.Applied], "workspace"), refused)
+		return fmt.Sprintf("⚠️ %s applied, %d refused", plaintext.Count(counts[records.Applied], "workspace"), refused)
 	case refused > 0:
 		return "🚫 " + command + " was refused"
 	case counts[records.Applied] > 0:
@@ -128,7 +129,7 @@ func (r Reply) entry(attempt records.Attempt) string {
 		if attempt.Failure != "" {
 			text += failure(attempt.Failure, maxFailure, r.Links.Run(attempt.Run))
 		}
-		return text + trouble(&attempt, r.Registry.Workspaces[attempt.Workspace], r.Links)
+		return text + failedApply(&attempt, r.Registry.Workspaces[attempt.Workspace], r.Links)
 	}
 	return prose(attempt.Note) + "\n\n"
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/plaintext"
+	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
 )
 
@@ -21,13 +23,13 @@ const (
 
 // fitSections shares the room among the workspaces: a short section gets all it needs, and the long ones equal parts
 // of the rest. It reports whether any workspace had to be left out.
-func fitSections(board Board, room int) (string, bool) {
-	standings := slices.DeleteFunc(slices.Clone(board.Workspaces), func(s Standing) bool { return !hasSection(s) })
-	alone := len(standings) == 1
+func fitSections(pr PullRequestStatus, room int) (string, bool) {
+	workspaces := slices.DeleteFunc(slices.Clone(pr.Workspaces), func(s WorkspaceStatus) bool { return !hasSection(s) })
+	alone := len(workspaces) == 1
 	var sections []string
 	least := 0
-	for _, standing := range standings {
-		whole := section(standing, board.Links, room, alone)
+	for _, workspace := range workspaces {
+		whole := section(workspace, pr.Links, room, alone)
 		if least += min(len(whole), minSection); least > room {
 			break
 		}
@@ -40,31 +42,31 @@ func fitSections(board Board, room int) (string, bool) {
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(len(sections[a]), len(sections[b])) })
 	for done, i := range order {
 		if share := room / (len(order) - done); len(sections[i]) > share {
-			sections[i] = section(standings[i], board.Links, share, alone)
+			sections[i] = section(workspaces[i], pr.Links, share, alone)
 		}
 		room -= len(sections[i])
 	}
-	return strings.Join(sections, ""), len(sections) < len(standings)
+	return strings.Join(sections, ""), len(sections) < len(workspaces)
 }
 
-func hasSection(s Standing) bool {
-	return s.Trouble != nil || len(s.Refusals) > 0 ||
+func hasSection(s WorkspaceStatus) bool {
+	return s.FailedApply != nil || len(s.Refusals) > 0 ||
 		s.Result != nil && (len(s.findings()) > 0 || s.Result.Failure != "" || !s.Result.Summary.Empty())
 }
 
 // findings leaves out what an apply has made untrue.
-func (s Standing) findings() diag.List {
+func (s WorkspaceStatus) findings() diag.List {
 	return slices.DeleteFunc(slices.Clone(s.Result.Findings), func(d diag.Diagnostic) bool {
-		return d.Rule == diag.RuleNoState && (s.Stage == Applied || s.Trouble != nil)
+		return d.Rule == diag.RuleNoState && (s.Stage == progress.Applied || s.FailedApply != nil)
 	})
 }
 
 // section shows one workspace in at most size bytes: what went wrong, the findings, then the plan.
-func section(s Standing, links Links, size int, alone bool) string {
+func section(s WorkspaceStatus, links Links, size int, alone bool) string {
 	page := page{room: size}
 	page.add(fmt.Sprintf("#### %s in %s\n\n", code(s.Workspace.Name), code(s.Workspace.Dir)))
-	if s.Trouble != nil {
-		page.add(trouble(s.Trouble, s.Workspace, links))
+	if s.FailedApply != nil {
+		page.add(failedApply(s.FailedApply, s.Workspace, links))
 	}
 	page.add(refusalList(s.Refusals))
 	if s.Result == nil {
@@ -81,11 +83,11 @@ func section(s Standing, links Links, size int, alone bool) string {
 			why = fmt.Sprintf("<sub>Why: %s · [run](%s)</sub>\n\n", prose(s.Reasons[0]), link)
 		}
 		title := "Plan: " + tally(s.Result.Summary, false)
-		if s.Stage == Applied {
+		if s.Stage == progress.Applied {
 			title = "The plan that was applied"
 		}
 		plan := planText(s.Result, s.Result.Excerpt, s.Result.Cut, page.room-foldOverhead-len(why), link)
-		open := alone && s.Stage == Unapplied && strings.Count(plan, "\n") <= shortPlan
+		open := alone && s.Stage == progress.Unapplied && strings.Count(plan, "\n") <= shortPlan
 		page.add(folded(title, plan+why, open))
 	}
 	return page.String()
@@ -134,7 +136,7 @@ func finding(d diag.Diagnostic) string {
 	}
 	text += "\n\n"
 	if d.Snippet != "" {
-		text += block("yaml", Ends(d.Snippet, maxProse))
+		text += block("yaml", plaintext.Ends(d.Snippet, maxProse))
 	}
 	return text
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/rpp-project/rpp/internal/plaintext"
 )
 
 // ticks is a run of backticks that nothing in the text can close.
@@ -67,7 +69,7 @@ var (
 // nothing is a link, a mention or a tag.
 func prose(text string) string {
 	var words []string
-	for _, match := range proseWord.FindAllStringSubmatch(Ends(visible(text), maxProse), -1) {
+	for _, match := range proseWord.FindAllStringSubmatch(plaintext.Ends(visible(text), maxProse), -1) {
 		word := strings.TrimSpace(match[0])
 		switch {
 		case match[2] != "":
@@ -79,14 +81,6 @@ func prose(text string) string {
 		words = append(words, word)
 	}
 	return strings.Join(words, " ")
-}
-
-// Count writes a number with its noun, as in "1 workspace" and "2 workspaces".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // bullets lists at most limit items, and counts the rest.

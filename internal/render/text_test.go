@@ -71,17 +71,17 @@ func TestUsersTextStaysText(t *testing.T) {
 	for range 1500 {
 		text := func() string { return hostile(random) }
 		refusals := gate.Refusals{{Code: gate.WrongBase, Reason: "The base is `" + text() + "`.", Details: []string{text()}, Next: text()}}
-		standing := planned("storage-prod", text(), change.Resource{Address: text(), Action: registry.Delete})
-		standing.Reasons, standing.Next, standing.Refusals = []string{text()}, []string{text()}, refusals
-		standing.Result.Failure, standing.Result.Cut = text(), random.IntN(2) == 0
-		standing.Result.Findings = diag.List{{Message: text(), Fix: text(), Snippet: text(), Rule: text(), Place: diag.Place{File: text()}}}
-		comment, _ := Comment(Board{Repo: "acme/infra", Workspaces: []Standing{standing}, Unregistered: []string{text()}, Links: links}, CommentLimit, "")
+		workspace := planned("storage-prod", text(), change.Resource{Address: text(), Action: registry.Delete})
+		workspace.Reasons, workspace.Next, workspace.Refusals = []string{text()}, []string{text()}, refusals
+		workspace.Result.Failure, workspace.Result.Cut = text(), random.IntN(2) == 0
+		workspace.Result.Findings = diag.List{{Message: text(), Fix: text(), Snippet: text(), Rule: text(), Place: diag.Place{File: text()}}}
+		comment, _ := Comment(PullRequestStatus{Repo: "acme/infra", Workspaces: []WorkspaceStatus{workspace}, Unregistered: []string{text()}, Links: links}, CommentLimit, "")
 		reply, _ := Reply{Registry: &registry.Registry{}, Links: links, Attempts: []records.Attempt{
 			{Outcome: records.Refused, Refusals: refusals},
 			{Outcome: records.Skipped, Note: text()},
 			{Workspace: "a", Outcome: records.Started, Failure: text(), Summary: change.Summary{Resources: []change.Resource{{Address: text(), Action: registry.Create}}}},
 		}}.Text(CommentLimit)
-		summary := PlanSummary(standing.Result, text(), CommentLimit, "") + "End."
+		summary := PlanSummary(workspace.Result, text(), CommentLimit, "") + "End."
 		for _, markdown := range []string{comment, reply, summary} {
 			if found := escapes(t, markdown); found != "" {
 				t.Fatalf("users' text made %s in:\n%s", found, markdown)

@@ -3,6 +3,7 @@ package role
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -82,6 +83,9 @@ func (s *Session) Config() aws.Config { return newConfig(s.region, s.credentials
 // FirstStateConfig is for a client that can create the workspace's state and do nothing else. It is no Session, so no
 // endpoint can hand it to Terraform. Only a session from Assume has one.
 func (s *Session) FirstStateConfig(ctx context.Context) (aws.Config, error) {
+	if s.creator == nil {
+		return aws.Config{}, errors.New("these credentials may not create a state")
+	}
 	first, err := s.creator(ctx)
 	if err != nil {
 		return aws.Config{}, err

@@ -1,0 +1,13 @@
+package check
+
+import (
+	"context"
+
+	"github.com/rpp-project/rpp/internal/affected"
+	"github.com/rpp-project/rpp/internal/diag"
+)
+
+// unknownInputs warns of files that the code reads and that change detection cannot find.
+var unknownInputs = Check{Name: "inputs", When: OnCode, Protects: true, Run: func(_ context.Context, s *Subject) (diag.List, error) {
+	return affected.Unknowable(s.Code, s.Workspace), nil
+}}

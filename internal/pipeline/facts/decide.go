@@ -1,0 +1,165 @@
+package facts
+
+import (
+	"context"
+
+	"github.com/rpp-project/rpp/internal/check"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// DecidePlan gathers the facts for a plan and asks the gate. The command is nil for a plan that would run by itself.
+func (p *PullRequest) DecidePlan(ctx context.Context, workspace *registry.Workspace, command *gate.Command) gate.PlanDecision {
+	facts, err := p.planFacts(ctx, workspace, command)
+	if err != nil {
+		return gate.PlanDecision{Refusals: p.job.AsRefusals(err)}
+	}
+	return gate.Plan(facts)
+}
+
+func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspace, command *gate.Command) (facts gate.PlanFacts, err error) {
+	facts = gate.PlanFacts{Workspace: workspace, PullRequest: p.PullRequest, Command: command}
+	if facts.Owners, err = p.Team(ctx, workspace.Team); err != nil || gate.Unusable(p.PullRequest) != nil {
+		return facts, err
+	}
+	if workspace.PlanBy == registry.PlanByWriters {
+		if command != nil && !facts.Owners.Has(command.By) {
+			facts.CommenterWrites, err = p.writers.Get(command.By, func() (bool, error) { return p.job.GitHub.CanWrite(ctx, command.By) })
+		}
+		return facts, err
+	}
+	if facts.Pushes, err = p.allPushes(ctx); err != nil || len(gate.Plan(facts).Outsiders) == 0 {
+		return facts, err
+	}
+	// Only an outsider's code needs the rest.
+	if facts.Requests, err = p.planRequests(ctx); err != nil {
+		return facts, err
+	}
+	var heads []gate.Commit
+	for _, request := range facts.Requests {
+		if facts.Owners.Has(request.By) {
+			heads = append(heads, gate.HeadsAt(gate.Lineage(p.Head, facts.Pushes), request.At)...)
+		}
+	}
+	// Before init, nobody knows whether a module that it will download runs a program.
+	mayRunPrograms := workspace.Allow.Programs.Any || len(workspace.Allow.Programs.Commands) > 0
+	facts.Inputs, err = p.inputsAt(ctx, workspace, mayRunPrograms, heads)
+	return facts, err
+}
+
+// Clearance is the gate's leave to apply one plan.
+type Clearance struct {
+	Plan      *records.Result
+	Approvers []registry.Login
+}
+
+// DecideApply gathers the facts for an apply and asks the gate. When it says no, the error is a gate.Refusals.
+func (p *PullRequest) DecideApply(ctx context.Context, workspace *registry.Workspace, command gate.Command, lock *gate.Lock) (Clearance, error) {
+	display, err := p.CommentHistory(ctx)
+	if err != nil {
+		return Clearance{}, err
+	}
+	facts, plan, err := p.applyFacts(ctx, workspace, display, display.At(command.At, workspace.Name).Plan.ID)
+	if err != nil {
+		return Clearance{}, err
+	}
+	facts.Command, facts.Lock = command, lock
+	decision := gate.Apply(facts)
+	if len(decision.Refusals) > 0 {
+		return Clearance{}, decision.Refusals
+	}
+	return Clearance{Plan: plan, Approvers: decision.Approvers}, nil
+}
+
+// Outstanding asks the gate what stands between a plan and its apply, once the plan is on show. Reading the lock can
+// cost a call to GitHub.
+func (p *PullRequest) Outstanding(ctx context.Context, workspace *registry.Workspace, plan gate.PlanID, withLock bool) (gate.Refusals, error) {
+	display, err := p.CommentHistory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	facts, _, err := p.applyFacts(ctx, workspace, display, plan)
+	if err == nil && withLock {
+		_, facts.Lock, err = p.Lock(ctx, workspace.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return gate.Outstanding(facts), nil
+}
+
+// applyFacts gathers all but the command and the lock.
+func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Workspace, display gate.Display, shown gate.PlanID) (
+	facts gate.ApplyFacts, plan *records.Result, err error,
+) {
+	name := workspace.Name
+	facts = gate.ApplyFacts{Workspace: workspace, PullRequest: p.PullRequest, Display: display}
+	if facts.Owners, err = p.Team(ctx, workspace.Team); err != nil || gate.Unusable(p.PullRequest) != nil {
+		return facts, nil, err
+	}
+	if facts.Pushes, err = p.allPushes(ctx); err != nil {
+		return facts, nil, err
+	}
+	if facts.Reviews, err = p.reviews.Get(func() ([]gate.Review, error) { return p.job.GitHub.Reviews(ctx, p.Number) }); err != nil {
+		return facts, nil, err
+	}
+	if facts.BaseChanges, err = p.job.Analysis.ChangedOn(ctx, p.BaseTip, p.HeadCommit, workspace); err != nil {
+		return facts, nil, err
+	}
+	latest, err := p.Ledger.Latest(ctx, name)
+	if err != nil {
+		return facts, nil, err
+	}
+	status, err := p.Status(ctx, workspace)
+	if err != nil {
+		return facts, nil, err
+	}
+	facts.Upstreams = status.WaitsFor
+	// The findings on a plan that came too early are not on show.
+	facts.ChecksFailed = latest != nil && latest.Findings.HasErrors() && (len(facts.Upstreams) == 0 || !latest.HasPlan())
+	plan, err = p.Ledger.Result(ctx, name, shown)
+	if err != nil || plan == nil || plan.Outcome != records.Planned {
+		return facts, nil, err
+	}
+	return facts, plan, p.addPlanFacts(ctx, &facts, plan)
+}
+
+func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, plan *records.Result) (err error) {
+	facts.EndedWaiver = p.endedWaiver(plan)
+	facts.Plan = &gate.StoredPlan{ShownPlan: plan.Shown(), Summary: plan.Summary, Terms: plan.Seal.Terms, Spent: p.histories.Stale(facts.Workspace, planOf(plan))}
+	for _, name := range gate.Escalations(facts.Workspace, plan.Summary) {
+		team, err := p.Team(ctx, name)
+		if err != nil {
+			return err
+		}
+		facts.Escalated = append(facts.Escalated, team)
+	}
+	var approved []gate.Commit
+	for _, review := range gate.Standing(facts.Reviews, gate.Approved) {
+		if facts.Display.At(review.At, plan.Workspace).Plan.Digest == plan.Seal.Digest {
+			approved = append(approved, review.Commit)
+		}
+	}
+	if len(approved) == 0 {
+		return nil
+	}
+	if facts.Inputs, err = p.inputsAt(ctx, facts.Workspace, plan.Seal.WholeTree, approved); err != nil {
+		return err
+	}
+	if facts.Borrowed, err = p.borrowed(ctx, facts.Workspace); err != nil || !facts.Borrowed {
+		return err
+	}
+	facts.Requests, err = p.planRequests(ctx)
+	return err
+}
+
+// endedWaiver gives the last day of a waiver that let a plan through and is now over, or nothing.
+func (p *PullRequest) endedWaiver(plan *records.Result) string {
+	for _, finding := range plan.Findings {
+		if finding.WaivedUntil != "" && check.Ended(finding.WaivedUntil, p.ReadAt) {
+			return finding.WaivedUntil
+		}
+	}
+	return ""
+}

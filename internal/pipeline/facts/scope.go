@@ -1,0 +1,148 @@
+package facts
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/affected"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Scope is what a pull request affects.
+type Scope struct {
+	// Reasons has an entry for each affected workspace.
+	Reasons map[registry.WorkspaceName][]string
+	// Removed holds those that it leaves with no code.
+	Removed      map[registry.WorkspaceName]bool
+	Unregistered []string
+}
+
+// Affects reports whether a workspace is among them.
+func (s Scope) Affects(name registry.WorkspaceName) bool { return len(s.Reasons[name]) > 0 }
+
+// Names lists the affected workspaces, sorted.
+func (s Scope) Names() []registry.WorkspaceName { return slices.Sorted(maps.Keys(s.Reasons)) }
+
+// Scope looks at every workspace of the repository, and for roots that are not registered.
+func (p *PullRequest) Scope(ctx context.Context) (Scope, error) {
+	diff, err := p.job.Analysis.Between(ctx, p.BaseTip, p.HeadCommit)
+	if err != nil {
+		return Scope{}, err
+	}
+	workspaces := p.job.Registry().In(p.job.Repo)
+	return p.widen(ctx, diff, workspaces)
+}
+
+// ScopeAmong looks at only some workspaces.
+func (p *PullRequest) ScopeAmong(ctx context.Context, workspaces ...*registry.Workspace) (Scope, error) {
+	diff, err := p.job.Analysis.Among(ctx, p.BaseTip, p.HeadCommit, workspaces)
+	if err != nil {
+		return Scope{}, err
+	}
+	return p.widen(ctx, diff, workspaces)
+}
+
+// widen adds the workspaces that the pull request affects without changing their files.
+func (p *PullRequest) widen(ctx context.Context, diff affected.Result, candidates []*registry.Workspace) (Scope, error) {
+	found := Scope{Reasons: map[registry.WorkspaceName][]string{}, Removed: map[registry.WorkspaceName]bool{}, Unregistered: diff.Unregistered}
+	for _, workspace := range diff.Workspaces {
+		found.Reasons[workspace.Name], found.Removed[workspace.Name] = workspace.Reasons, workspace.Removed
+	}
+	for _, workspace := range candidates {
+		_, _ = p.inDiff.Get(workspace.Name, func() (bool, error) { return found.Affects(workspace.Name), nil })
+		if found.Affects(workspace.Name) {
+			continue
+		}
+		asked, err := p.planRequests(ctx)
+		if err != nil {
+			return Scope{}, err
+		}
+		reason, err := p.otherReason(ctx, workspace, asked)
+		if err != nil {
+			return Scope{}, err
+		}
+		if reason != "" {
+			found.Reasons[workspace.Name] = []string{reason}
+		}
+	}
+	for _, workspace := range candidates {
+		_, _ = p.inScope.Get(workspace.Name, func() (bool, error) { return found.Affects(workspace.Name), nil })
+	}
+	return found, nil
+}
+
+// affects is for one workspace, of which many dependents may ask.
+func (p *PullRequest) affects(ctx context.Context, workspace *registry.Workspace) (bool, error) {
+	return p.inScope.Get(workspace.Name, func() (bool, error) {
+		scope, err := p.ScopeAmong(ctx, workspace)
+		return scope.Affects(workspace.Name), err
+	})
+}
+
+// heldApplies lists this pull request's attempts on a workspace, while it holds that workspace's lock.
+func (p *PullRequest) heldApplies(ctx context.Context, name registry.WorkspaceName) ([]*records.Attempt, error) {
+	attempts, err := p.Ledger.Attempts(ctx, name)
+	if err != nil || len(attempts) == 0 {
+		return nil, err
+	}
+	if lock, err := p.job.Records.Lock(ctx, name); err != nil || lock.PullRequest != p.Number {
+		return nil, err
+	}
+	return attempts, nil
+}
+
+// borrowed reports whether the workspace is here through no contributor's change. Taking back a change that was
+// applied is a contributor's doing. Holding the lock is not enough, since `rpp plan NAME` can lead to that too.
+func (p *PullRequest) borrowed(ctx context.Context, workspace *registry.Workspace) (bool, error) {
+	changes := func(commit gate.Commit) (bool, error) {
+		if there, err := p.fetchEarlier(ctx, commit); err != nil || !there {
+			return false, err
+		}
+		diff, err := p.job.Analysis.Among(ctx, p.BaseTip, git.Hash(commit), []*registry.Workspace{workspace})
+		return len(diff.Workspaces) > 0, err
+	}
+	if changed, err := p.inDiff.Get(workspace.Name, func() (bool, error) { return changes(p.Head) }); err != nil || changed {
+		return false, err
+	}
+	attempts, err := p.heldApplies(ctx, workspace.Name)
+	for _, attempt := range slices.Backward(attempts) {
+		// Only the last apply: once the change has been taken back, any more is someone's own idea.
+		if attempt.Outcome == records.Applied || attempt.RanTerraform() && attempt.Plan.Head != p.Head {
+			changed, err := changes(attempt.Plan.Head)
+			return !changed, err
+		}
+	}
+	return true, err
+}
+
+func (p *PullRequest) otherReason(ctx context.Context, workspace *registry.Workspace, requests []gate.Command) (string, error) {
+	// What was applied is live even after the change has left the diff.
+	if attempts, err := p.heldApplies(ctx, workspace.Name); err != nil {
+		return "", err
+	} else if len(attempts) > 0 {
+		return "this pull request applied it, and holds its lock", nil
+	}
+	for _, request := range requests {
+		if !request.Mentions(workspace.Name) {
+			continue
+		}
+		owners, err := p.Team(ctx, workspace.Team)
+		if err != nil {
+			return "", err
+		}
+		if owners.Has(request.By) {
+			return fmt.Sprintf("%s asked for its plan", request.By), nil
+		}
+	}
+	return "", nil
+}
+
+func notAffected(name registry.WorkspaceName) gate.Refusals {
+	return gate.Refuse(gate.UnknownWorkspace, "This pull request does not affect the workspace.",
+		fmt.Sprintf("An owner can bring it in with `rpp plan %s`.", name))
+}

@@ -1,0 +1,85 @@
+package job
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+const (
+	// OwnJobLimit is the most workspaces that each get a job of their own. Every job costs calls to GitHub, which are rationed.
+	OwnJobLimit = 64
+	// matrixLimit is the most jobs that GitHub starts from one matrix.
+	matrixLimit = 256
+)
+
+// Batch is one job of a matrix.
+type Batch struct {
+	Name string `json:"name"`
+	// Workspaces are names, with spaces between them.
+	Workspaces string `json:"workspaces"`
+	// Emulator tells a plan job to start the dry run's emulator. The job asks the registry again.
+	Emulator bool `json:"emulator"`
+}
+
+func newBatch(reg *registry.Registry, name string, workspaces []string) Batch {
+	return Batch{Name: name, Workspaces: strings.Join(workspaces, " "), Emulator: startsEmulator(reg, workspaces)}
+}
+
+// Matrices are route's outputs. With Done set, report has nothing left to do.
+type Matrices struct {
+	Plan, Apply []Batch
+	Done        bool
+}
+
+// SetMatrices writes them for the workflow.
+func (e *Env) SetMatrices(jobs Matrices) error {
+	set := func(name string, matrix []Batch) error {
+		encoded, err := json.Marshal(append([]Batch{}, matrix...))
+		if err != nil {
+			return err
+		}
+		return e.Runner.SetOutput(name, string(encoded))
+	}
+	return errors.Join(set("plan", jobs.Plan), set("apply", jobs.Apply), e.Runner.SetOutput("done", strconv.FormatBool(jobs.Done)))
+}
+
+// Batches shares workspaces out among jobs. Two teams never share one.
+func Batches(reg *registry.Registry, names []registry.WorkspaceName) ([]Batch, error) {
+	var jobs []Batch
+	byTeam := map[registry.TeamName][]string{}
+	for _, name := range names {
+		jobs = append(jobs, newBatch(reg, string(name), []string{string(name)}))
+		team := reg.Workspaces[name].Team
+		byTeam[team] = append(byTeam[team], string(name))
+	}
+	if len(names) <= OwnJobLimit {
+		return jobs, nil
+	}
+	if len(byTeam) > matrixLimit {
+		return nil, diag.Errorf(diag.Place{}, "the change affects workspaces of %d teams, and one run has jobs for %d", len(byTeam), matrixLimit).
+			WithFix("Split the pull request, or name fewer workspaces in each command.")
+	}
+	jobs = nil
+	spare := matrixLimit - len(byTeam)
+	for _, team := range slices.Sorted(maps.Keys(byTeam)) {
+		owned := byTeam[team]
+		extra := min(spare, max(0, OwnJobLimit*len(owned)/len(names)-1))
+		spare -= extra
+		for part := range slices.Chunk(owned, (len(owned)+extra)/(extra+1)) {
+			name := part[0]
+			if len(part) > 1 {
+				name = fmt.Sprintf("%s and %d more of %s", name, len(part)-1, team)
+			}
+			jobs = append(jobs, newBatch(reg, name, part))
+		}
+	}
+	return jobs, nil
+}

@@ -1,0 +1,47 @@
+// Package pipeline holds the four jobs: route, plan, apply and report.
+//
+// They are separate processes that share only GitHub and the records. Whatever a job is handed is a hint: it decides
+// again from the registry, its OIDC claims, GitHub's API and the records.
+package pipeline
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rpp-project/rpp/internal/pipeline/drift"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/pipeline/pullrequest"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Flow is what the jobs do for one kind of event. The workspaces' names are as the workflow gave them.
+type Flow interface {
+	// Route gives the jobs to start, also with an error.
+	Route(context.Context) (job.Matrices, error)
+	Plan(ctx context.Context, workspaces []string) error
+	Apply(ctx context.Context, workspaces []string) error
+	Report(context.Context) error
+}
+
+// FlowOf picks the flow for the event that started the run.
+func FlowOf(env *job.Env) Flow {
+	if env.Runner.Event.Name.ChecksDrift() {
+		return drift.Flow{Env: env}
+	}
+	return pullrequest.Flow{Env: env}
+}
+
+// Route runs the flow's route job, and writes its outputs.
+func Route(ctx context.Context, env *job.Env) error {
+	jobs, err := FlowOf(env).Route(ctx)
+	return errors.Join(err, env.SetMatrices(jobs))
+}
+
+// StartEmulator is a step before a plan job.
+func StartEmulator(ctx context.Context, env *job.Env, workspaces []string) error {
+	j, err := env.Enter(ctx, registry.Plan)
+	if err != nil {
+		return err
+	}
+	return j.StartEmulator(ctx, workspaces)
+}

@@ -1,0 +1,167 @@
+// Package apply is a pull request's apply job.
+package apply
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/pipeline/facts"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/pipeline/lock"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/run"
+)
+
+// Run carries out the `rpp apply` or `rpp unlock` that started the run, for each workspace alone.
+func Run(ctx context.Context, env *job.Env, names []string) error {
+	j, err := env.EnterToRunCode(ctx, registry.Apply)
+	if err != nil {
+		return err
+	}
+	timeLeft, stop := outlast(ctx, waitAfterCancel)
+	defer stop()
+	return j.Each(ctx, names, func(workspace *registry.Workspace) error {
+		a := &applying{job: j, workspace: workspace, timeLeft: timeLeft, attempt: records.Attempt{
+			ID: j.Run.NewID(), PullRequest: j.Runner.Event.PullRequest, Workspace: workspace.Name, Run: j.Run,
+		}}
+		err := a.carryOut(ctx)
+		if a.restored != nil {
+			defer a.restored.Close() // If the folder stays, the job's next workspace cannot start, and says so.
+		}
+		if err != nil {
+			a.attempt.Outcome, a.attempt.Refusals = records.Refused, j.AsRefusals(err)
+		}
+		// A cancelled job still has a few seconds, and this is what they are for.
+		return a.finish(context.WithoutCancel(ctx))
+	})
+}
+
+// applying is one command's work on one workspace.
+type applying struct {
+	job       *job.Job
+	workspace *registry.Workspace
+	command   gate.Command
+	attempt   records.Attempt
+	// lock is set once it is taken.
+	lock *lock.Held
+	// timeLeft ends when a cancelled job is about to be killed.
+	timeLeft context.Context
+	// restored is set once the stored plan is in its folder.
+	restored *run.Restored
+}
+
+// carryOut sets the attempt's outcome. An error means that nothing was changed.
+func (a *applying) carryOut(ctx context.Context) error {
+	pr, err := a.loadCommand(ctx)
+	if err != nil {
+		return err
+	}
+	if a.command.Verb == gate.VerbUnlock {
+		return a.unlock(ctx, pr)
+	}
+	scope, err := pr.ScopeAmong(ctx, a.workspace)
+	if err != nil {
+		return err
+	}
+	if note, err := pr.NothingToApply(ctx, a.workspace, scope.Affects(a.workspace.Name)); err != nil || note != "" {
+		a.attempt.Outcome, a.attempt.Note = records.Skipped, note
+		return err
+	}
+	cleared, err := pr.AdmitApply(ctx, a.workspace, a.command)
+	if err != nil {
+		return err
+	}
+	a.attempt.Plan = cleared.Plan.Shown()
+	if a.restored, err = a.restore(ctx, pr, cleared.Plan); err != nil {
+		return err
+	}
+	if a.lock, err = lock.Take(ctx, a.job, pr, a.workspace.Name); err != nil {
+		return err
+	}
+	if cleared, err = a.gateAgain(ctx, cleared); err != nil {
+		return err
+	}
+	if err := a.recordStart(ctx, cleared); err != nil {
+		return err
+	}
+	return a.runEngine(ctx)
+}
+
+// loadCommand reads the pull request afresh, and finds the command for this workspace in it.
+func (a *applying) loadCommand(ctx context.Context) (*facts.PullRequest, error) {
+	pr, err := facts.Load(ctx, a.job)
+	if err != nil {
+		return nil, err
+	}
+	if a.command, err = pr.Command(ctx); err != nil {
+		return nil, err
+	}
+	if verb := a.command.Verb; verb != gate.VerbApply && verb != gate.VerbUnlock || !a.command.Covers(a.workspace.Name) {
+		return nil, gate.Refuse(gate.BadCommand, "The comment that started this run does not ask to apply or unlock this workspace.", "Comment `rpp apply`.")
+	}
+	return pr, nil
+}
+
+// gateAgain decides once more under the lock, on fresh facts. Restoring a plan takes minutes, in which an approval can
+// be withdrawn, the registry changed, or the lock's last holder merged.
+func (a *applying) gateAgain(ctx context.Context, first facts.Clearance) (facts.Clearance, error) {
+	if err := a.job.ReadRegistry(ctx); err != nil {
+		return facts.Clearance{}, err
+	}
+	workspace, unknown := a.job.Workspace(string(a.workspace.Name))
+	if unknown != nil {
+		return facts.Clearance{}, unknown
+	}
+	a.workspace = workspace
+	pr, err := a.loadCommand(ctx)
+	if err != nil {
+		return facts.Clearance{}, err
+	}
+	second, err := pr.DecideApply(ctx, workspace, a.command, nil)
+	if err == nil && second.Plan.ID != first.Plan.ID {
+		err = gate.Refuse(gate.NoPlan, "The plan on show changed while the apply was being prepared.", "Comment `rpp apply` again.")
+	}
+	return second, err
+}
+
+// recordStart must succeed before the apply role is assumed: no apply is unrecorded.
+func (a *applying) recordStart(ctx context.Context, cleared facts.Clearance) error {
+	a.attempt.Outcome, a.attempt.Role = records.Started, a.workspace.Roles.Apply
+	a.attempt.Summary, a.attempt.Approvers = cleared.Plan.Summary, cleared.Approvers
+	if freed := a.lock.FreedFrom(); freed != a.attempt.PullRequest {
+		a.attempt.Displaced = freed
+	}
+	if err := a.job.AuditAttempt(ctx, a.command.By, a.attempt); err != nil {
+		return err
+	}
+	return a.job.Records.SaveAttempt(ctx, a.attempt)
+}
+
+// finish records the end, and only then lets go of the lock: the next taker must find the record.
+func (a *applying) finish(ctx context.Context) error {
+	attempt := a.attempt
+	// Side by side, so that one that fails does not use up the other's time.
+	recording, audited := a.patiently(ctx, recordPatience), make(chan error, 1)
+	go func() { audited <- a.job.AuditAttempt(recording, a.command.By, attempt) }()
+	unrecorded := errors.Join(a.job.Records.SaveAttempt(recording, attempt), <-audited)
+	ctx = a.patiently(ctx, recordPatience)
+	switch {
+	case a.lock == nil:
+	case attempt.Outcome == records.Refused:
+		unrecorded = errors.Join(unrecorded, a.lock.GiveBack(ctx))
+	case attempt.Outcome == records.Unlocked:
+		unrecorded = errors.Join(unrecorded, a.lock.Free(ctx))
+	default:
+		unrecorded = errors.Join(unrecorded, a.lock.Keep(ctx, attempt.Outcome == records.Applied))
+	}
+	a.job.Log.Printf("%s: %s. %s", attempt.Workspace, attempt.Outcome, attempt.Note)
+	switch {
+	case attempt.Outcome == records.Refused:
+		return errors.Join(attempt.Refusals, unrecorded)
+	case attempt.Outcome == records.ApplyFailed && unrecorded == nil:
+		return job.ErrFailed
+	}
+	return unrecorded
+}

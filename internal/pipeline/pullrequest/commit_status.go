@@ -1,0 +1,107 @@
+package pullrequest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/github"
+	"github.com/rpp-project/rpp/internal/plaintext"
+	"github.com/rpp-project/rpp/internal/progress"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/render"
+)
+
+func planStatus(state github.State, description string) github.Status {
+	return github.Status{Context: github.PlanStatus, State: state, Description: description}
+}
+
+func applyStatus(state github.State, description string) github.Status {
+	return github.Status{Context: github.ApplyStatus, State: state, Description: description}
+}
+
+var applyAwaitsPlan = applyStatus(github.Pending, "Needs a good plan first")
+
+// runningStatuses are those that route sets while its jobs work.
+func runningStatuses(routing *records.Routing) []github.Status {
+	switch {
+	case routing.Verb == gate.VerbApply && len(routing.Applies) > 0:
+		return []github.Status{applyStatus(github.Pending, "Applying "+plaintext.Count(len(routing.Applies), "workspace"))}
+	case len(routing.Plans) > 0:
+		return []github.Status{planStatus(github.Pending, "Planning "+plaintext.Count(len(routing.Plans), "workspace")), applyAwaitsPlan}
+	}
+	return nil
+}
+
+func (w *publisher) setStatuses(ctx context.Context, commit gate.Commit, statuses ...github.Status) error {
+	var failures []error
+	for _, status := range statuses {
+		failures = append(failures, w.env.GitHub.SetStatus(ctx, commit, status, w.env.RunLink()))
+	}
+	return errors.Join(failures...)
+}
+
+func which(workspaces []render.WorkspaceStatus) string {
+	if len(workspaces) == 1 {
+		return string(workspaces[0].Workspace.Name)
+	}
+	return plaintext.Count(len(workspaces), "workspace")
+}
+
+func planStatusOf(status render.PullRequestStatus) github.Status {
+	failed := status.At(progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused)
+	switch {
+	case len(failed) > 0:
+		return planStatus(github.Failure, "No good plan for "+which(failed))
+	case len(status.Unregistered) > 0:
+		return planStatus(github.Failure, plaintext.Count(len(status.Unregistered), "changed root")+" not in the registry")
+	case len(status.Workspaces) == 0:
+		return planStatus(github.Success, "No workspace is affected")
+	}
+	for _, wait := range []struct {
+		stage progress.Stage
+		text  string
+	}{
+		{progress.AwaitsOwner, "An owner must comment `rpp plan` for %s"},
+		{progress.Unplanned, "Comment `rpp plan` to plan %s"},
+		{progress.AwaitsUpstream, "An earlier apply must come before the plan of %s"},
+		{progress.Planning, "Planning %s"},
+	} {
+		if waiting := status.At(wait.stage); len(waiting) > 0 {
+			return planStatus(github.Pending, fmt.Sprintf(wait.text, which(waiting)))
+		}
+	}
+	return planStatus(github.Success, "Plan: "+render.Totals(status.Workspaces))
+}
+
+func applyStatusOf(status render.PullRequestStatus) github.Status {
+	failed, applied := status.At(progress.ApplyFailed, progress.ApplyUnknown), status.At(progress.Applied)
+	unapplied, applying := status.At(progress.Unapplied), status.At(progress.Applying)
+	behind := slices.DeleteFunc(slices.Clone(unapplied), func(s render.WorkspaceStatus) bool { return !slices.Contains(s.Refusals.Codes(), gate.BehindBase) })
+	settled := status.At(progress.Applied, progress.NoChanges, progress.Retired)
+	switch {
+	case len(failed) > 0:
+		return applyStatus(github.Failure, "The apply failed in "+which(failed))
+	case len(applying) > 0:
+		return applyStatus(github.Pending, "Applying "+which(applying))
+	case len(behind) > 0:
+		return applyStatus(github.Pending, "Update the branch: its base has changed "+which(behind))
+	case len(unapplied) > 0:
+		return applyStatus(github.Pending, "Needs an approval and `rpp apply`: "+which(unapplied))
+	case len(settled) < len(status.Workspaces) || len(status.Unregistered) > 0:
+		return applyAwaitsPlan
+	case len(applied) > 0:
+		return applyStatus(github.Success, "Applied "+which(applied))
+	}
+	return applyStatus(github.Success, "Nothing to apply")
+}
+
+// final turns a wait into a failure, for a commit that no later run will look at.
+func final(status github.Status) github.Status {
+	if status.State == github.Pending {
+		status.State = github.Failure
+	}
+	return status
+}

@@ -1,0 +1,161 @@
+package pullrequest
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rpp-project/rpp/internal/actions"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/github"
+	"github.com/rpp-project/rpp/internal/pipeline/facts"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/render"
+)
+
+// maxRedraws bounds how often one run starts again because another recorded something meanwhile.
+const maxRedraws = 4
+
+// publisher writes to the pull request: the plan comment, replies and statuses. Only route and report have one.
+type publisher struct {
+	env *job.Env
+	// job is nil until the job has reached AWS. A failure can be reported without.
+	job *job.Job
+	// replied and applyStatusSet keep a later failure from contradicting what has been said.
+	replied, applyStatusSet bool
+	// posted is the plan comment that this job created, if it did.
+	posted int64
+}
+
+func (w *publisher) enter(ctx context.Context) (_ *job.Job, err error) {
+	w.job, err = w.env.Enter(ctx, registry.Plan)
+	return w.job, err
+}
+
+// publishStatus brings the comment and the statuses up to date. What went out of date while it was worked out is not
+// shown, and what did so while it was written is worked out again, so an older run never has the last word.
+func (w *publisher) publishStatus(ctx context.Context, pr *facts.PullRequest) error {
+	for range maxRedraws {
+		status, err := statusOf(ctx, w.job, pr)
+		if err != nil {
+			return err
+		}
+		current, err := pr.IsCurrent(ctx)
+		if err == nil && current {
+			if err = w.write(ctx, pr, status); err == nil {
+				current, err = pr.IsCurrent(ctx)
+			}
+		}
+		if err != nil || current {
+			return err
+		}
+		if pr, err = facts.Load(ctx, w.job); err != nil {
+			return err
+		}
+	}
+	w.env.Log.Printf("Other runs keep recording results. The last of them will write the comment.")
+	return nil
+}
+
+func (w *publisher) write(ctx context.Context, pr *facts.PullRequest, status render.PullRequestStatus) error {
+	apply, err := w.applyStatusForCommit(ctx, pr, status)
+	if err != nil {
+		return err
+	}
+	// A merged pull request has no diff left, so its last comment is the better record.
+	if pr.Open {
+		err = w.writeComment(ctx, pr, status)
+	}
+	if err == nil {
+		err = w.setStatuses(ctx, pr.Head, planStatusOf(status))
+	}
+	// What was applied is known, whether or not the plans could be shown.
+	unset := w.setStatuses(ctx, pr.Head, apply)
+	w.applyStatusSet = unset == nil
+	return errors.Join(err, unset)
+}
+
+// applyStatusForCommit withholds success from a commit that has changes for the default branch, when the pull request
+// has another base. A status belongs to the commit, so a second pull request from the same branch would show it too.
+func (w *publisher) applyStatusForCommit(ctx context.Context, pr *facts.PullRequest, status render.PullRequestStatus) (github.Status, error) {
+	apply := applyStatusOf(status)
+	if apply.State != github.Success || pr.Base == pr.DefaultBranch || !pr.Open {
+		return apply, nil
+	}
+	diff, err := w.job.Analysis.Between(ctx, pr.DefaultTip, pr.HeadCommit)
+	if len(diff.Workspaces) > 0 {
+		apply = applyStatus(github.Pending, "Only a pull request onto "+pr.DefaultBranch+" is applied")
+	}
+	return apply, err
+}
+
+// writeComment writes the plan comment, and then records what it shows. Only a recorded showing can be approved.
+func (w *publisher) writeComment(ctx context.Context, pr *facts.PullRequest, status render.PullRequestStatus) error {
+	display, err := pr.CommentHistory(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.withdrawDuplicate(ctx, display.Live.Comment); err != nil {
+		return err
+	}
+	exists := display.Live.Comment != 0
+	if !exists && len(status.Workspaces)+len(status.Unregistered) == 0 {
+		return nil
+	}
+	showing := gate.Showing{Replaced: display.Live, Plans: map[registry.WorkspaceName]gate.ShownPlan{}}
+	for _, workspace := range status.Workspaces {
+		if workspace.ShowsPlan() {
+			showing.Plans[workspace.Workspace.Name] = workspace.Result.Shown()
+		}
+	}
+	body, cut := render.Comment(status, render.CommentLimit, w.env.RunLink())
+	if cut {
+		whole, _ := render.Comment(status, actions.SummaryLimit/2, w.env.RunLink())
+		if err := w.env.Runner.AddSummary(whole); err != nil {
+			return err
+		}
+	}
+	if display.Shows(body, showing.Plans) {
+		return nil
+	}
+
+	var comment gate.Comment
+	if exists {
+		comment, err = w.env.GitHub.RewriteComment(ctx, display.Live.Comment, body)
+	} else {
+		comment, err = w.env.GitHub.AddComment(ctx, pr.Number, body)
+		w.posted = comment.ID
+	}
+	if err != nil {
+		return err
+	}
+	showing.Revision = gate.RevisionOf(comment)
+	return w.job.Records.SaveShowing(ctx, pr.Number, w.env.Run, len(display.Showings), showing)
+}
+
+// reply answers the run's command.
+func (w *publisher) reply(ctx context.Context, reply render.Reply) error {
+	reply.Run, reply.Links = w.env.Run, w.env.Links
+	if w.job != nil {
+		reply.Registry = w.job.Registry()
+	}
+	body, cut := reply.Text(render.CommentLimit)
+	var unwritten error
+	if cut {
+		whole, _ := reply.Text(actions.SummaryLimit / 3)
+		unwritten = w.env.Runner.AddSummary(whole)
+	}
+	_, err := w.env.GitHub.AddComment(ctx, w.env.Runner.Event.PullRequest, body)
+	w.replied = err == nil
+	return errors.Join(err, unwritten)
+}
+
+// withdrawDuplicate empties the plan comment that this job posted, if another run posted the lasting one meanwhile.
+func (w *publisher) withdrawDuplicate(ctx context.Context, live int64) error {
+	if w.posted == 0 || w.posted == live {
+		return nil
+	}
+	_, err := w.env.GitHub.RewriteComment(ctx, w.posted, "A newer run's comment shows the plan.")
+	w.posted = 0
+	return err
+}

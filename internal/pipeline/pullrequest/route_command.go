@@ -1,0 +1,122 @@
+package pullrequest
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/pipeline/facts"
+	"github.com/rpp-project/rpp/internal/progress"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// routeCommand sends each workspace of a command to a job, or settles it here. The jobs decide again: asking the gate
+// now only spares a refusal the wait for a runner.
+func (r *router) routeCommand(ctx context.Context) error {
+	command, err := r.pr.Command(ctx)
+	var refusals gate.Refusals
+	if errors.As(err, &refusals) {
+		r.routing.Settled = []records.Attempt{records.Refusal("", refusals)}
+		return nil
+	}
+	r.routing.Verb, r.routing.By = command.Verb, command.By
+	if err != nil || command.Verb == gate.VerbHelp {
+		return err
+	}
+	// A killed job's lock must be clearable even after its pull request has been closed.
+	if refusals := gate.Unusable(r.pr.PullRequest); refusals != nil && command.Verb != gate.VerbUnlock {
+		r.routing.Settled = []records.Attempt{records.Refusal("", refusals)}
+		return nil
+	}
+	scope, err := r.pr.Scope(ctx)
+	if err != nil {
+		return err
+	}
+	workspaces := r.targets(command, scope)
+	if err := r.pr.Ledger.Preload(ctx, scope.Names()); err != nil {
+		return err
+	}
+	for _, workspace := range workspaces {
+		r.routeWorkspace(ctx, command, workspace, scope.Affects(workspace.Name))
+	}
+	if len(workspaces) == 0 {
+		r.routing.Settled = []records.Attempt{records.Skip("", "This pull request affects no workspace.")}
+	}
+	if command.Verb == gate.VerbUnlock {
+		return nil
+	}
+	err = r.routeDependents(ctx, scope)
+	r.excuseWaiting(command)
+	return err
+}
+
+// targets lists the workspaces that a command is about.
+func (r *router) targets(command gate.Command, scope facts.Scope) []*registry.Workspace {
+	if len(command.Names) == 0 {
+		return r.job.Registry().Named(scope.Names())
+	}
+	var workspaces []*registry.Workspace
+	for _, typed := range command.Names {
+		workspaces = append(workspaces, r.job.Registry().Find(typed))
+	}
+	return workspaces
+}
+
+func (r *router) routeWorkspace(ctx context.Context, command gate.Command, workspace *registry.Workspace, isAffected bool) {
+	var note string
+	var err error
+	jobs := &r.routing.Applies
+	switch command.Verb {
+	case gate.VerbPlan:
+		jobs = &r.routing.Plans
+		note, err = r.pr.AdmitPlan(ctx, workspace, &command, isAffected)
+	case gate.VerbApply:
+		if note, err = r.pr.NothingToApply(ctx, workspace, isAffected); note == "" && err == nil {
+			_, err = r.pr.AdmitApply(ctx, workspace, command)
+		}
+	default:
+		_, note, err = r.pr.AdmitUnlock(ctx, workspace, command)
+	}
+	switch {
+	case err != nil:
+		r.routing.Settled = append(r.routing.Settled, records.Refusal(workspace.Name, r.job.AsRefusals(err)))
+	case note != "":
+		r.routing.Settled = append(r.routing.Settled, records.Skip(workspace.Name, note))
+	default:
+		*jobs = append(*jobs, workspace.Name)
+	}
+}
+
+// routeDependents has the run go on to plan the affected workspaces that depend on those it applies or plans.
+func (r *router) routeDependents(ctx context.Context, scope facts.Scope) error {
+	work := progress.Work{Plans: r.routing.Plans, Applies: r.routing.Applies}
+	if len(work.Plans)+len(work.Applies) == 0 {
+		return nil
+	}
+	candidates := slices.DeleteFunc(r.job.Registry().Named(scope.Names()), func(workspace *registry.Workspace) bool {
+		return len(workspace.DependsOn) == 0 || !r.pr.DecidePlan(ctx, workspace, nil).Runs()
+	})
+	statuses, err := r.pr.Statuses(ctx, candidates)
+	if err == nil {
+		r.routing.Plans = append(r.routing.Plans, statuses.Dependents(candidates, work)...)
+	}
+	return err
+}
+
+// excuseWaiting takes back the refusal of a dependent that the run goes on to plan: nothing went wrong. An apply gets a
+// note in its place, unless the command named that workspace.
+func (r *router) excuseWaiting(command gate.Command) {
+	routing := r.routing
+	if command.Verb == gate.VerbPlan {
+		routing.Settled = slices.DeleteFunc(routing.Settled, func(a records.Attempt) bool { return slices.Contains(routing.Plans, a.Workspace) })
+		return
+	}
+	for i, attempt := range routing.Settled {
+		if len(command.Names) == 0 && slices.Contains(routing.Plans, attempt.Workspace) && slices.Contains(attempt.Refusals.Codes(), gate.Waiting) {
+			routing.Settled[i] = records.Skip(attempt.Workspace,
+				"Not applied: it was `waiting`. Once its upstreams are applied the plan comment shows its plan, which needs its own approval.")
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package pullrequest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/pipeline/facts"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/progress"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/render"
+)
+
+// maxLockPreviews bounds the comment's look at locks, each of which can cost a call to GitHub.
+const maxLockPreviews = 20
+
+// statusOf works out where every affected workspace stands. It uses only GitHub and the records, and nothing that this
+// run happens to know, so every run comes to the same answer.
+func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.PullRequestStatus, error) {
+	scope, err := pr.Scope(ctx)
+	whole := render.PullRequestStatus{Repo: j.Repo, Head: pr.Head, Unregistered: scope.Unregistered, Links: j.Links}
+	if err == nil {
+		err = pr.Ledger.Preload(ctx, scope.Names())
+	}
+	if err != nil {
+		return whole, err
+	}
+	workspaces := j.Registry().Named(scope.Names())
+	statuses, err := pr.Explained(ctx, workspaces)
+	if err != nil {
+		return whole, err
+	}
+	advice := adviser{job: j, pr: pr, withLocks: len(workspaces) <= maxLockPreviews}
+	for _, workspace := range workspaces {
+		own := statuses[workspace.Name]
+		status := render.WorkspaceStatus{Workspace: workspace, Stage: own.Stage, Upstreams: own.WaitsFor, Reasons: scope.Reasons[workspace.Name]}
+		if own.Stage.HasResult() {
+			if status.Result, err = pr.Ledger.Latest(ctx, workspace.Name); err != nil {
+				return whole, err
+			}
+		}
+		if own.LastApplyFailed {
+			if status.FailedApply, err = pr.LastApply(ctx, workspace.Name); err != nil {
+				return whole, err
+			}
+		}
+		if err := advice.add(ctx, &status); err != nil {
+			return whole, err
+		}
+		whole.Workspaces = append(whole.Workspaces, status)
+	}
+	return whole, nil
+}
+
+// adviser works out each workspace's next steps.
+type adviser struct {
+	job       *job.Job
+	pr        *facts.PullRequest
+	withLocks bool
+}
+
+func (a adviser) add(ctx context.Context, status *render.WorkspaceStatus) error {
+	workspace := status.Workspace
+	switch status.Stage {
+	case progress.Unplanned:
+		status.Next = []string{"Comment `rpp plan`."}
+	case progress.PlanRefused:
+		status.Refusals = a.pr.DecidePlan(ctx, workspace, nil).Refusals
+	case progress.AwaitsOwner, progress.AwaitsUpstream:
+		return a.addWait(ctx, status)
+	case progress.Unapplied:
+		status.Next = a.stepsToApply(ctx, status)
+	case progress.Retired:
+		status.Next = []string{"After the merge, take the removed workspace out of the registry."}
+	case progress.ChecksFailed, progress.PlanFailed:
+		status.Next = []string{"Fix the errors below and push, or comment `rpp plan` to try again."}
+	}
+	return nil
+}
+
+// addWait says how a waiting workspace gets its plan. No upstream's apply plans an outsider's code unasked.
+func (a adviser) addWait(ctx context.Context, status *render.WorkspaceStatus) error {
+	step := "Ask %s to read the change and comment `rpp plan`: `%s` is not in team `%s`, and a plan can read the team's secrets."
+	if status.Stage == progress.AwaitsUpstream {
+		status.Next = []string{render.AwaitsUpstreams(status.Upstreams)}
+		step = "It does so only once %s has read the change and commented `rpp plan`, since `%s` is not in team `%s`."
+	}
+	outsiders := a.pr.DecidePlan(ctx, status.Workspace, nil).Outsiders
+	if len(outsiders) == 0 {
+		return nil
+	}
+	owners, err := a.pr.Team(ctx, status.Workspace.Team)
+	status.Next = append(status.Next, fmt.Sprintf(step, owners.Anyone(), outsiders[0], owners.Name))
+	return err
+}
+
+// stepsToApply asks the gate what it would say to an owner's `rpp apply` once this plan is on show.
+func (a adviser) stepsToApply(ctx context.Context, status *render.WorkspaceStatus) []string {
+	attempts, _ := a.pr.Ledger.Attempts(ctx, status.Workspace.Name) // They were read for its stage.
+	if slices.ContainsFunc(attempts, func(attempt *records.Attempt) bool {
+		return attempt.Plan.ID == status.Result.ID && slices.ContainsFunc(attempt.Refusals.Codes(), needsNewPlan)
+	}) {
+		return []string{"This plan can no longer be applied. Comment `rpp plan`."}
+	}
+	refusals, err := a.pr.Outstanding(ctx, status.Workspace, status.Result.ID, a.withLocks)
+	if err != nil {
+		a.job.Log.Printf("The comment cannot say what %s still needs: %v", status.Workspace.Name, err)
+		return []string{"Get an owner's approval. Then comment `rpp apply`."}
+	}
+	if len(refusals) == 0 {
+		return []string{"It is approved: an owner can comment `rpp apply`."}
+	}
+	// The update brings another plan, so an approval of this one would be wasted.
+	if i := slices.IndexFunc(refusals, func(r gate.Refusal) bool { return r.Code == gate.BehindBase }); i >= 0 {
+		status.Refusals = refusals[i : i+1]
+		return []string{refusals[i].Next, "This plan cannot be applied, and rpp will make a new one."}
+	}
+	var steps []string
+	for _, refusal := range refusals {
+		if refusal.Code != gate.ApprovalMissing && refusal.Code != gate.Draft {
+			steps = append(steps, refusal.Reason)
+		}
+		steps = append(steps, refusal.Next)
+	}
+	if refusals[0].Code == gate.SecondPerson {
+		return append([]string{"It is approved, and ready for `rpp apply`."}, steps...)
+	}
+	return append(steps, "Then comment `rpp apply`.")
+}
+
+// needsNewPlan tells the refusals of an apply job that the gate cannot foresee, and that only a new plan ends.
+func needsNewPlan(code gate.Code) bool {
+	return code == gate.PlanStale || code == gate.PlanAltered || code == gate.NoPlan
+}

@@ -1,0 +1,100 @@
+package progress
+
+import (
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// ApplyID names one apply. The empty one is no apply.
+type ApplyID string
+
+// Histories has the workspaces that are asked about, and each one that they depend on.
+type Histories map[registry.WorkspaceName]History
+
+// History is what has happened to one workspace in one pull request.
+type History struct {
+	// Affected is unset for an upstream that the pull request leaves alone. Only its LastApply then matters.
+	Affected bool
+	// Plan is the head's newest, or nil.
+	Plan *Plan
+	// LastApply is the pull request's newest that may have changed anything, or nil.
+	LastApply *Apply
+	// OtherApply is another pull request's that came after LastApply.
+	OtherApply ApplyID
+	// Replanning is set while the run that asks has yet to replace Plan.
+	Replanning bool
+	// NoPlanBecause is PlanRefused, AwaitsOwner or Planning, if one is known to hold. Finding out costs calls to GitHub,
+	// so it is needed only of a workspace that would be Unplanned.
+	NoPlanBecause Stage
+}
+
+// PlanOutcome is how a plan job ended.
+type PlanOutcome int
+
+// The outcomes of a plan.
+const (
+	HasChanges PlanOutcome = iota
+	IsEmpty
+	// RootRemoved means that the root is gone and its state is empty.
+	RootRemoved
+	// CodeRefused means that a check stopped it before there was a plan, and PlanBlocked that one refused the plan.
+	CodeRefused
+	PlanBlocked
+	EngineFailed
+	// Deferred means that the code passed its checks, and the plan waits for an upstream's apply.
+	Deferred
+)
+
+// Plan is a plan job's result.
+type Plan struct {
+	Outcome PlanOutcome
+	Digest  change.Digest
+	// After, AfterUpstreams and AfterOther are the applies that were over when it began.
+	After          ApplyID
+	AfterUpstreams map[registry.WorkspaceName]ApplyID
+	AfterOther     ApplyID
+}
+
+// ApplyOutcome is how an apply stands.
+type ApplyOutcome int
+
+// The outcomes of an apply.
+const (
+	Running ApplyOutcome = iota
+	Succeeded
+	Failed
+	// CutOff means that its job ended without recording the end.
+	CutOff
+)
+
+// Apply is an apply that started.
+type Apply struct {
+	ID      ApplyID
+	Outcome ApplyOutcome
+	// Digest is that of its plan.
+	Digest change.Digest
+}
+
+// Stale reports whether an apply of the workspace, or of one that it depends on, has started since a plan was made.
+func (h Histories) Stale(workspace *registry.Workspace, plan *Plan) bool {
+	return !plan.follows(h[workspace.Name].LastApply) || !h.sawUpstreams(workspace, plan)
+}
+
+func (p *Plan) follows(last *Apply) bool { return last == nil || p.After == last.ID }
+
+func (h Histories) sawUpstreams(workspace *registry.Workspace, plan *Plan) bool {
+	for _, name := range workspace.DependsOn {
+		if last := h[name].LastApply; last != nil && plan.AfterUpstreams[name] != last.ID {
+			return false
+		}
+	}
+	return true
+}
+
+// Finished names a workspace's last apply, unless that is still running: a plan that begins now sees all that it did.
+func (h Histories) Finished(name registry.WorkspaceName) ApplyID {
+	if last := h[name].LastApply; last != nil && last.Outcome != Running {
+		return last.ID
+	}
+	return ""
+}

@@ -1,0 +1,96 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/progress"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// byUrgency has the stages from those that most need a reader's eye to those that need none.
+var byUrgency = []progress.Stage{
+	progress.ApplyUnknown, progress.ApplyFailed, progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused, progress.Unapplied, progress.Applying,
+	progress.AwaitsOwner, progress.AwaitsUpstream, progress.Unplanned, progress.Planning, progress.Applied, progress.NoChanges, progress.Retired,
+}
+
+var stageLabels = map[progress.Stage]string{
+	progress.ApplyUnknown:   "❌ Apply was cut off",
+	progress.ApplyFailed:    "❌ Apply failed",
+	progress.ChecksFailed:   "❌ Checks failed",
+	progress.PlanFailed:     "❌ Plan failed",
+	progress.PlanRefused:    "❌ Not planned",
+	progress.Unapplied:      "📋 Planned",
+	progress.Applying:       "⏳ progress.Applying",
+	progress.AwaitsOwner:    "✋ Needs an owner's `rpp plan`",
+	progress.AwaitsUpstream: "✋ `waiting`",
+	progress.Unplanned:      "✋ Needs a new plan",
+	progress.Planning:       "⏳ progress.Planning",
+	progress.Applied:        "✅ progress.Applied",
+	progress.NoChanges:      "✅ No changes",
+	progress.Retired:        "✅ Removed, state is empty",
+}
+
+// WorkspaceStatus is where one workspace stands.
+type WorkspaceStatus struct {
+	Workspace *registry.Workspace
+	Stage     progress.Stage
+	// Reasons say why the pull request affects it.
+	Reasons []string
+	// Result is the plan or the failure on show, or nil.
+	Result *records.Result
+	// FailedApply is the pull request's last apply, if that failed or was cut off.
+	FailedApply *records.Attempt
+	// Refusals say why it is not planned, or that its plan is behind the base.
+	Refusals gate.Refusals
+	// Upstreams are the workspaces that it waits for.
+	Upstreams []registry.WorkspaceName
+	// Next are the steps between it and an apply.
+	Next []string
+}
+
+// AwaitsUpstreams is the next step of a workspace that waits.
+func AwaitsUpstreams(upstreams []registry.WorkspaceName) string {
+	return "Apply " + names(upstreams) + " first. That run makes this plan, which needs its own approval."
+}
+
+// ShowsPlan reports whether a good plan is on show.
+func (s WorkspaceStatus) ShowsPlan() bool {
+	return s.Result != nil && s.Result.Outcome == records.Planned
+}
+
+func (s WorkspaceStatus) summary() change.Summary {
+	if s.Result == nil {
+		return change.Summary{}
+	}
+	return s.Result.Summary
+}
+
+// PullRequestStatus is everything that the plan comment shows.
+type PullRequestStatus struct {
+	Repo       registry.Repo
+	Head       gate.Commit
+	Workspaces []WorkspaceStatus
+	// Unregistered are the changed roots that the registry does not know.
+	Unregistered []string
+	Links        Links
+}
+
+// At lists the workspaces that are at one of the stages.
+func (b PullRequestStatus) At(stages ...progress.Stage) []WorkspaceStatus {
+	return slices.DeleteFunc(slices.Clone(b.Workspaces), func(s WorkspaceStatus) bool { return !slices.Contains(stages, s.Stage) })
+}
+
+// Links makes addresses on GitHub.
+type Links struct {
+	// Repo is the repository's page.
+	Repo string
+}
+
+// Run is a run's page, which shows the summaries of all its jobs.
+func (l Links) Run(run records.Run) string {
+	return fmt.Sprintf("%s/actions/runs/%d/attempts/%d", l.Repo, run.ID, run.Attempt)
+}

@@ -1,0 +1,115 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/role"
+	"github.com/rpp-project/rpp/internal/sensitive"
+)
+
+// workdir is one workspace's own export of its source, with an engine.
+type workdir struct {
+	request  Request
+	engine   *engine.Session
+	endpoint *role.Endpoint
+	// withoutState gives the engine an empty state in Root.
+	withoutState bool
+	// finder is set once the engine has credentials.
+	finder *sensitive.Finder
+	// removed waits for the removal, once that has begun.
+	removed func() error
+}
+
+// open exports the source and readies the engine, which has no credentials yet. It runs none of the code.
+func (w *workdir) open(ctx context.Context, engineVersion string) error {
+	r := w.request
+	if err := os.Mkdir(r.Root, 0o700); err != nil {
+		return err
+	}
+	exported := make(chan error, 1)
+	go func() { exported <- r.Source.Export(ctx, engine.CodeDir(r.Root)) }()
+	r.say(strings.TrimSpace(fmt.Sprintf("Finding %s %s", r.Workspace.Engine, engineVersion)))
+	binary, err := engine.Find(ctx, engine.Want{Engine: r.Workspace.Engine, Version: engineVersion, Mirror: r.mirror(), CacheDir: r.EngineCache})
+	if err := cmp.Or(err, <-exported); err != nil {
+		return err
+	}
+	r.say(fmt.Sprintf("  %s is %s", binary.Path, binary.Version))
+	if w.endpoint, err = role.Listen(); err != nil {
+		return err
+	}
+	options := engine.Options{Binary: binary, Workspace: r.Workspace, Root: r.Root, Env: w.endpoint.Env(), Mirror: r.mirror(), Submodules: r.Source.Submodules}
+	r.Secrets.Add(options.Env[role.EndpointTokenVariable])
+	if w.withoutState {
+		w.engine, err = engine.OpenWithoutState(options)
+	} else {
+		w.engine, err = engine.Open(ctx, options)
+	}
+	if err == nil {
+		r.Secrets.Add(sensitive.InVariables(w.engine.Code(), r.Workspace)...)
+	}
+	return err
+}
+
+// serve lets the engine act with a session.
+func (w *workdir) serve(ctx context.Context, access Access, session *role.Session) error {
+	w.finder = sensitive.NewFinder(w.request.Secrets, w.request.Registry, w.request.Workspace, session.Config())
+	w.endpoint.Serve(session)
+	return access.SetProfiles(ctx, w.engine)
+}
+
+func (w *workdir) handOverSecrets(ctx context.Context, access Access, session *role.Session) error {
+	env, err := access.Secrets(ctx, session)
+	w.engine.SetSecrets(env)
+	return err
+}
+
+// startRemoval removes everything, the saved plan included, while the caller records the result.
+func (w *workdir) startRemoval() {
+	if w.removed != nil {
+		return
+	}
+	w.removed = sync.OnceValue(func() error {
+		if w.endpoint != nil {
+			_ = w.endpoint.Close() // Nothing is waiting for an answer.
+		}
+		return engine.Remove(w.request.Root)
+	})
+	go w.removed() //nolint:errcheck // close gives the same error.
+}
+
+func (w *workdir) close() error {
+	w.startRemoval()
+	return w.removed()
+}
+
+// shownPlan is a saved plan as rpp and people read it. Its text and its JSON hold secrets.
+type shownPlan struct {
+	change.Reading
+	engine.Shown
+}
+
+// largePlan is the size of JSON from which memory matters more than time.
+const largePlan = 16 << 20
+
+// show reads the saved plan. From here on, the values that it marks sensitive are masked.
+func (w *workdir) show(ctx context.Context) (shownPlan, error) {
+	shown, err := w.engine.Show(ctx)
+	if err != nil {
+		return shownPlan{}, err
+	}
+	// Go lets the heap double between collections. A large plan is a few flat blocks, so collecting often costs little.
+	if len(shown.JSON) > largePlan {
+		debug.SetGCPercent(25)
+	}
+	reading, err := change.Read(shown.JSON)
+	w.request.Secrets.Add(reading.Secrets...)
+	return shownPlan{reading, shown}, err
+}
