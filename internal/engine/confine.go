@@ -41,7 +41,8 @@ func (s *Session) confinement(command string) (sandbox.Spec, error) {
 		maps.Copy(spec.Env, gitEnvironment())
 		spec.Env["TF_CLI_ARGS_init"] = s.initOptions
 	case "plan":
-		spec.Write = append(spec.Write, CodeDir(s.root), s.planPath())
+		spec.Write = append(spec.Write, CodeDir(s.root), s.planPath(), s.inRoot(planDataDir))
+		spec.Env["TF_DATA_DIR"] = s.inRoot(planDataDir)
 		maps.Copy(spec.Env, s.placeholders)
 		maps.Copy(spec.Env, s.secrets)
 	case "apply":

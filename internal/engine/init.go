@@ -25,7 +25,10 @@ func (s *Session) Init(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.install(ctx, spec, "init", "-input=false")
+	if err := s.install(ctx, spec, "init", "-input=false"); err != nil {
+		return err
+	}
+	return s.matchApplyFolder()
 }
 
 // install runs init or get, with the values that can choose a module, and without the workspace's tests.

@@ -229,20 +229,12 @@ func headerOf(name, file string) (*tar.Header, error) {
 	return h, err
 }
 
-// packManifest sorts the list of modules, which some versions of the engine write in random order.
 func packManifest(entries *tar.Writer, h *tar.Header, file string) error {
 	source, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	var manifest struct{ Modules []map[string]json.RawMessage }
-	if err := json.Unmarshal(source, &manifest); err != nil {
-		return fmt.Errorf("read %s: %w", h.Name, err)
-	}
-	slices.SortFunc(manifest.Modules, func(a, b map[string]json.RawMessage) int {
-		return cmp.Compare(string(a["Key"]), string(b["Key"]))
-	})
-	sorted, err := json.Marshal(manifest)
+	sorted, err := sortManifest(source)
 	if err != nil {
 		return err
 	}
@@ -252,4 +244,16 @@ func packManifest(entries *tar.Writer, h *tar.Header, file string) error {
 	}
 	_, err = entries.Write(sorted)
 	return err
+}
+
+// sortManifest orders modules.json, which some versions of the engine write in random order.
+func sortManifest(source []byte) ([]byte, error) {
+	var manifest struct{ Modules []map[string]json.RawMessage }
+	if err := json.Unmarshal(source, &manifest); err != nil {
+		return nil, fmt.Errorf("read modules.json: %w", err)
+	}
+	slices.SortFunc(manifest.Modules, func(a, b map[string]json.RawMessage) int {
+		return cmp.Compare(string(a["Key"]), string(b["Key"]))
+	})
+	return json.Marshal(manifest)
 }

@@ -92,7 +92,10 @@ func (r *Rehearsal) Init(ctx context.Context, made *Files) error {
 	for name, value := range map[string]string{"HTTP_PROXY": r.proxy, "HTTPS_PROXY": r.proxy, "NO_PROXY": "127.0.0.1"} {
 		s.env[name], s.env[strings.ToLower(name)] = value, value
 	}
-	return s.install(ctx, spec, "init", "-input=false", fmt.Sprintf("-get=%t", made == nil))
+	if err := s.install(ctx, spec, "init", "-input=false", fmt.Sprintf("-get=%t", made == nil)); err != nil {
+		return err
+	}
+	return s.matchApplyFolder()
 }
 
 // Code is as for a Session.
