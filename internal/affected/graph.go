@@ -4,7 +4,7 @@ import (
 	"context"
 	"path"
 
-	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -119,7 +119,7 @@ func (s *snapshot) workspaceNode(ws *registry.Workspace) (*node, error) {
 		n.claims = append(n.claims, claim{oneFile, file, "has the var file " + name})
 	}
 	// A place that has no version file yet counts too. Those beyond the nearest file do not.
-	for _, name := range engine.VersionFiles(ws) {
+	for _, name := range release.VersionFiles(ws) {
 		_, exists := s.tree.Entry(name)
 		file := name
 		if exists {

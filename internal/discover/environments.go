@@ -11,7 +11,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/diag"
-	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
@@ -145,7 +145,7 @@ func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace
 		w.addGap(CLIWorkspace)
 	}
 	w.checkVersion(root)
-	if wanted, err := engine.WantedVersion(t.fsys, run); wanted == "" && err == nil {
+	if wanted, err := release.VersionFor(t.fsys, run); wanted == "" && err == nil {
 		w.Notes = append(w.Notes, "Nothing chooses the engine's version. Set engine_version, here or in defaults.")
 	}
 	for _, name := range tfcode.UnsetVariables(t.fsys, root, run) {

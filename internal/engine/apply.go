@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/rpp-project/rpp/internal/engine/confined"
 )
 
 // ErrStale means that the engine refused the saved plan, and changed nothing, because the state has moved on.
@@ -48,7 +50,7 @@ func (s *Session) Apply(ctx context.Context, out io.Writer) error {
 	log := applyLog{out: out}
 	interrupted := make(chan time.Time, 1)
 	defer context.AfterFunc(ctx, func() { interrupted <- time.Now() })()
-	err = confined(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
+	err = confined.Run(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
 		tf.SetStdout(lineWriter(log.stdout))
 		tf.SetStderr(lineWriter(log.stderr))
 		if err := tf.SetWaitDelay(stopTime); err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
@@ -100,11 +100,11 @@ func (s *Session) backendKnows(argument string) bool {
 		"skip_credentials_validation", "skip_region_validation", "skip_metadata_api_check":
 		return true
 	case "assume_role", "allowed_account_ids", "forbidden_account_ids", "retry_mode", "skip_requesting_account_id", "skip_s3_checksum":
-		return s.isAtLeast("1.7.0")
+		return s.binary.AtLeast("1.7.0")
 	case "use_lockfile":
-		return s.isAtLeast(firstWithS3Locks.String())
+		return s.binary.AtLeast(release.FirstWithS3Locks)
 	case "role_arn", "session_name", "external_id":
-		return s.binary.Engine == registry.OpenTofu || !s.isAtLeast("1.10.0")
+		return s.binary.Engine == registry.OpenTofu || !s.binary.AtLeast("1.10.0")
 	}
 	return false
 }
@@ -147,9 +147,9 @@ func (s *Session) backendArguments() (map[string]cty.Value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the engine's version: %w", err)
 	}
-	state, locksInS3 := s.workspace.State, v.Core().GreaterThanOrEqual(firstWithS3Locks)
+	state, locksInS3 := s.workspace.State, s.binary.AtLeast(release.FirstWithS3Locks)
 	if !locksInS3 && state.DynamoDBTable == "" {
-		return nil, noLock(s.workspace.Source, s.workspace, v.String())
+		return nil, release.CannotLock(s.workspace.Source, s.workspace, v.String())
 	}
 	// The engine ignores kms_key_id unless encrypt is set.
 	arguments := map[string]cty.Value{"encrypt": cty.True}
@@ -170,7 +170,7 @@ func (s *Session) backendArguments() (map[string]cty.Value, error) {
 		arguments["use_lockfile"] = cty.True
 	}
 	// Before 1.6 the backend does not know the standard variables, and would call AWS's public addresses.
-	if v.Core().LessThan(firstWithEndpointVariables) {
+	if !s.binary.AtLeast("1.6.0") {
 		for name, service := range map[string]string{"endpoint": "S3", "sts_endpoint": "STS", "iam_endpoint": "IAM", "dynamodb_endpoint": "DYNAMODB"} {
 			set(name, cmp.Or(s.env["AWS_ENDPOINT_URL_"+service], s.env["AWS_ENDPOINT_URL"]))
 		}
@@ -179,11 +179,6 @@ func (s *Session) backendArguments() (map[string]cty.Value, error) {
 		}
 	}
 	return arguments, nil
-}
-
-func noLock(at diag.Place, workspace *registry.Workspace, wanted string) error {
-	return diag.Errorf(at, "%s %.100s cannot lock the state of %s in S3", programName(workspace.Engine), wanted, workspace.Name).
-		WithFix("Choose version %s or later, or set state.dynamodb_table in the registry.", firstWithS3Locks)
 }
 
 // selectCLIWorkspace writes what `workspace select` would. That command needs an init first, which would read the

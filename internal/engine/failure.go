@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 
+	"github.com/rpp-project/rpp/internal/engine/confined"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -51,7 +52,7 @@ func (s *Session) run(ctx context.Context, command string, do func(*tfexec.Terra
 
 func (s *Session) runAs(ctx context.Context, command string, spec sandbox.Spec, do func(*tfexec.Terraform) error) error {
 	var stderr strings.Builder
-	err := confined(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
+	err := confined.Run(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
 		tf.SetStdout(progressOf(ctx, command))
 		tf.SetStderr(&stderr)
 		return do(tf)

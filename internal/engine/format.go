@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-version"
-
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
@@ -41,10 +39,10 @@ func (s *Session) UnformattedAmong(ctx context.Context, files []string) ([]strin
 
 func (s *Session) fmtReads(name string) bool {
 	ends := []string{".tf", ".tfvars"}
-	if s.isAtLeast("1.7.0") {
+	if s.binary.AtLeast("1.7.0") {
 		ends = append(ends, ".tftest.hcl")
 	}
-	if s.binary.Engine == registry.OpenTofu && s.isAtLeast("1.8.0") {
+	if s.binary.Engine == registry.OpenTofu && s.binary.AtLeast("1.8.0") {
 		ends = append(ends, ".tofu", ".tofutest.hcl")
 	}
 	if strings.HasPrefix(path.Base(name), ".") || !slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(name, end) }) {
@@ -57,11 +55,6 @@ func (s *Session) fmtReads(name string) bool {
 	// Elsewhere, what does not parse may be a template. If it is a module's code, init says so.
 	_, problems := tfcode.ParseFile(name, source)
 	return !problems.HasErrors()
-}
-
-func (s *Session) isAtLeast(release string) bool {
-	v, err := version.NewVersion(s.binary.Version)
-	return err == nil && v.Core().GreaterThanOrEqual(version.Must(version.NewVersion(release)))
 }
 
 func (s *Session) unformatted(ctx context.Context, targets ...string) ([]string, error) {

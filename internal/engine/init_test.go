@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/testenv"
 )
@@ -52,7 +53,7 @@ func TestVariablesChooseModules(t *testing.T) {
 }
 
 func TestOlderEnginesGetNoVarFilesAtInit(t *testing.T) {
-	for binary, want := range map[Binary]int{
+	for binary, want := range map[release.Binary]int{
 		{Engine: registry.Terraform, Version: "1.14.9"}: 0, {Engine: registry.Terraform, Version: "1.15.0-rc1"}: 1,
 		{Engine: registry.OpenTofu, Version: "1.7.3"}: 0, {Engine: registry.OpenTofu, Version: "1.8.0"}: 1,
 	} {

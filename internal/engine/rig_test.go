@@ -15,6 +15,7 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/testenv"
 )
@@ -25,7 +26,7 @@ type commit map[string]string
 // rig is a real engine, and S3 and STS on loopback.
 type rig struct {
 	*testing.T
-	binary    Binary
+	binary    release.Binary
 	workspace *registry.Workspace
 	env       map[string]string
 	// writes maps each path that was written to its KMS key.
@@ -64,8 +65,8 @@ func bothEngines(t *testing.T, test func(*rig)) {
 const kmsKey = "arn:aws:kms:us-east-1:111111111111:key/1234abcd-12ab-44cd-86ef-1234567890ab"
 
 func newRig(t *testing.T, engine registry.Engine) *rig {
-	testenv.Tool(t, programName(engine))
-	r := &rig{T: t, binary: must(Find(t.Context(), Want{Engine: engine})), workspace: &registry.Workspace{
+	testenv.Tool(t, release.ProgramName(engine))
+	r := &rig{T: t, binary: must(release.Find(t.Context(), release.Request{Engine: engine})), workspace: &registry.Workspace{
 		Name: "app", Dir: "envs/app",
 		State: registry.State{Bucket: "states", Key: "app.tfstate", Region: "us-east-1", KMSKey: kmsKey},
 	}}
@@ -119,5 +120,5 @@ func (r *rig) show(s *Session) (string, change.Reading) {
 
 // offline is a rig for tests that start no engine.
 func offline(t *testing.T) *rig {
-	return &rig{T: t, binary: Binary{Version: "1.11.0"}, workspace: &registry.Workspace{Name: "app", Dir: "."}}
+	return &rig{T: t, binary: release.Binary{Version: "1.11.0"}, workspace: &registry.Workspace{Name: "app", Dir: "."}}
 }

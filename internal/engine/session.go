@@ -1,3 +1,4 @@
+// Package engine runs Terraform or OpenTofu on one workspace, with the registry's backend and a private environment.
 package engine
 
 import (
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
@@ -23,7 +25,7 @@ const (
 
 // Options describe one workspace's run.
 type Options struct {
-	Binary    Binary
+	Binary    release.Binary
 	Workspace *registry.Workspace
 	// Root is a private folder, with the commit already exported at CodeDir(Root). Keep its path short: a provider
 	// listens on a socket under it. Code that calls abspath() needs the same Root at plan and at apply.
@@ -42,7 +44,7 @@ func CodeDir(root string) string { return filepath.Join(root, "code") }
 
 // Session runs the engine on one export of a commit: Init and Plan, or Restore and Apply.
 type Session struct {
-	binary    Binary
+	binary    release.Binary
 	workspace *registry.Workspace
 	root      string
 	env       map[string]string
@@ -139,4 +141,4 @@ func (s *Session) readRegular(name string) ([]byte, error) {
 }
 
 // Binary is the engine that the session runs.
-func (s *Session) Binary() Binary { return s.binary }
+func (s *Session) Binary() release.Binary { return s.binary }

@@ -94,9 +94,9 @@ func (s *Session) prepareEarlyVariables() (options []string, err error) {
 
 func (s *Session) readsVariablesEarly() bool {
 	if s.binary.Engine == registry.OpenTofu {
-		return s.isAtLeast(firstTofuToReadEarly)
+		return s.binary.AtLeast(firstTofuToReadEarly)
 	}
-	if !s.isAtLeast(firstWithConst) {
+	if !s.binary.AtLeast(firstWithConst) {
 		return false
 	}
 	root, _ := tfcode.LoadModule(s.Code(), s.workspace.Dir, s.workspace.Engine)
@@ -107,7 +107,7 @@ func (s *Session) readsVariablesEarly() bool {
 // would refuse a plan whose var files replaced a value of terraform.tfvars.
 func (s *Session) readsVariablesAtApply() bool {
 	if s.binary.Engine == registry.OpenTofu {
-		return s.isAtLeast(firstTofuToCompare)
+		return s.binary.AtLeast(firstTofuToCompare)
 	}
 	root, _ := tfcode.LoadModule(s.Code(), s.workspace.Dir, s.workspace.Engine)
 	return len(root.Ephemeral()) > 0

@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/role"
 	"github.com/rpp-project/rpp/internal/tfstate"
@@ -79,7 +80,7 @@ func (i *Inspected) Close() error { return i.work.close() }
 
 func (i *Inspected) plan(ctx context.Context, access Access) error {
 	work, request := &i.work, i.work.request
-	version, err := engine.WantedVersion(request.Source.Files, request.Workspace)
+	version, err := release.VersionFor(request.Source.Files, request.Workspace)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/role"
 	"github.com/rpp-project/rpp/internal/sensitive"
 )
@@ -37,7 +38,7 @@ func (w *workdir) open(ctx context.Context, engineVersion string) error {
 	exported := make(chan error, 1)
 	go func() { exported <- r.Source.Export(ctx, engine.CodeDir(r.Root)) }()
 	r.say(strings.TrimSpace(fmt.Sprintf("Finding %s %s", r.Workspace.Engine, engineVersion)))
-	binary, err := engine.Find(ctx, engine.Want{Engine: r.Workspace.Engine, Version: engineVersion, Mirror: r.mirror(), CacheDir: r.EngineCache})
+	binary, err := release.Find(ctx, release.Request{Engine: r.Workspace.Engine, Version: engineVersion, Mirror: r.mirror(), CacheDir: r.EngineCache})
 	if err := cmp.Or(err, <-exported); err != nil {
 		return err
 	}

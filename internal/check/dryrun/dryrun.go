@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
 	"github.com/rpp-project/rpp/internal/tfcode"
@@ -33,7 +34,7 @@ type Commit interface {
 type Options struct {
 	Registry   *registry.Registry
 	Workspace  *registry.Workspace
-	Binary     engine.Binary
+	Binary     release.Binary
 	Base, Head Commit
 	// Installed is what the real init left, so the head runs the modules that the guard judged. What the real plan
 	// made must stay out, since it can hold secrets.

@@ -15,6 +15,7 @@ import (
 	"testing/fstest"
 
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/testenv"
 )
@@ -113,7 +114,7 @@ func TestRun(t *testing.T) {
 						Name: "app", Dir: "app", Engine: kind, State: registry.State{Region: "us-east-1", DynamoDBTable: "locks"},
 						Roles: registry.ByPhase[registry.RoleARN]{Apply: "arn:aws:iam::111111111111:role/app"},
 					},
-					Binary: must(engine.Find(t.Context(), engine.Want{Engine: kind})),
+					Binary: must(release.Find(t.Context(), release.Request{Engine: kind})),
 					Base:   commitOf(test.base), Head: commitOf(test.head), Root: filepath.Join(t.TempDir(), "dry"),
 				}
 				if o.Installed = nothingMade(t, o); test.set != nil {

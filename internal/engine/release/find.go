@@ -1,5 +1,5 @@
-// Package engine runs Terraform or OpenTofu on one workspace, with the registry's backend and a private environment.
-package engine
+// Package release chooses the version of Terraform or OpenTofu for a workspace, and finds or installs it.
+package release
 
 import (
 	"context"
@@ -15,14 +15,17 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/confined"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
+// FirstWithS3Locks is the first version of either engine that locks a state without DynamoDB.
+const FirstWithS3Locks = "1.10.0"
+
 var (
-	oldestEngine               = version.Must(version.NewVersion("1.5.0"))
-	firstWithEndpointVariables = version.Must(version.NewVersion("1.6.0"))
-	firstWithS3Locks           = version.Must(version.NewVersion("1.10.0"))
+	oldestEngine     = version.Must(version.NewVersion("1.5.0"))
+	firstWithS3Locks = version.Must(version.NewVersion(FirstWithS3Locks))
 )
 
 // Binary is an engine on this machine.
@@ -32,8 +35,14 @@ type Binary struct {
 	Version string
 }
 
-// Want says which engine to find.
-type Want struct {
+// AtLeast reports whether this is the given version, a pre-release of it, or a later one.
+func (b Binary) AtLeast(first string) bool {
+	v, err := version.NewVersion(b.Version)
+	return err == nil && v.Core().GreaterThanOrEqual(version.Must(version.NewVersion(first)))
+}
+
+// Request says which engine to find.
+type Request struct {
 	Engine registry.Engine
 	// Version is exact, a constraint, "latest:" and a regular expression, or empty for whichever is on PATH.
 	Version string
@@ -43,43 +52,43 @@ type Want struct {
 }
 
 // Find gives the engine on PATH if it fits, and otherwise installs the newest that does, checking its signature.
-func Find(ctx context.Context, want Want) (Binary, error) {
+func Find(ctx context.Context, request Request) (Binary, error) {
 	if err := sandbox.Available(); err != nil {
 		return Binary{}, err
 	}
-	if want.Engine == registry.OpenTofu {
-		return find(ctx, want, newTofuSite(want.Mirror.OpenTofu))
+	if request.Engine == registry.OpenTofu {
+		return find(ctx, request, newTofuSite(request.Mirror.OpenTofu))
 	}
-	return find(ctx, want, terraformSite{mirror: strings.TrimSuffix(want.Mirror.Terraform, "/")})
+	return find(ctx, request, terraformSite{mirror: strings.TrimSuffix(request.Mirror.Terraform, "/")})
 }
 
-func find(ctx context.Context, want Want, from site) (Binary, error) {
-	name := programName(want.Engine)
+func find(ctx context.Context, request Request, from site) (Binary, error) {
+	name := ProgramName(request.Engine)
 	path, found, err := onPath(ctx, name)
-	if want.Version = strings.TrimSpace(want.Version); want.Version == "" {
+	if request.Version = strings.TrimSpace(request.Version); request.Version == "" {
 		if err != nil {
 			return Binary{}, diag.Errorf(diag.Place{}, "no engine: %v", err).
 				WithFix("Put %s on PATH, or choose a version so that rpp installs it: set engine_version in the registry, or required_version.", name)
 		}
-		return supported(want.Engine, path, found)
+		return supported(request.Engine, path, found)
 	}
-	fits, badVersion := fitting(want.Version)
+	fits, badVersion := parseConstraint(request.Version)
 	if badVersion != nil {
-		return Binary{}, diag.Errorf(diag.Place{}, "%q is not a version of %s", want.Version, name).
+		return Binary{}, diag.Errorf(diag.Place{}, "%q is not a version of %s", request.Version, name).
 			WithFix(`Write a version such as "1.11.4", or a constraint such as "~> 1.11".`)
 	}
 	if err == nil && fits(found) && !found.Core().LessThan(oldestEngine) {
-		return supported(want.Engine, path, found)
+		return supported(request.Engine, path, found)
 	}
-	if found, err = choose(ctx, from, want.Version, fits); err != nil {
-		return Binary{}, notInstalled(want, err)
+	if found, err = choose(ctx, from, request.Version, fits); err != nil {
+		return Binary{}, notInstalled(request, err)
 	}
-	binary, err := supported(want.Engine, filepath.Join(want.CacheDir, name, found.String(), name), found)
+	binary, err := supported(request.Engine, filepath.Join(request.CacheDir, name, found.String(), name), found)
 	if err != nil {
 		return Binary{}, err
 	}
 	if err := install(ctx, from, found, binary.Path); err != nil {
-		return Binary{}, notInstalled(want, err)
+		return Binary{}, notInstalled(request, err)
 	}
 	return binary, nil
 }
@@ -87,8 +96,8 @@ func find(ctx context.Context, want Want, from site) (Binary, error) {
 // grepOperators reads grep's `\+` as `+`, and so on. No version holds one of these characters itself.
 var grepOperators = strings.NewReplacer(`\+`, "+", `\?`, "?", `\|`, "|", `\(`, "(", `\)`, ")", `\{`, "{", `\}`, "}")
 
-// fitting reads a Want.Version. Only a constraint that names a pre-release fits one.
-func fitting(wanted string) (func(*version.Version) bool, error) {
+// parseConstraint reads a Request.Version. Only a constraint that names a pre-release fits one.
+func parseConstraint(wanted string) (func(*version.Version) bool, error) {
 	if source, ok := strings.CutPrefix(wanted, patternPrefix); ok {
 		pattern, err := regexp.Compile(grepOperators.Replace(source))
 		return func(v *version.Version) bool { return v.Prerelease() == "" && pattern.MatchString(v.String()) }, err
@@ -97,13 +106,14 @@ func fitting(wanted string) (func(*version.Version) bool, error) {
 	return constraints.Check, err
 }
 
-func notInstalled(want Want, cause error) error {
-	name := programName(want.Engine)
-	return diag.Errorf(diag.Place{}, "no engine: %s %s is not on PATH and could not be installed: %v", name, want.Version, cause).
+func notInstalled(request Request, cause error) error {
+	name := ProgramName(request.Engine)
+	return diag.Errorf(diag.Place{}, "no engine: %s %s is not on PATH and could not be installed: %v", name, request.Version, cause).
 		WithFix("Check the version (engine_version in the registry, else the version file, else required_version) and pipeline.mirror, or put that version of %s on PATH.", name)
 }
 
-func programName(engine registry.Engine) string {
+// ProgramName is the name of an engine's executable.
+func ProgramName(engine registry.Engine) string {
 	if engine == registry.OpenTofu {
 		return "tofu"
 	}
@@ -112,7 +122,7 @@ func programName(engine registry.Engine) string {
 
 func supported(engine registry.Engine, path string, v *version.Version) (Binary, error) {
 	if v.Core().LessThan(oldestEngine) {
-		return Binary{}, diag.Errorf(diag.Place{}, "%s %s is too old: rpp needs %s or later", programName(engine), v, oldestEngine).
+		return Binary{}, diag.Errorf(diag.Place{}, "%s %s is too old: rpp needs %s or later", ProgramName(engine), v, oldestEngine).
 			WithFix("Set a later engine_version in the registry.")
 	}
 	// The engine runs in the workspace's folder, where a relative path would name a file of the commit.
@@ -132,7 +142,7 @@ func onPath(ctx context.Context, name string) (string, *version.Version, error) 
 		"PATH": os.Getenv("PATH"), "HOME": "/nonexistent", "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.DevNull,
 	}}
 	var found *version.Version
-	err = confined(spec, filepath.Dir(path), func(tf *tfexec.Terraform) (err error) {
+	err = confined.Run(spec, filepath.Dir(path), func(tf *tfexec.Terraform) (err error) {
 		found, _, err = tf.Version(ctx, true)
 		return err
 	})
@@ -142,7 +152,7 @@ func onPath(ctx context.Context, name string) (string, *version.Version, error) 
 	return path, found, nil
 }
 
-// isShim knows the stand-ins of asdf and mise by their folder, and the others by the manager that lies beside them.
+// isShim knows the shims of asdf and mise by their folder, and the others by the manager that lies beside them.
 func isShim(path string) bool {
 	resolved, err := filepath.EvalSymlinks(path)
 	return err != nil || filepath.Base(filepath.Dir(path)) == "shims" ||

@@ -1,4 +1,4 @@
-package engine
+package release
 
 import (
 	"io/fs"
@@ -11,7 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-func TestWantedVersion(t *testing.T) {
+func TestVersionFor(t *testing.T) {
 	const own, top, main = "envs/app/.terraform-version", ".terraform-version", "envs/app/main.tf"
 	requires := func(constraint string) string { return "terraform {\n  required_version = \"" + constraint + "\"\n}\n" }
 	type texts = map[string]string
@@ -63,7 +63,7 @@ func TestWantedVersion(t *testing.T) {
 				}
 			}
 			test.workspace.Dir = "envs/app"
-			got, err := WantedVersion(code, &test.workspace)
+			got, err := VersionFor(code, &test.workspace)
 			if test.refusal != "" {
 				wantError(t, err, test.refusal)
 				if strings.Contains(err.Error(), "hunter2") {
@@ -79,7 +79,7 @@ func TestWantedVersion(t *testing.T) {
 // putOnPath makes a folder the whole PATH, with a program that only tells a version.
 func putOnPath(t *testing.T, dir string, engine registry.Engine, version string) {
 	check(os.MkdirAll(dir, 0o700))
-	check(os.WriteFile(filepath.Join(dir, programName(engine)), []byte("#!/bin/sh\necho '{\"terraform_version\":\""+version+"\"}'\n"), 0o700))
+	check(os.WriteFile(filepath.Join(dir, ProgramName(engine)), []byte("#!/bin/sh\necho '{\"terraform_version\":\""+version+"\"}'\n"), 0o700))
 	t.Setenv("PATH", dir)
 }
 
@@ -103,7 +103,7 @@ func TestWhatIsOnPathGivesWayToTheWantedRelease(t *testing.T) {
 			if test.beside != "" {
 				check(os.WriteFile(filepath.Join(dir, test.beside), nil, 0o700))
 			}
-			got := must(find(t.Context(), Want{Engine: engine, Version: test.wanted, CacheDir: cache}, m.site))
+			got := must(find(t.Context(), Request{Engine: engine, Version: test.wanted, CacheDir: cache}, m.site))
 			if installed := strings.HasPrefix(got.Path, cache); installed != test.installs || installed && got.Version != "1.11.2" {
 				t.Errorf("%+v: got %+v", test, got)
 			}

@@ -1,4 +1,4 @@
-package engine
+package release
 
 import (
 	"archive/tar"
@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/testenv"
 )
 
 // mirror serves version 1.11.2 of one engine on loopback, signed by a key of its own.
@@ -40,7 +42,7 @@ func newMirror(t *testing.T, engine registry.Engine) mirror {
 	server := httptest.NewServer(http.FileServerFS(files))
 	t.Cleanup(server.Close)
 	m := mirror{Server: server, archive: &fstest.MapFile{Data: packProgram(engine)}}
-	stem := programName(engine) + "_1.11.2_"
+	stem := ProgramName(engine) + "_1.11.2_"
 	folder, name, signed := "terraform/1.11.2/", stem+runtime.GOOS+"_"+runtime.GOARCH, "SHA256SUMS.sig"
 	if engine == registry.OpenTofu {
 		folder, name, signed = "v1.11.2/", name+".tar.gz", "SHA256SUMS.gpgsig"
@@ -66,7 +68,7 @@ func newMirror(t *testing.T, engine registry.Engine) mirror {
 
 func packProgram(engine registry.Engine) []byte {
 	var archive bytes.Buffer
-	program := fstest.MapFS{programName(engine): {Data: []byte("program")}}
+	program := fstest.MapFS{ProgramName(engine): {Data: []byte("program")}}
 	if engine == registry.Terraform {
 		zipped := zip.NewWriter(&archive)
 		check(zipped.AddFS(program))
@@ -85,7 +87,7 @@ func TestInstall(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for _, engine := range []registry.Engine{registry.Terraform, registry.OpenTofu} {
 		m := newMirror(t, engine)
-		want := Want{Engine: engine, Version: "~> 1.11.0", CacheDir: t.TempDir(), Mirror: registry.Mirror{Terraform: m.URL, OpenTofu: m.URL}}
+		want := Request{Engine: engine, Version: "~> 1.11.0", CacheDir: t.TempDir(), Mirror: registry.Mirror{Terraform: m.URL, OpenTofu: m.URL}}
 		_, err := Find(t.Context(), want)
 		wantError(t, err, "signature made by unknown entity")
 
@@ -114,14 +116,34 @@ func TestInstall(t *testing.T) {
 }
 
 func TestTheEngineOnPathIsUsedIfItFits(t *testing.T) {
-	bothEngines(t, func(r *rig) {
-		m := newMirror(r.T, r.binary.Engine)
-		want := Want{Engine: r.binary.Engine, Version: ">= 1.5", CacheDir: r.TempDir()}
-		if got := must(find(r.Context(), want, m.site)); got != r.binary {
-			r.Errorf("got %+v", got)
+	for _, engine := range []registry.Engine{registry.Terraform, registry.OpenTofu} {
+		testenv.Tool(t, ProgramName(engine))
+		installed := must(Find(t.Context(), Request{Engine: engine}))
+		m := newMirror(t, engine)
+		want := Request{Engine: engine, Version: ">= 1.5", CacheDir: t.TempDir()}
+		if got := must(find(t.Context(), want, m.site)); got != installed {
+			t.Errorf("got %+v", got)
 		}
 		want.Version = "< 1.0"
-		_, err := find(r.Context(), want, m.site)
-		wantError(r, err, "no release fits")
-	})
+		_, err := find(t.Context(), want, m.site)
+		wantError(t, err, "no release fits")
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func wantError(t testing.TB, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want an error with %q", err, text)
+	}
 }

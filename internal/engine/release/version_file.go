@@ -1,4 +1,4 @@
-package engine
+package release
 
 import (
 	"cmp"
@@ -48,18 +48,18 @@ func VersionFiles(workspace *registry.Workspace) (names []string) {
 }
 
 // fromVersionFile gives what the nearest version file chooses, or required if there is no such file.
-func fromVersionFile(code fs.FS, workspace *registry.Workspace, required Wish) (Wish, error) {
+func fromVersionFile(code fs.FS, workspace *registry.Workspace, required VersionConstraint) (VersionConstraint, error) {
 	for _, name := range VersionFiles(workspace) {
 		if _, err := fs.Lstat(code, name); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		text, err := readVersionFile(code, name)
 		if err != nil {
-			return Wish{}, diag.Errorf(diag.Place{File: name}, "cannot read the version file: %v", err).WithFix(versionFix)
+			return VersionConstraint{}, diag.Errorf(diag.Place{File: name}, "cannot read the version file: %v", err).WithFix(versionFix)
 		}
 		line, err := onlyLine(name, text)
 		if err != nil {
-			return Wish{}, err
+			return VersionConstraint{}, err
 		}
 		return interpret(line, required)
 	}
@@ -90,65 +90,65 @@ func readVersionFile(code fs.FS, name string) (string, error) {
 }
 
 // onlyLine gives the one line that is neither blank nor a comment.
-func onlyLine(name, text string) (found Wish, _ error) {
+func onlyLine(name, text string) (found VersionConstraint, _ error) {
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		at := diag.Place{File: name, Line: i + 1}
 		switch line = strings.TrimSpace(line); {
 		case line == "":
 		case found.Text != "":
-			return Wish{}, diag.Errorf(at, "the version is already chosen on line %d", found.Place.Line).WithFix(versionFix)
+			return VersionConstraint{}, diag.Errorf(at, "the version is already chosen on line %d", found.Place.Line).WithFix(versionFix)
 		case len(line) > maxVersionLine:
-			return Wish{}, diag.Errorf(at, "the line is over the limit of %d bytes", maxVersionLine).WithFix(versionFix)
+			return VersionConstraint{}, diag.Errorf(at, "the line is over the limit of %d bytes", maxVersionLine).WithFix(versionFix)
 		default:
-			found = Wish{line, at}
+			found = VersionConstraint{line, at}
 		}
 	}
 	if found.Text == "" {
-		return Wish{}, diag.Errorf(diag.Place{File: name}, "the file names no version").WithFix(versionFix)
+		return VersionConstraint{}, diag.Errorf(diag.Place{File: name}, "the file names no version").WithFix(versionFix)
 	}
 	return found, nil
 }
 
 // interpret turns the words of tfenv and tofuenv into those of Find. No error quotes a line that it cannot read: the
 // file may be a link to one that holds a secret.
-func interpret(line, required Wish) (Wish, error) {
+func interpret(line, required VersionConstraint) (VersionConstraint, error) {
 	word := strings.TrimPrefix(strings.ToLower(line.Text), "v")
 	switch {
 	case word == "latest", word == "latest-allowed":
-		return cmp.Or(required, Wish{">= " + oldestEngine.String(), line.Place}), nil
+		return cmp.Or(required, VersionConstraint{">= " + oldestEngine.String(), line.Place}), nil
 	case word == "min-required":
 		return lowest(line.Place, required)
 	case strings.HasPrefix(word, patternPrefix):
 		line.Text = patternPrefix + strings.TrimSpace(line.Text[strings.IndexByte(line.Text, ':')+1:])
-		if _, err := fitting(line.Text); err != nil {
-			return Wish{}, diag.Errorf(line.Place, "what follows %s is not a regular expression", patternPrefix).WithFix(`Write one such as latest:^1\.11\.`)
+		if _, err := parseConstraint(line.Text); err != nil {
+			return VersionConstraint{}, diag.Errorf(line.Place, "what follows %s is not a regular expression", patternPrefix).WithFix(`Write one such as latest:^1\.11\.`)
 		}
 		return line, nil
 	case seriesName.MatchString(word):
-		return Wish{"~> " + word + ".0", line.Place}, nil
+		return VersionConstraint{"~> " + word + ".0", line.Place}, nil
 	}
 	exact, err := version.NewVersion(word)
 	if err != nil || !releaseName.MatchString(word) {
-		return Wish{}, diag.Errorf(line.Place, "this is not the name of a release").WithFix(versionFix)
+		return VersionConstraint{}, diag.Errorf(line.Place, "this is not the name of a release").WithFix(versionFix)
 	}
 	// The engine judges a pre-release by the version that it leads to.
-	if fits, err := fitting(required.Text); err == nil && !fits(exact.Core()) {
-		return Wish{}, diag.Errorf(line.Place, "%s does not meet required_version, which is %.100q at %s", exact, required.Text, required.Place).
+	if fits, err := parseConstraint(required.Text); err == nil && !fits(exact.Core()) {
+		return VersionConstraint{}, diag.Errorf(line.Place, "%s does not meet required_version, which is %.100q at %s", exact, required.Text, required.Place).
 			WithFix("Change one of the two.")
 	}
-	return Wish{exact.String(), line.Place}, nil
+	return VersionConstraint{exact.String(), line.Place}, nil
 }
 
 // lowest gives the first of the versions that required_version both names and allows.
-func lowest(at diag.Place, required Wish) (Wish, error) {
+func lowest(at diag.Place, required VersionConstraint) (VersionConstraint, error) {
 	named := namedIn(required.Text)
 	slices.SortFunc(named, (*version.Version).Compare)
-	if fits, err := fitting(required.Text); err == nil {
+	if fits, err := parseConstraint(required.Text); err == nil {
 		if i := slices.IndexFunc(named, fits); i >= 0 && !fits(version.Must(version.NewVersion("0.0.0"))) {
-			return Wish{named[i].String(), at}, nil
+			return VersionConstraint{named[i].String(), at}, nil
 		}
 	}
-	return Wish{}, diag.Errorf(at, "min-required needs a required_version that names its lowest version").
+	return VersionConstraint{}, diag.Errorf(at, "min-required needs a required_version that names its lowest version").
 		WithFix(`Give the root one such as ">= 1.11.4", or write a version here.`)
 }
