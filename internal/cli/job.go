@@ -17,11 +17,11 @@ func jobCommand() *cobra.Command {
 		wholeRunJob("route", "Decide which workspaces the run plans or applies", pipeline.Route),
 		workspaceJob("emulator", "Start the emulator that a dry run needs", pipeline.StartEmulator),
 		workspaceJob("plan", "Plan workspaces at the pull request's head, or at the default branch for drift",
-			func(ctx context.Context, env *job.Env, names []string) error {
+			func(ctx context.Context, env *job.Env, names job.Names) error {
 				return pipeline.FlowOf(env).Plan(ctx, names)
 			}),
 		workspaceJob("apply", "Carry out the command that started the run",
-			func(ctx context.Context, env *job.Env, names []string) error {
+			func(ctx context.Context, env *job.Env, names job.Names) error {
 				return pipeline.FlowOf(env).Apply(ctx, names)
 			}),
 		wholeRunJob("report", "Write the comment, the reply and the statuses, or the drift issues",
@@ -45,7 +45,7 @@ func wholeRunJob(use, short string, run func(context.Context, *job.Env) error) *
 	}
 }
 
-func workspaceJob(use, short string, run func(context.Context, *job.Env, []string) error) *cobra.Command {
+func workspaceJob(use, short string, run func(context.Context, *job.Env, job.Names) error) *cobra.Command {
 	var workspaces string
 	cmd := wholeRunJob(use, short, func(ctx context.Context, env *job.Env) error {
 		return run(ctx, env, strings.Fields(workspaces))

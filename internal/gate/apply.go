@@ -26,7 +26,7 @@ type ApplyFacts struct {
 	Escalated   []Team
 	PullRequest PullRequest
 	Command     Command
-	Display     Display
+	Comment     CommentHistory
 	// Plan is the record of the plan that was on show when the command was written, or nil.
 	Plan         *StoredPlan
 	ChecksFailed bool
@@ -34,7 +34,7 @@ type ApplyFacts struct {
 	EndedWaiver string
 	Pushes      []Push
 	Reviews     []Review
-	// Inputs covers the head, and the commit that each standing approval names.
+	// Inputs covers the head, and the commit that each reviewer's latest approval names.
 	Inputs InputsAt
 	// BaseChanges are the files that affect the workspace and that the base changed after the head left it.
 	BaseChanges []string
@@ -90,9 +90,9 @@ func Outstanding(f ApplyFacts) Refusals {
 func (f ApplyFacts) beforeCommand(at time.Time) bool { return f.uncommanded || at.Before(f.Command.At) }
 
 // visible gives the plan that was on show when the command was written, and the one that is now.
-func (f ApplyFacts) visible() (commanded, now Sight) {
+func (f ApplyFacts) visible() (commanded, now VisiblePlan) {
 	if !f.uncommanded {
-		return f.Display.At(f.Command.At, f.Workspace.Name), f.Display.Now(f.Workspace.Name)
+		return f.Comment.At(f.Command.At, f.Workspace.Name), f.Comment.Now(f.Workspace.Name)
 	}
 	if f.Plan != nil {
 		now.Plan = f.Plan.ShownPlan

@@ -10,9 +10,9 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// Standing gives each reviewer's latest review, if its verdict is the one asked for. A dismissed review revives no
+// LatestReviews gives each reviewer's latest review, if its verdict is the one asked for. A dismissed review revives no
 // earlier one.
-func Standing(reviews []Review, verdict Verdict) []Review {
+func LatestReviews(reviews []Review, verdict Verdict) []Review {
 	latest := map[registry.Login]Review{}
 	for _, review := range reviews {
 		latest[review.By] = review
@@ -40,7 +40,7 @@ func (f ApplyFacts) hasSay(login registry.Login) bool {
 // objections refuses while someone with a say asks for changes. A push does not clear that.
 func (f ApplyFacts) objections() Refusals {
 	var objectors []registry.Login
-	for _, review := range Standing(f.Reviews, AsksChanges) {
+	for _, review := range LatestReviews(f.Reviews, AsksChanges) {
 		if f.hasSay(review.By) {
 			objectors = append(objectors, review.By)
 		}
@@ -60,14 +60,14 @@ func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
 	}
 	var approvers []registry.Login
 	var discounted []string
-	for _, review := range Standing(f.Reviews, Approved) {
+	for _, review := range LatestReviews(f.Reviews, Approved) {
 		if why := f.discounts(review, people); why != "" {
 			discounted = append(discounted, fmt.Sprintf("The approval of `%s` does not count: %s.", review.By, why))
 		} else {
 			approvers = append(approvers, review.By)
 		}
 	}
-	for _, review := range Standing(f.Reviews, WasDismissed) {
+	for _, review := range LatestReviews(f.Reviews, WasDismissed) {
 		discounted = append(discounted, fmt.Sprintf("The review of `%s` was dismissed.", review.By))
 	}
 
@@ -90,7 +90,7 @@ func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
 
 // discounts says why an approval does not count. It gives nothing when it does.
 func (f ApplyFacts) discounts(review Review, contributors []registry.Login) string {
-	seen := f.Display.At(review.At, f.Workspace.Name)
+	seen := f.Comment.At(review.At, f.Workspace.Name)
 	switch {
 	case !f.hasSay(review.By):
 		return fmt.Sprintf("they are not in team `%s`", f.Owners.Name)

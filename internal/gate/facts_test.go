@@ -82,14 +82,14 @@ func (p *plan) told() gate.ShownPlan {
 	return gate.ShownPlan{ID: gate.PlanID(fmt.Sprint(p.id)), Head: gate.Commit(p.of.name), Digest: change.Digest(fmt.Sprint(p.of.code, p.of.base, p.state))}
 }
 
-func (w *world) display() (told gate.Display) {
+func (w *world) history() (told gate.CommentHistory) {
 	for i, s := range w.screens {
 		comment := gate.Comment{ID: int64(s.comment), Body: fmt.Sprint("text ", i), Updated: clock(s.second)}
-		showing := gate.Showing{Revision: gate.RevisionOf(comment), Replaced: told.Live}
+		version := gate.CommentVersion{Revision: gate.RevisionOf(comment), Replaced: told.Live}
 		if s.plan != nil {
-			showing.Plans = map[registry.WorkspaceName]gate.ShownPlan{"app": s.plan.told()}
+			version.Plans = map[registry.WorkspaceName]gate.ShownPlan{"app": s.plan.told()}
 		}
-		told.Showings = append(told.Showings, showing)
+		told.Versions = append(told.Versions, version)
 		if s.tampered != 0 {
 			if comment.Updated = clock(s.tampered); !s.restored {
 				comment.Body = "No changes."
@@ -97,7 +97,7 @@ func (w *world) display() (told gate.Display) {
 		}
 		// GraphQL has no time of edit for a comment that was written once.
 		var edited time.Time
-		if s.tampered != 0 || showing.Replaced.Comment == comment.ID {
+		if s.tampered != 0 || version.Replaced.Comment == comment.ID {
 			edited = comment.Updated
 		}
 		comment.Updated = clock(max(s.second, s.tampered, s.hidden))
@@ -113,7 +113,7 @@ func (w *world) display() (told gate.Display) {
 func (w *world) applyFacts(command order) (f gate.ApplyFacts, fetched *plan) {
 	f = gate.ApplyFacts{
 		Workspace: w.workspace(w.terms), Owners: team("app", w.owners), PullRequest: w.pullRequest(), Command: command.told(gate.VerbApply),
-		Display: w.display(), ChecksFailed: w.checksFail, Pushes: w.activity(), Inputs: w.inputs(),
+		Comment: w.history(), ChecksFailed: w.checksFail, Pushes: w.activity(), Inputs: w.inputs(),
 		Borrowed: w.borrowed, Requests: w.planRequests(),
 	}
 	for _, r := range w.reviews {
@@ -134,7 +134,7 @@ func (w *world) applyFacts(command order) (f gate.ApplyFacts, fetched *plan) {
 	if w.holder != 0 {
 		f.Lock = &gate.Lock{PullRequest: w.holder, Open: w.holderOpen, Running: w.holderRunning}
 	}
-	id := f.Display.At(f.Command.At, "app").Plan.ID
+	id := f.Comment.At(f.Command.At, "app").Plan.ID
 	i := slices.IndexFunc(w.screens, func(s *screen) bool { return s.plan != nil && !s.plan.expired && s.plan.told().ID == id })
 	if i < 0 {
 		return f, nil

@@ -44,7 +44,7 @@ func appliesInDoubt(sound gate.ApplyFacts) string {
 	otherPlan.Plan = new(*sound.Plan)
 	otherPlan.Plan.ID += "-unseen"
 	noInputs.Inputs = nil
-	lookAlike.Display.Live.Comment++
+	lookAlike.Comment.Live.Comment++
 	for doubt, facts := range map[string]gate.ApplyFacts{
 		"a plan that was never shown": otherPlan, "unknown inputs": noInputs, "a copy of the plan comment": lookAlike,
 	} {

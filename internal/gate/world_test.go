@@ -7,7 +7,7 @@ import (
 )
 
 // world is what really happened to one pull request and one workspace. It uses none of the gate's types, and knows
-// what the gate cannot: which pushes GitHub forgot, which showings were edited, and what each reviewer really saw.
+// what the gate cannot: which pushes GitHub forgot, which comment versions were edited, and what each reviewer really saw.
 type world struct {
 	random *rand.Rand
 	story  []string

@@ -10,9 +10,9 @@ import (
 
 var (
 	registryFolder = path.Dir(records.RegistryKey) + "/*"
-	readableKinds  = []records.Kind{records.Plans, records.Results, records.Runs, records.Showings, records.Applies, records.Locks, records.Rescued, records.Drift, records.Issues}
+	readableKinds  = []records.Kind{records.Plans, records.Results, records.Runs, records.CommentVersions, records.Applies, records.Locks, records.Rescued, records.Drift, records.Issues}
 	writeOnceKinds = registry.ByPhase[[]records.Kind]{
-		Plan:  []records.Kind{records.Plans, records.Results, records.Runs, records.Showings, records.Drift, records.Issues, records.PlanEvents},
+		Plan:  []records.Kind{records.Plans, records.Results, records.Runs, records.CommentVersions, records.Drift, records.Issues, records.PlanEvents},
 		Apply: []records.Kind{records.Applies, records.Rescued, records.ApplyEvents},
 	}
 

@@ -14,12 +14,12 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// Flow is what the jobs do for one kind of event. The workspaces' names are as the workflow gave them.
+// Flow is what the jobs do for one kind of event.
 type Flow interface {
 	// Route gives the jobs to start, also with an error.
 	Route(context.Context) (job.Matrices, error)
-	Plan(ctx context.Context, workspaces []string) error
-	Apply(ctx context.Context, workspaces []string) error
+	Plan(ctx context.Context, workspaces job.Names) error
+	Apply(ctx context.Context, workspaces job.Names) error
 	Report(context.Context) error
 }
 
@@ -38,7 +38,7 @@ func Route(ctx context.Context, env *job.Env) error {
 }
 
 // StartEmulator is a step before a plan job.
-func StartEmulator(ctx context.Context, env *job.Env, workspaces []string) error {
+func StartEmulator(ctx context.Context, env *job.Env, workspaces job.Names) error {
 	j, err := env.Enter(ctx, registry.Plan)
 	if err != nil {
 		return err

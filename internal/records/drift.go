@@ -13,8 +13,8 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// Survey is what the route job of a drift run set in motion.
-type Survey struct {
+// DriftSelection is what the route job of a drift run set in motion.
+type DriftSelection struct {
 	versioned
 	Run Run `json:"run"`
 	// Plans holds each workspace to plan, with the nonce of its lock as route found it. Any apply changes that.
@@ -31,19 +31,19 @@ type Hold struct {
 
 func (r *Repo) driftPrefix(folder string) string { return Drift.Prefix(r.name) + folder + "/" }
 
-// SaveSurvey records what a drift run will do.
-func (r *Repo) SaveSurvey(ctx context.Context, survey Survey) error {
-	return write(ctx, r.store, r.driftPrefix("runs")+survey.Run.NewID()+".json", survey)
+// SaveDriftSelection records what a drift run will do.
+func (r *Repo) SaveDriftSelection(ctx context.Context, selection DriftSelection) error {
+	return write(ctx, r.store, r.driftPrefix("runs")+selection.Run.NewID()+".json", selection)
 }
 
-// LatestSurvey gives the newest drift run's survey, or nil.
-func (r *Repo) LatestSurvey(ctx context.Context) (*Survey, error) {
+// LatestDriftSelection gives the newest drift run's selection, or nil.
+func (r *Repo) LatestDriftSelection(ctx context.Context) (*DriftSelection, error) {
 	objects, err := r.store.list(ctx, r.driftPrefix("runs"))
 	if err != nil || len(objects) == 0 {
 		return nil, err
 	}
-	survey, _, err := read[Survey](ctx, r.store, objects[len(objects)-1].key)
-	return survey, err
+	selection, _, err := read[DriftSelection](ctx, r.store, objects[len(objects)-1].key)
+	return selection, err
 }
 
 // DriftOutcome is what a drift run learned of a workspace.
@@ -86,13 +86,13 @@ func (r *Repo) SaveDriftResult(ctx context.Context, result DriftResult) error {
 
 // DriftResults gives each workspace's newest result in a run, from that attempt on.
 func (r *Repo) DriftResults(ctx context.Context, since Run) (map[registry.WorkspaceName]*DriftResult, error) {
-	shelved, err := r.store.shelve(ctx, r.driftResultPrefix(since))
+	listed, err := r.store.listByWorkspace(ctx, r.driftResultPrefix(since))
 	if err != nil {
 		return nil, err
 	}
 	var newest []object
-	for _, shelf := range shelved {
-		newest = append(newest, shelf[len(shelf)-1])
+	for _, objects := range listed {
+		newest = append(newest, objects[len(objects)-1])
 	}
 	all, err := readAll[DriftResult](ctx, r.store, newest)
 	if err != nil {

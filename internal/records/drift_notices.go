@@ -45,15 +45,15 @@ type Notices struct {
 
 // Notices lists every notice, and reads those of the open issues, which are given with the hashes of their bodies.
 func (r *Repo) Notices(ctx context.Context, open map[int]change.Digest) (Notices, error) {
-	shelved, err := r.store.shelve(ctx, Issues.Prefix(r.name))
+	listed, err := r.store.listByWorkspace(ctx, Issues.Prefix(r.name))
 	if err != nil {
 		return Notices{}, err
 	}
 	notices := Notices{Open: map[registry.WorkspaceName][]*Notice{}, Times: map[registry.WorkspaceName][]time.Time{}}
 	last := map[int]object{}
 	var wanted []object
-	for name, shelf := range shelved {
-		for _, item := range withoutSettled(shelf) {
+	for name, objects := range listed {
+		for _, item := range withoutSettled(objects) {
 			notices.Times[name] = append(notices.Times[name], item.modified)
 			if issue, _ := noticeName(item); issue == 0 {
 				wanted = append(wanted, item)
@@ -91,14 +91,14 @@ func (r *Repo) Notices(ctx context.Context, open map[int]change.Digest) (Notices
 }
 
 // withoutSettled drops each notice of an issue to come whose number was then recorded.
-func withoutSettled(shelf []object) []object {
+func withoutSettled(objects []object) []object {
 	numbered := map[string]bool{}
-	for _, item := range shelf {
+	for _, item := range objects {
 		if issue, id := noticeName(item); issue != 0 {
 			numbered[id] = true
 		}
 	}
-	return slices.DeleteFunc(shelf, func(item object) bool {
+	return slices.DeleteFunc(objects, func(item object) bool {
 		issue, id := noticeName(item)
 		return issue == 0 && numbered[id]
 	})

@@ -24,9 +24,9 @@ func reopen[T any, P record[T]](data []byte) ([]byte, error) {
 // The samples in testdata/format-1 are what a run in the lab stored. Buckets hold such records for good, so never edit
 // one to make a test pass. A sample's name starts with its key here.
 var sampleReaders = map[string]func([]byte) ([]byte, error){
-	"registry": reopen[Published], "run": reopen[Routing], "result": reopen[Result], "showing": reopen[showingRecord],
+	"registry": reopen[Published], "run": reopen[Routing], "result": reopen[Result], "showing": reopen[commentVersionRecord],
 	"attempt": reopen[Attempt], "lock": reopen[Lock], "event": reopen[Event],
-	"survey": reopen[Survey], "drift": reopen[DriftResult], "notice": reopen[Notice],
+	"survey": reopen[DriftSelection], "drift": reopen[DriftResult], "notice": reopen[Notice],
 }
 
 // lostFields lists what the sample has and the copy lacks or holds differently. The copy may have more.

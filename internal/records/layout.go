@@ -1,4 +1,4 @@
-// Package records keeps the published registry, plans, showings, locks and audit events in one S3 bucket.
+// Package records keeps the published registry, plans, comment versions, locks and audit events in one S3 bucket.
 //
 // docs/records.md describes the layout and each format.
 package records
@@ -23,17 +23,17 @@ type Kind string
 
 // The kinds of record.
 const (
-	Plans       Kind = "plans"
-	Results     Kind = "results"
-	Runs        Kind = "runs"
-	Showings    Kind = "showings"
-	Applies     Kind = "applies"
-	Locks       Kind = "locks"
-	Rescued     Kind = "rescued"
-	Drift       Kind = "drift"
-	Issues      Kind = "issues"
-	PlanEvents  Kind = "audit/plan"
-	ApplyEvents Kind = "audit/apply"
+	Plans           Kind = "plans"
+	Results         Kind = "results"
+	Runs            Kind = "runs"
+	CommentVersions Kind = "showings"
+	Applies         Kind = "applies"
+	Locks           Kind = "locks"
+	Rescued         Kind = "rescued"
+	Drift           Kind = "drift"
+	Issues          Kind = "issues"
+	PlanEvents      Kind = "audit/plan"
+	ApplyEvents     Kind = "audit/apply"
 )
 
 // Prefix is where one repository's records of this kind lie.

@@ -19,23 +19,23 @@ import (
 // is first asked for. A Ledger is safe for concurrent use.
 type Ledger struct {
 	store             *Store
-	results, attempts shelves
+	results, attempts byWorkspace
 	// loaded holds each record that was read, by key. Records never change.
 	loaded sync.Map
 }
 
-// shelves holds each workspace's objects, oldest first.
-type shelves map[registry.WorkspaceName][]object
+// byWorkspace holds each workspace's objects, oldest first.
+type byWorkspace map[registry.WorkspaceName][]object
 
-func (s *Store) shelve(ctx context.Context, prefix string) (shelves, error) {
+func (s *Store) listByWorkspace(ctx context.Context, prefix string) (byWorkspace, error) {
 	objects, err := s.list(ctx, prefix)
 	slices.SortFunc(objects, func(a, b object) int { return cmp.Or(a.modified.Compare(b.modified), cmp.Compare(a.key, b.key)) })
-	shelved := shelves{}
+	listed := byWorkspace{}
 	for _, item := range objects {
 		name := registry.WorkspaceName(path.Base(path.Dir(item.key)))
-		shelved[name] = append(shelved[name], item)
+		listed[name] = append(listed[name], item)
 	}
-	return shelved, err
+	return listed, err
 }
 
 // Ledger lists the records as they are now.
@@ -43,11 +43,11 @@ func (r *Repo) Ledger(ctx context.Context, pullRequest int, head gate.Commit) (*
 	ledger := &Ledger{store: r.store}
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		ledger.results, err = r.store.shelve(ctx, r.resultPrefix(pullRequest, head))
+		ledger.results, err = r.store.listByWorkspace(ctx, r.resultPrefix(pullRequest, head))
 		return err
 	})
 	group.Go(func() (err error) {
-		ledger.attempts, err = r.store.shelve(ctx, Applies.pullPrefix(r.name, pullRequest))
+		ledger.attempts, err = r.store.listByWorkspace(ctx, Applies.pullPrefix(r.name, pullRequest))
 		return err
 	})
 	return ledger, group.Wait()
@@ -78,11 +78,11 @@ func (l *Ledger) result(ctx context.Context, item object) (*Result, error) {
 
 // Latest gives the head's newest result for a workspace, or nil.
 func (l *Ledger) Latest(ctx context.Context, name registry.WorkspaceName) (*Result, error) {
-	shelf := l.results[name]
-	if len(shelf) == 0 {
+	objects := l.results[name]
+	if len(objects) == 0 {
 		return nil, nil
 	}
-	return l.result(ctx, shelf[len(shelf)-1])
+	return l.result(ctx, objects[len(objects)-1])
 }
 
 // Result gives one of the head's results, or nil.
@@ -113,11 +113,11 @@ func (l *Ledger) Preload(ctx context.Context, names []registry.WorkspaceName) er
 
 // Attempts lists a workspace's attempts, oldest first, each as it ended or, with no end, as it started.
 func (l *Ledger) Attempts(ctx context.Context, name registry.WorkspaceName) ([]*Attempt, error) {
-	shelf := l.attempts[name]
+	objects := l.attempts[name]
 	var attempts []*Attempt
-	for _, item := range shelf {
+	for _, item := range objects {
 		stem, isStart := strings.CutSuffix(item.key, startSuffix)
-		if isStart && slices.ContainsFunc(shelf, func(other object) bool { return other.key == stem+endSuffix }) {
+		if isStart && slices.ContainsFunc(objects, func(other object) bool { return other.key == stem+endSuffix }) {
 			continue
 		}
 		attempt, err := load(ctx, l, item, func(attempt *Attempt) { attempt.Stored = item.modified })

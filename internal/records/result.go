@@ -82,7 +82,7 @@ type Seal struct {
 // HasPlan reports whether the engine got as far as a plan, even one that a check then blocked.
 func (r *Result) HasPlan() bool { return r.Seal.Digest != "" }
 
-// Shown is the plan as a showing names it.
+// Shown is the plan as a comment version names it.
 func (r *Result) Shown() gate.ShownPlan {
 	return gate.ShownPlan{ID: r.ID, Head: r.Head, Digest: r.Seal.Digest}
 }

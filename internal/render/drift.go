@@ -57,8 +57,8 @@ func (d Drift) Issue(owners []registry.Login, size int) string {
 	return start + d.details(d.Result.Excerpt, d.Result.Cut, size-len(start)-len(end)) + end
 }
 
-// News is the comment that tells an issue's readers of a change.
-func (d Drift) News() string {
+// UpdateComment is the comment that tells an issue's readers of a change.
+func (d Drift) UpdateComment() string {
 	return fmt.Sprintf("%s The description has the result of [this run](%s).\n", d.Headline(), d.Links.Run(d.Result.Run))
 }
 

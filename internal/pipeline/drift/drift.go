@@ -24,7 +24,7 @@ import (
 type Flow struct{ Env *job.Env }
 
 // Apply refuses: a drift run stores no plan, and has no command.
-func (Flow) Apply(context.Context, []string) error { return errors.New("a drift run applies nothing") }
+func (Flow) Apply(context.Context, job.Names) error { return errors.New("a drift run applies nothing") }
 
 // driftRun is a job of a run that plans the default branch, to find what differs from it.
 type driftRun struct {
@@ -55,12 +55,12 @@ func (d *driftRun) tip(ctx context.Context) (git.Hash, error) {
 
 // join admits a job that follows route, and gives what route decided. The selection is nil once a newer run has
 // begun, whose word is the better.
-func join(ctx context.Context, j *job.Job) (*driftRun, *records.Survey, error) {
+func join(ctx context.Context, j *job.Job) (*driftRun, *records.DriftSelection, error) {
 	d, err := admit(ctx, j)
 	if err != nil {
 		return nil, nil, err
 	}
-	selection, err := d.job.Records.LatestSurvey(ctx)
+	selection, err := d.job.Records.LatestDriftSelection(ctx)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -75,7 +75,7 @@ func join(ctx context.Context, j *job.Job) (*driftRun, *records.Survey, error) {
 
 // selectWorkspaces sorts the workspaces into those that a pull request holds and those to plan. The locks are read first, so a
 // holder that turns out to be merged is in every tip that is fetched afterwards.
-func (d *driftRun) selectWorkspaces(ctx context.Context) (*records.Survey, error) {
+func (d *driftRun) selectWorkspaces(ctx context.Context) (*records.DriftSelection, error) {
 	locks, err := d.job.Records.Locks(ctx, d.job.Registry().In(d.job.Repo))
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (d *driftRun) selectWorkspaces(ctx context.Context) (*records.Survey, error
 	if err != nil {
 		return nil, err
 	}
-	selection := &records.Survey{Run: d.job.Run, Plans: map[registry.WorkspaceName]string{}, Held: map[registry.WorkspaceName]records.Hold{}}
+	selection := &records.DriftSelection{Run: d.job.Run, Plans: map[registry.WorkspaceName]string{}, Held: map[registry.WorkspaceName]records.Hold{}}
 	holders := map[registry.WorkspaceName]int{}
 	var ended memo.Map[records.Run, bool]
 	for name, lock := range locks {
@@ -158,7 +158,7 @@ func route(ctx context.Context, env *job.Env) (job.Matrices, error) {
 		plans[i].Emulator = false
 	}
 	j.Log.Printf("Drift on %s: plan %v. Held by pull requests: %v.", d.settings.DefaultBranch, names, sortedNames(selection.Held))
-	return job.Matrices{Plan: plans}, errors.Join(d.auditOutcome(ctx, records.DriftSkipped, sortedNames(selection.Held)), j.Records.SaveSurvey(ctx, *selection))
+	return job.Matrices{Plan: plans}, errors.Join(d.auditOutcome(ctx, records.DriftSkipped, sortedNames(selection.Held)), j.Records.SaveDriftSelection(ctx, *selection))
 }
 
 func (d *driftRun) auditEvent(name registry.WorkspaceName, outcome records.DriftOutcome, summary change.Summary) records.Event {

@@ -196,7 +196,7 @@ func (d *issueWriter) do(ctx context.Context, c issueUpdate) (done string, err e
 	// An edit notifies nobody.
 	if notice.Gist != c.last.Gist {
 		d.pace(ctx)
-		if _, err = d.job.GitHub.AddComment(ctx, notice.Issue, drift.News()); err != nil {
+		if _, err = d.job.GitHub.AddComment(ctx, notice.Issue, drift.UpdateComment()); err != nil {
 			notice.Content, notice.Gist = "", c.last.Gist
 		}
 	}

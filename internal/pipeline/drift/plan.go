@@ -21,7 +21,7 @@ import (
 )
 
 // Plan plans the default branch's tip, for those workspaces that this run's route job chose.
-func (f Flow) Plan(ctx context.Context, names []string) error {
+func (f Flow) Plan(ctx context.Context, names job.Names) error {
 	j, err := f.Env.EnterToRunCode(ctx, registry.Plan)
 	if err != nil {
 		return err

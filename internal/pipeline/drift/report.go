@@ -50,7 +50,7 @@ func (f Flow) Report(ctx context.Context) error {
 }
 
 // gather reads the run's results, and sets aside each one that events have overtaken.
-func (d *driftRun) gather(ctx context.Context, began *records.Survey) (outcomes, error) {
+func (d *driftRun) gather(ctx context.Context, began *records.DriftSelection) (outcomes, error) {
 	results, err := d.job.Records.DriftResults(ctx, began.Run)
 	if err != nil {
 		return outcomes{}, err

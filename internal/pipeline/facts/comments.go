@@ -73,37 +73,37 @@ func (p *PullRequest) planRequests(ctx context.Context) ([]gate.Command, error) 
 	})
 }
 
-// CommentHistory gives every showing, and the plan comment as it stands.
-func (p *PullRequest) CommentHistory(ctx context.Context) (gate.Display, error) {
-	return p.shown.Get(func() (gate.Display, error) {
-		showings, err := p.job.Records.Showings(ctx, p.Number)
+// CommentHistory gives every comment version, and the plan comment as it stands.
+func (p *PullRequest) CommentHistory(ctx context.Context) (gate.CommentHistory, error) {
+	return p.shown.Get(func() (gate.CommentHistory, error) {
+		versions, err := p.job.Records.CommentVersions(ctx, p.Number)
 		if err != nil {
-			return gate.Display{}, err
+			return gate.CommentHistory{}, err
 		}
 		comments, err := p.allComments(ctx)
 		if err != nil {
-			return gate.Display{}, err
+			return gate.CommentHistory{}, err
 		}
-		display, live := gate.Display{Showings: showings}, planComment(comments, showings)
+		history, live := gate.CommentHistory{Versions: versions}, planComment(comments, versions)
 		if live == nil {
-			return display, nil
+			return history, nil
 		}
-		if display.Live = gate.RevisionOf(*live); !display.MayBeHidden() {
-			return display, nil
+		if history.Live = gate.RevisionOf(*live); !history.MayBeHidden() {
+			return history, nil
 		}
 		edits, err := p.job.GitHub.LastEdits(ctx, live.Node)
 		if err != nil {
-			return gate.Display{}, err
+			return gate.CommentHistory{}, err
 		}
-		return display.LastEditedAt(edits[live.Node]), nil
+		return history.LastEditedAt(edits[live.Node]), nil
 	})
 }
 
 // planComment finds rpp's plan comment, or gives nil.
-func planComment(comments []gate.Comment, showings []gate.Showing) *gate.Comment {
+func planComment(comments []gate.Comment, versions []gate.CommentVersion) *gate.Comment {
 	i := -1
-	if len(showings) > 0 {
-		i = slices.IndexFunc(comments, func(c gate.Comment) bool { return c.ID == showings[len(showings)-1].Revision.Comment })
+	if len(versions) > 0 {
+		i = slices.IndexFunc(comments, func(c gate.Comment) bool { return c.ID == versions[len(versions)-1].Revision.Comment })
 	}
 	if i < 0 {
 		// A job may have died between posting the comment and recording it.

@@ -56,11 +56,11 @@ type Clearance struct {
 
 // DecideApply gathers the facts for an apply and asks the gate. When it says no, the error is a gate.Refusals.
 func (p *PullRequest) DecideApply(ctx context.Context, workspace *registry.Workspace, command gate.Command, lock *gate.Lock) (Clearance, error) {
-	display, err := p.CommentHistory(ctx)
+	history, err := p.CommentHistory(ctx)
 	if err != nil {
 		return Clearance{}, err
 	}
-	facts, plan, err := p.applyFacts(ctx, workspace, display, display.At(command.At, workspace.Name).Plan.ID)
+	facts, plan, err := p.applyFacts(ctx, workspace, history, history.At(command.At, workspace.Name).Plan.ID)
 	if err != nil {
 		return Clearance{}, err
 	}
@@ -75,11 +75,11 @@ func (p *PullRequest) DecideApply(ctx context.Context, workspace *registry.Works
 // Outstanding asks the gate what stands between a plan and its apply, once the plan is on show. Reading the lock can
 // cost a call to GitHub.
 func (p *PullRequest) Outstanding(ctx context.Context, workspace *registry.Workspace, plan gate.PlanID, withLock bool) (gate.Refusals, error) {
-	display, err := p.CommentHistory(ctx)
+	history, err := p.CommentHistory(ctx)
 	if err != nil {
 		return nil, err
 	}
-	facts, _, err := p.applyFacts(ctx, workspace, display, plan)
+	facts, _, err := p.applyFacts(ctx, workspace, history, plan)
 	if err == nil && withLock {
 		_, facts.Lock, err = p.Lock(ctx, workspace.Name)
 	}
@@ -90,11 +90,11 @@ func (p *PullRequest) Outstanding(ctx context.Context, workspace *registry.Works
 }
 
 // applyFacts gathers all but the command and the lock.
-func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Workspace, display gate.Display, shown gate.PlanID) (
+func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Workspace, history gate.CommentHistory, shown gate.PlanID) (
 	facts gate.ApplyFacts, plan *records.Result, err error,
 ) {
 	name := workspace.Name
-	facts = gate.ApplyFacts{Workspace: workspace, PullRequest: p.PullRequest, Display: display}
+	facts = gate.ApplyFacts{Workspace: workspace, PullRequest: p.PullRequest, Comment: history}
 	if facts.Owners, err = p.Team(ctx, workspace.Team); err != nil || gate.Unusable(p.PullRequest) != nil {
 		return facts, nil, err
 	}
@@ -136,8 +136,8 @@ func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, 
 		facts.Escalated = append(facts.Escalated, team)
 	}
 	var approved []gate.Commit
-	for _, review := range gate.Standing(facts.Reviews, gate.Approved) {
-		if facts.Display.At(review.At, plan.Workspace).Plan.Digest == plan.Seal.Digest {
+	for _, review := range gate.LatestReviews(facts.Reviews, gate.Approved) {
+		if facts.Comment.At(review.At, plan.Workspace).Plan.Digest == plan.Seal.Digest {
 			approved = append(approved, review.Commit)
 		}
 	}

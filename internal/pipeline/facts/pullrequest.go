@@ -29,7 +29,7 @@ type PullRequest struct {
 	reviews  memo.Value[[]gate.Review]
 	pushes   memo.Value[[]gate.Push]
 	requests memo.Value[[]gate.Command]
-	shown    memo.Value[gate.Display]
+	shown    memo.Value[gate.CommentHistory]
 	routings memo.Value[[]*records.Routing]
 	teams    memo.Map[registry.TeamName, gate.Team]
 	writers  memo.Map[registry.Login, bool]

@@ -10,7 +10,7 @@ import (
 )
 
 // StartEmulator starts the registry's emulator, if one of the workspaces has a dry run.
-func (j *Job) StartEmulator(ctx context.Context, names []string) error {
+func (j *Job) StartEmulator(ctx context.Context, names Names) error {
 	own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !j.IsWorkspace(name) })
 	if !startsEmulator(j.Registry(), own) {
 		j.Log.Printf("No workspace of this job needs an emulator started.")

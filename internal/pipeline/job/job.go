@@ -175,8 +175,11 @@ func (j *Job) IsWorkspace(word string) bool {
 	return unknown == nil
 }
 
+// Names are the workspaces that a job is given, as the workflow typed them. Any of them may be no workspace.
+type Names []string
+
 // Each works through a job's workspaces. One's failure does not stop the next; a cancellation does.
-func (j *Job) Each(ctx context.Context, names []string, work func(*registry.Workspace) error) error {
+func (j *Job) Each(ctx context.Context, names Names, work func(*registry.Workspace) error) error {
 	var outcome error
 	for _, typed := range names {
 		if ctx.Err() != nil {

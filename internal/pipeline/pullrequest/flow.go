@@ -30,12 +30,12 @@ func (f Flow) Route(ctx context.Context) (job.Matrices, error) {
 }
 
 // Plan plans the head.
-func (f Flow) Plan(ctx context.Context, workspaces []string) error {
+func (f Flow) Plan(ctx context.Context, workspaces job.Names) error {
 	return plan.Run(ctx, f.Env, workspaces)
 }
 
 // Apply carries out `rpp apply` or `rpp unlock`.
-func (f Flow) Apply(ctx context.Context, workspaces []string) error {
+func (f Flow) Apply(ctx context.Context, workspaces job.Names) error {
 	return apply.Run(ctx, f.Env, workspaces)
 }
 

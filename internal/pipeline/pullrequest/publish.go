@@ -89,23 +89,23 @@ func (w *publisher) applyStatusForCommit(ctx context.Context, pr *facts.PullRequ
 	return apply, err
 }
 
-// writeComment writes the plan comment, and then records what it shows. Only a recorded showing can be approved.
+// writeComment writes the plan comment, and then records what it shows. Only a recorded comment version can be approved.
 func (w *publisher) writeComment(ctx context.Context, pr *facts.PullRequest, status render.PullRequestStatus) error {
-	display, err := pr.CommentHistory(ctx)
+	history, err := pr.CommentHistory(ctx)
 	if err != nil {
 		return err
 	}
-	if err := w.withdrawDuplicate(ctx, display.Live.Comment); err != nil {
+	if err := w.withdrawDuplicate(ctx, history.Live.Comment); err != nil {
 		return err
 	}
-	exists := display.Live.Comment != 0
+	exists := history.Live.Comment != 0
 	if !exists && len(status.Workspaces)+len(status.Unregistered) == 0 {
 		return nil
 	}
-	showing := gate.Showing{Replaced: display.Live, Plans: map[registry.WorkspaceName]gate.ShownPlan{}}
+	version := gate.CommentVersion{Replaced: history.Live, Plans: map[registry.WorkspaceName]gate.ShownPlan{}}
 	for _, workspace := range status.Workspaces {
 		if workspace.ShowsPlan() {
-			showing.Plans[workspace.Workspace.Name] = workspace.Result.Shown()
+			version.Plans[workspace.Workspace.Name] = workspace.Result.Shown()
 		}
 	}
 	body, cut := render.Comment(status, render.CommentLimit, w.env.RunLink())
@@ -115,13 +115,13 @@ func (w *publisher) writeComment(ctx context.Context, pr *facts.PullRequest, sta
 			return err
 		}
 	}
-	if display.Shows(body, showing.Plans) {
+	if history.Shows(body, version.Plans) {
 		return nil
 	}
 
 	var comment gate.Comment
 	if exists {
-		comment, err = w.env.GitHub.RewriteComment(ctx, display.Live.Comment, body)
+		comment, err = w.env.GitHub.RewriteComment(ctx, history.Live.Comment, body)
 	} else {
 		comment, err = w.env.GitHub.AddComment(ctx, pr.Number, body)
 		w.posted = comment.ID
@@ -129,8 +129,8 @@ func (w *publisher) writeComment(ctx context.Context, pr *facts.PullRequest, sta
 	if err != nil {
 		return err
 	}
-	showing.Revision = gate.RevisionOf(comment)
-	return w.job.Records.SaveShowing(ctx, pr.Number, w.env.Run, len(display.Showings), showing)
+	version.Revision = gate.RevisionOf(comment)
+	return w.job.Records.SaveCommentVersion(ctx, pr.Number, w.env.Run, len(history.Versions), version)
 }
 
 // reply answers the run's command.

@@ -15,7 +15,7 @@ import (
 )
 
 // Run carries out the `rpp apply` or `rpp unlock` that started the run, for each workspace alone.
-func Run(ctx context.Context, env *job.Env, names []string) error {
+func Run(ctx context.Context, env *job.Env, names job.Names) error {
 	j, err := env.EnterToRunCode(ctx, registry.Apply)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 )
 
 // Run plans workspaces at the pull request's head, one after another, each with its own session and folder.
-func Run(ctx context.Context, env *job.Env, names []string) error {
+func Run(ctx context.Context, env *job.Env, names job.Names) error {
 	j, err := env.EnterToRunCode(ctx, registry.Plan)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 // PlanID names one stored plan.
 type PlanID string
 
-// ShownPlan is one workspace's plan in a showing.
+// ShownPlan is one workspace's plan in a comment version.
 type ShownPlan struct {
 	ID     PlanID        `json:"id"`
 	Head   Commit        `json:"head"`
@@ -36,51 +36,51 @@ func (r Revision) Equal(other Revision) bool {
 	return r.Comment == other.Comment && r.At.Equal(other.At) && r.Text == other.Text
 }
 
-// Showing records that GitHub accepted a comment with these plans in it.
-type Showing struct {
+// CommentVersion records that GitHub accepted a comment with these plans in it.
+type CommentVersion struct {
 	Revision Revision `json:"revision"`
 	// Replaced is the comment as rpp found it. It is the only evidence, once overwritten, that nobody had edited it.
 	Replaced Revision                             `json:"replaced,omitzero"`
 	Plans    map[registry.WorkspaceName]ShownPlan `json:"plans"`
 }
 
-// Display is everything that a pull request's plan comment has shown.
-type Display struct {
-	// Showings are oldest first.
-	Showings []Showing
+// CommentHistory is everything that a pull request's plan comment has shown.
+type CommentHistory struct {
+	// Versions are oldest first.
+	Versions []CommentVersion
 	// Live is the comment as it stands now.
 	Live Revision
 }
 
-// MayBeHidden reports whether only its time tells the comment from the last showing. Someone has then hidden it, or
+// MayBeHidden reports whether only its time tells the comment from the last comment version. Someone has then hidden it, or
 // edited it and put the text back.
-func (d Display) MayBeHidden() bool {
-	if len(d.Showings) == 0 {
+func (d CommentHistory) MayBeHidden() bool {
+	if len(d.Versions) == 0 {
 		return false
 	}
-	written := d.Showings[len(d.Showings)-1].Revision
+	written := d.Versions[len(d.Versions)-1].Revision
 	return d.Live.Comment == written.Comment && d.Live.Text == written.Text && d.Live.At.After(written.At)
 }
 
 // LastEditedAt settles that doubt with the time of the comment's last edit, which is zero if it has had none.
-func (d Display) LastEditedAt(edited time.Time) Display {
+func (d CommentHistory) LastEditedAt(edited time.Time) CommentHistory {
 	if d.MayBeHidden() {
-		if written := d.Showings[len(d.Showings)-1].Revision; !edited.After(written.At) {
+		if written := d.Versions[len(d.Versions)-1].Revision; !edited.After(written.At) {
 			d.Live = written
 		}
 	}
 	return d
 }
 
-// intact reports whether a showing stayed as rpp wrote it until rpp replaced it. GitHub keeps only the time of the
-// last edit, so an edit voids the whole showing and not just the time after it.
-func (d Display) intact(showing Showing) bool {
-	return showing.Revision.Equal(d.Live) ||
-		slices.ContainsFunc(d.Showings, func(later Showing) bool { return showing.Revision.Equal(later.Replaced) })
+// intact reports whether a comment version stayed as rpp wrote it until rpp replaced it. GitHub keeps only the time of the
+// last edit, so an edit voids the whole comment version and not just the time after it.
+func (d CommentHistory) intact(version CommentVersion) bool {
+	return version.Revision.Equal(d.Live) ||
+		slices.ContainsFunc(d.Versions, func(later CommentVersion) bool { return version.Revision.Equal(later.Replaced) })
 }
 
-// Sight is what a person saw of one workspace at one time.
-type Sight struct {
+// VisiblePlan is what a person saw of one workspace at one time.
+type VisiblePlan struct {
 	// Plan is the zero value when no plan was certainly on show.
 	Plan ShownPlan
 	// Altered is set when someone else edited or deleted the comment that showed it.
@@ -89,40 +89,40 @@ type Sight struct {
 
 // At gives what was on show at a time. When the comment was rewritten in that very second, either version may have
 // been seen, and so both must show the same digest.
-func (d Display) At(at time.Time, name registry.WorkspaceName) Sight {
+func (d CommentHistory) At(at time.Time, name registry.WorkspaceName) VisiblePlan {
 	var since time.Time
-	var sight Sight
-	for _, showing := range d.Showings {
-		if showing.Revision.At.Before(at) {
-			since, sight.Plan = showing.Revision.At, showing.Plans[name]
+	var visible VisiblePlan
+	for _, version := range d.Versions {
+		if version.Revision.At.Before(at) {
+			since, visible.Plan = version.Revision.At, version.Plans[name]
 		}
 	}
-	for _, showing := range d.Showings {
-		if shown := showing.Revision.At; !shown.Equal(since) && !shown.Equal(at) {
+	for _, version := range d.Versions {
+		if shown := version.Revision.At; !shown.Equal(since) && !shown.Equal(at) {
 			continue
 		}
-		if showing.Plans[name].Digest != sight.Plan.Digest {
-			return Sight{}
+		if version.Plans[name].Digest != visible.Plan.Digest {
+			return VisiblePlan{}
 		}
-		sight.Altered = sight.Altered || !d.intact(showing)
+		visible.Altered = visible.Altered || !d.intact(version)
 	}
-	return sight
+	return visible
 }
 
 // Now gives what is on show now.
-func (d Display) Now(name registry.WorkspaceName) Sight {
-	if len(d.Showings) == 0 {
-		return Sight{}
+func (d CommentHistory) Now(name registry.WorkspaceName) VisiblePlan {
+	if len(d.Versions) == 0 {
+		return VisiblePlan{}
 	}
-	last := d.Showings[len(d.Showings)-1]
-	return Sight{Plan: last.Plans[name], Altered: !d.intact(last)}
+	last := d.Versions[len(d.Versions)-1]
+	return VisiblePlan{Plan: last.Plans[name], Altered: !d.intact(last)}
 }
 
 // Shows reports whether the comment is already this text, untouched, and recorded with these plans.
-func (d Display) Shows(text string, plans map[registry.WorkspaceName]ShownPlan) bool {
-	if len(d.Showings) == 0 {
+func (d CommentHistory) Shows(text string, plans map[registry.WorkspaceName]ShownPlan) bool {
+	if len(d.Versions) == 0 {
 		return false
 	}
-	last := d.Showings[len(d.Showings)-1]
+	last := d.Versions[len(d.Versions)-1]
 	return last.Revision.Equal(d.Live) && d.Live.Text == change.Hash([]byte(text)) && maps.Equal(last.Plans, plans)
 }
