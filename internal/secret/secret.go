@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/smithy-go"
 
 	"github.com/rpp-project/rpp/internal/registry"
@@ -51,4 +52,12 @@ func secretValue(ctx context.Context, config aws.Config, name arn.ARN) (string, 
 		return "", err
 	}
 	return aws.ToString(answer.SecretString), nil
+}
+
+func parameterValue(ctx context.Context, config aws.Config, name arn.ARN) (string, error) {
+	answer, err := ssm.NewFromConfig(config).GetParameter(ctx, &ssm.GetParameterInput{Name: new(name.String()), WithDecryption: new(true)})
+	if err != nil || answer.Parameter == nil {
+		return "", err
+	}
+	return aws.ToString(answer.Parameter.Value), nil
 }
