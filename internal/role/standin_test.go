@@ -65,7 +65,8 @@ func (s *standIn) token(w http.ResponseWriter, r *http.Request) {
 	claims := `{"repository":"Acme/Infra","repository_id":"777","repository_owner_id":"4242","actor":"Storage-Dev",
 		"event_name":"pull_request","ref":"refs/pull/12/merge","sha":"abc","run_id":"42","run_attempt":"2",
 		"job_workflow_ref":"acme/rpp/.github/workflows/plan.yml@refs/heads/main"}`
-	token := fmt.Sprintf("e30.%s.%d", base64.RawURLEncoding.EncodeToString([]byte(claims)), s.serial)
+	encode := base64.RawURLEncoding.EncodeToString
+	token := encode([]byte(`{"alg":"RS256"}`)) + "." + encode([]byte(claims)) + "." + encode(fmt.Append(nil, s.serial))
 	s.unusedTokens[token] = true
 	fmt.Fprintf(w, `{"value":%q}`, token)
 }

@@ -2,17 +2,16 @@ package role
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -100,15 +99,14 @@ func (s TokenSource) request(ctx context.Context) (string, error) {
 
 // readClaims does not check the signature. STS does, before anyone sees the claims.
 func readClaims(token string) (Claims, error) {
-	parts := strings.Split(token, ".")
-	if len(parts) != 3 {
-		return Claims{}, errors.New("GitHub's OIDC token is not a JWT")
+	var payload struct {
+		jwt.RegisteredClaims
+		Claims
 	}
-	var claims Claims
-	payload := base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(parts[1]))
-	if err := json.NewDecoder(payload).Decode(&claims); err != nil {
-		return Claims{}, fmt.Errorf("reading GitHub's OIDC token: %w", err)
+	if _, _, err := jwt.NewParser().ParseUnverified(token, &payload); err != nil {
+		return Claims{}, fmt.Errorf("GitHub's OIDC token is not a JWT that rpp can read: %w", err)
 	}
+	claims := payload.Claims
 	claims.Repo = registry.NewRepo(string(claims.Repo))
 	claims.Actor = registry.NewLogin(string(claims.Actor))
 	if claims.Repo.Name() == "" {
