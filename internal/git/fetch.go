@@ -8,12 +8,18 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
-// retryPauses are the waits before the second and the third try of a fetch.
-var retryPauses = []time.Duration{200 * time.Millisecond, 600 * time.Millisecond}
+// A failed fetch is tried again after 200 ms, and once more after 600 ms.
+const (
+	fetchTries  = 3
+	firstPause  = 200 * time.Millisecond
+	pauseGrowth = 3
+)
 
-// ErrGone is git's own word that there is no such commit, as after a forced push.
+// ErrGone means that the server has no such commit, as after a force push.
 var ErrGone = errors.New("the commit is gone")
 
 // Remote is a repository to fetch from. Token may be empty.
@@ -49,17 +55,11 @@ func (r *Repo) Fetch(ctx context.Context, remote Remote, commits []Hash, branche
 	if err != nil || len(refspecs) == 0 {
 		return err
 	}
-	err = r.fetchOnce(ctx, remote, refspecs)
-	for _, pause := range retryPauses {
-		if err == nil || errors.Is(err, ErrGone) {
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-		err = r.fetchOnce(ctx, remote, refspecs)
+	pauses := &backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: pauseGrowth, MaxInterval: time.Second}
+	_, err = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, r.fetchOnce(ctx, remote, refspecs) },
+		backoff.WithBackOff(pauses), backoff.WithMaxTries(fetchTries), backoff.WithMaxElapsedTime(0))
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
 	}
 	return err
 }
@@ -78,7 +78,7 @@ func (r *Repo) fetchOnce(ctx context.Context, remote Remote, refspecs []string) 
 	case err == nil:
 		return nil
 	case strings.Contains(err.Error(), "upload-pack: not our ref"):
-		return fmt.Errorf("git fetch: %w", ErrGone)
+		return backoff.Permanent(fmt.Errorf("git fetch: %w", ErrGone))
 	}
 	return errors.New("git fetch: " + remote.redact(err.Error()))
 }

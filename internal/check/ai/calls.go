@@ -5,13 +5,15 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
 // asker makes exactly one call, and gives the answer's JSON.
 type asker func(ctx context.Context, prompt string) ([]byte, error)
 
-// busyError is a failure that may pass.
+// busyError is a failure that is worth a retry.
 type busyError struct {
 	reason string
 	// wait is what the server asked for, if anything.
@@ -22,6 +24,11 @@ func (e busyError) Error() string { return e.reason }
 
 const longestWait = time.Minute
 
+// neverReset keeps the pauses growing after a Retry-After, where the library would go back to the shortest.
+type neverReset struct{ backoff.BackOff }
+
+func (neverReset) Reset() {}
+
 // caller counts a review's calls, retries included.
 type caller struct {
 	ask   asker
@@ -29,30 +36,35 @@ type caller struct {
 }
 
 func (c *caller) findings(ctx context.Context, prompt string) ([]finding, error) {
-	last := busyError{reason: "retries used them up"}
-	for pause := time.Second; c.calls < maxCalls; pause *= 2 {
+	if c.calls >= maxCalls {
+		return nil, outOfCalls("retries used them up")
+	}
+	pauses := &backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: longestWait / 2}
+	var busy busyError
+	answer, err := backoff.Retry(ctx, func() ([]byte, error) {
 		c.calls++
 		answer, err := c.ask(ctx, prompt)
-		if err == nil {
-			return decode(answer)
+		switch {
+		case err == nil:
+			return answer, nil
+		case !errors.As(err, &busy):
+			return nil, backoff.Permanent(err)
+		case busy.wait > 0:
+			return nil, errors.Join(err, &backoff.RetryAfterError{Duration: min(busy.wait, longestWait)})
 		}
-		if !errors.As(err, &last) {
-			return nil, err
-		}
-		if c.calls == maxCalls {
-			break
-		}
-		wait := min(pause, longestWait/2)
-		if last.wait > 0 {
-			wait = min(last.wait, longestWait)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(wait):
-		}
+		return nil, err
+	}, backoff.WithBackOff(neverReset{pauses}), backoff.WithMaxTries(uint(maxCalls-c.calls)))
+	switch {
+	case errors.As(err, &busy):
+		return nil, outOfCalls(busy.reason)
+	case err != nil:
+		return nil, err
 	}
-	return nil, failure("the review reached its limit of %d calls: %s", maxCalls, last.reason).
+	return decode(answer)
+}
+
+func outOfCalls(reason string) diag.Diagnostic {
+	return failure("the review reached its limit of %d calls: %s", maxCalls, reason).
 		WithFix("Plan again later. If it recurs, raise the model's quota.")
 }
 
