@@ -140,5 +140,5 @@ linters:
           deny:
             - pkg: github.com/rpp-project/rpp/internal/lab
               desc: the binary that holds credentials contains no stand-ins
-            - {pkg: text/template, desc: &templates "templates switch off the linker's removal of dead code"}
+            - {pkg: text/template, desc: &templates "templates switch off the linker's removal of unused methods, which takes rpp from 24 MB to 39 MB"}
             - {pkg: html/template, desc: *templates}
