@@ -30,7 +30,7 @@ func (c *choices) complete(shared *node) (*node, error) {
 		}
 		files := &watchedFS{Tree: c.tree}
 		load := func(dir string) *tfcode.Module { return c.module(files, nodeKey{dir, c.workspace.Engine}) }
-		if c.calls, c.parsed = tfcode.LocalCalls(files, c.workspace, load(root), load), true; files.err != nil {
+		if c.calls, c.parsed = tfcode.NewTree(files, c.workspace, load(root), load).LocalCalls(), true; files.err != nil {
 			return nil, files.err
 		}
 	}

@@ -105,7 +105,7 @@ func (s *snapshot) isOpaque(module nodeKey) (bool, error) {
 				return false, err
 			}
 			parsed, problems := tfcode.ParseFile(name, src)
-			opaque = err != nil || problems.HasErrors() || runsPrograms(parsed, src)
+			opaque = err != nil || problems.HasErrors() || parsed.MayRunProgram(src)
 			s.analysis.opaque[file] = opaque
 		}
 		if opaque {

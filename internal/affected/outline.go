@@ -4,11 +4,8 @@ import (
 	"errors"
 	"path"
 	"regexp"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rpp-project/rpp/internal/affected/reads"
 	"github.com/rpp-project/rpp/internal/git"
@@ -126,7 +123,7 @@ func parseOutline(name string, src []byte) *outline {
 			o.backend = o.backend || len(settings.Blocks) > 0
 		case "module":
 			if source, _ := tfcode.Attribute(block.Body, "source"); source != nil {
-				o.addSource(knownStart(source.Expr))
+				o.addSource(tfcode.KnownPrefix(source.Expr))
 			}
 		}
 	}
@@ -137,21 +134,9 @@ func (o *outline) addSource(source string, whole bool) {
 	switch relative, isLocal := tfcode.Source(source).Local(); {
 	case whole && isLocal:
 		o.sources = append(o.sources, relative)
-	case source == "" || strings.ContainsAny(source[:1], `./\`):
+	case tfcode.Source(source).MayBeLocal():
 		o.computedSource = true
 	default:
 		o.downloads = true
 	}
-}
-
-// knownStart gives the text with which a string must start, and whether that is all of it.
-func knownStart(expr hcl.Expression) (text string, whole bool) {
-	if value, ok := tfcode.Literal(expr); ok && value.Type() == cty.String && !value.IsNull() {
-		text, _, interpolates := strings.Cut(value.AsString(), "${") // JSON comes as it stands.
-		return text, !interpolates
-	}
-	if template, ok := expr.(*hclsyntax.TemplateExpr); ok && len(template.Parts) > 1 {
-		text, _ = knownStart(template.Parts[0])
-	}
-	return text, false
 }

@@ -17,16 +17,9 @@ func Unknowable(fsys fs.FS, ws *registry.Workspace) diag.List {
 	if err != nil || len(ws.Watch) > 0 {
 		return nil
 	}
-	modules := map[string]*tfcode.Module{}
-	code := reads.Code{FS: fsys, Workspace: ws, Root: root, Callers: map[string][]string{}}
-	code.Load = func(dir string) *tfcode.Module {
-		if modules[dir] == nil {
-			modules[dir], _ = tfcode.LoadModule(fsys, dir, ws.Engine)
-		}
-		return modules[dir]
-	}
+	tree := tfcode.LoadTree(fsys, ws)
+	code := reads.Code{FS: fsys, Workspace: ws, Root: root, Callers: map[string][]string{}, Load: tree.Module, Calls: tree.LocalCalls()}
 	dirs := []string{root}
-	code.Calls = tfcode.LocalCalls(fsys, ws, code.Load(root), code.Load)
 	for _, call := range code.Calls {
 		if call.Err != nil || call.Dir == root || slices.Contains(code.Callers[call.Dir], call.Caller) {
 			continue

@@ -119,7 +119,7 @@ func (f *folder) outline(fsys fs.FS) {
 		}
 	}
 	// Only this folder's own calls are wanted: the others are outlined too.
-	for _, call := range tfcode.LocalCalls(fsys, &registry.Workspace{}, module, func(dir string) *tfcode.Module { return &tfcode.Module{Dir: dir} }) {
+	for _, call := range tfcode.RootOnly(fsys, &registry.Workspace{Dir: f.dir}, module).LocalCalls() {
 		f.calls = append(f.calls, call.Dir)
 		f.choosesModules = f.choosesModules || len(call.Arguments["source"].Expr.Variables()) > 0
 	}
@@ -173,12 +173,8 @@ func (t *tree) addChosenModules(called map[string]bool) {
 		if f.backend != "s3" {
 			continue
 		}
-		load := func(dir string) *tfcode.Module {
-			module, _ := tfcode.LoadModule(t.fsys, dir, f.engine) // The guard reports what cannot be read.
-			return module
-		}
 		for _, w := range t.workspaces(f) {
-			for _, call := range tfcode.LocalCalls(t.fsys, w.provisional(""), load(f.dir), load) {
+			for _, call := range tfcode.LoadTree(t.fsys, w.provisional("")).LocalCalls() {
 				called[call.Dir] = called[call.Dir] || call.Dir != f.dir
 			}
 		}

@@ -26,6 +26,8 @@ type Module struct {
 	Calls            []*Call
 	Locals           hcl.Attributes
 	Variables        map[string]*Variable
+	// Problems says what could not be read.
+	Problems diag.List
 }
 
 // Call is a "module" block.
@@ -58,13 +60,13 @@ func LoadModule(fsys fs.FS, dir string, engine registry.Engine) (*Module, diag.L
 		names, err = fileNames(fsys, realDir)
 	}
 	if err != nil {
-		return module, diag.List{unreadable(dir, links, err)}
+		module.Problems = diag.List{unreadable(dir, links, err)}
+		return module, module.Problems
 	}
-	var problems diag.List
 	for _, name := range ConfigFiles(names, engine) {
-		problems = append(problems, module.load(fsys, path.Join(realDir, name))...)
+		module.Problems = append(module.Problems, module.load(fsys, path.Join(realDir, name))...)
 	}
-	return module, problems
+	return module, module.Problems
 }
 
 func fileNames(fsys fs.FS, dir string) ([]string, error) {

@@ -13,7 +13,8 @@ import (
 // SensitiveValues gives, as JSON, each value that the code, a var file or the registry has for a sensitive or
 // ephemeral variable of the root or of a local module. An error may quote one that another replaces, so those count too.
 func SensitiveValues(fsys fs.FS, workspace *registry.Workspace) (values []string) {
-	root, _ := LoadModule(fsys, workspace.Dir, workspace.Engine)
+	tree := LoadTree(fsys, workspace)
+	root := tree.Root
 	names, _ := fileNames(fsys, root.Dir)
 	sources := []map[string]cty.Value{{}}
 	for _, name := range append(AutoVarFiles(names), workspace.VarFiles...) {
@@ -38,28 +39,23 @@ func SensitiveValues(fsys fs.FS, workspace *registry.Workspace) (values []string
 			values = append(values, string(raw))
 		}
 	}
-	return append(values, sensitiveInputs(fsys, workspace, root)...)
+	return append(values, tree.sensitiveInputs()...)
 }
 
 // sensitiveInputs gives what the calls pass to sensitive variables, where that is known without a run. The engine marks
 // such a value only inside the module, and prints it when it fails a validation.
-func sensitiveInputs(fsys fs.FS, workspace *registry.Workspace, root *Module) (values []string) {
-	if len(root.Calls) == 0 {
+func (t *Tree) sensitiveInputs() (values []string) {
+	if len(t.Root.Calls) == 0 {
 		return nil
 	}
-	walk := newCallWalk(fsys, workspace, root, func(dir string) *Module {
-		module, _ := LoadModule(fsys, dir, workspace.Engine)
-		return module
-	})
-	walk.passed = func(called *Module, inputs map[string]cty.Value) {
+	variables, _ := t.RootVariables() // The guard reports a var file that cannot be read.
+	t.walkLocal(variables, func(called *Module, inputs map[string]cty.Value) {
 		for name, value := range inputs {
 			if called.Variables[name].Sensitive {
 				values = appendJSON(values, value)
 			}
 		}
-	}
-	variables, _ := RootVariables(fsys, root, workspace) // The guard reports a var file that cannot be read.
-	walk.from(root, variables)
+	})
 	return values
 }
 

@@ -1,16 +1,12 @@
 package tfcode
 
 import (
-	"cmp"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
-
-	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // Source is the value of a module block's "source".
@@ -21,6 +17,9 @@ func (s Source) Local() (string, bool) {
 	slashed := strings.ReplaceAll(string(s), `\`, "/") // Terraform takes either slash.
 	return path.Clean(slashed), strings.HasPrefix(slashed, "./") || strings.HasPrefix(slashed, "../")
 }
+
+// MayBeLocal reports whether a source that starts with this text could turn out to be a path.
+func (s Source) MayBeLocal() bool { return s == "" || strings.ContainsAny(string(s[:1]), `./\`) }
 
 // Source evaluates a module's source, which a const variable, or any of OpenTofu's variables and locals, can choose.
 func (e *Estimator) Source(expr hcl.Expression) (source Source, known bool) {
@@ -42,34 +41,4 @@ func (e *Estimator) Inputs(arguments hcl.Attributes, called *Module) map[string]
 		}
 	}
 	return values
-}
-
-// UnknownCLIWorkspace stands for a CLI workspace that a draft has yet to name. No valid registry can hold it.
-const UnknownCLIWorkspace = "?"
-
-// Run is what the engine itself tells the code.
-type Run struct {
-	Workspace *registry.Workspace
-	// RootDir is the real path of the workspace's folder.
-	RootDir string
-	Phase   registry.Phase
-}
-
-// Estimator makes an estimator for one of the run's modules, which knows "terraform", "tofu" and "path".
-func (r Run) Estimator(module *Module, variables map[string]cty.Value) *Estimator {
-	cliWorkspace := cty.StringVal(cmp.Or(r.Workspace.State.CLIWorkspace, "default"))
-	if r.Workspace.State.CLIWorkspace == UnknownCLIWorkspace {
-		cliWorkspace = cty.UnknownVal(cty.String)
-	}
-	engine := cty.ObjectVal(map[string]cty.Value{
-		"applying": cty.BoolVal(r.Phase == registry.Apply), "workspace": cliWorkspace, "env": cty.DynamicVal,
-	})
-	return module.Estimator(variables, map[string]cty.Value{"terraform": engine, "tofu": engine, "path": r.Paths(module, cty.UnknownVal(cty.String))})
-}
-
-// Paths is the value of "path" in one of the run's modules.
-func (r Run) Paths(module *Module, cwd cty.Value) cty.Value {
-	// Both start at the top of the repository, so one is always relative to the other.
-	relative, _ := filepath.Rel(r.RootDir, module.Dir)
-	return cty.ObjectVal(map[string]cty.Value{"module": cty.StringVal(relative), "root": cty.StringVal("."), "cwd": cwd})
 }

@@ -91,3 +91,15 @@ func isSmall(value cty.Value) bool {
 	}
 	return true
 }
+
+// KnownPrefix gives the text with which a string must start, and whether that is all of it.
+func KnownPrefix(expr hcl.Expression) (text string, whole bool) {
+	if value, ok := Literal(expr); ok && value.Type() == cty.String && !value.IsNull() {
+		text, _, interpolates := strings.Cut(value.AsString(), "${") // Literal does not parse a JSON string's template.
+		return text, !interpolates
+	}
+	if template, ok := expr.(*hclsyntax.TemplateExpr); ok && len(template.Parts) > 1 {
+		text, _ = KnownPrefix(template.Parts[0])
+	}
+	return text, false
+}

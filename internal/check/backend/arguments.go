@@ -1,8 +1,6 @@
 package backend
 
 import (
-	"io/fs"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -22,15 +20,16 @@ type argument struct {
 // evaluator gives an expression's value, or an unknown one.
 type evaluator func(hcl.Expression) (cty.Value, bool)
 
-func readArguments(fsys fs.FS, root *tfcode.Module, workspace *registry.Workspace) ([]argument, diag.List) {
+func readArguments(tree *tfcode.Tree, workspace *registry.Workspace) ([]argument, diag.List) {
+	root := tree.Root
 	if workspace.Engine != registry.OpenTofu {
 		return argumentsOf(root.Backend.Body, tfcode.Literal)
 	}
-	variables, unread := tfcode.RootVariables(fsys, root, workspace)
+	variables, unread := tree.RootVariables()
 	if unread.HasErrors() {
 		variables = nil
 	}
-	scope := tfcode.Run{Workspace: workspace, RootDir: root.Dir}.Estimator(root, variables)
+	scope := tree.RootNode(registry.Plan, variables).Scope
 	arguments, found := argumentsOf(root.Backend.Body, func(expr hcl.Expression) (cty.Value, bool) {
 		if value := scope.Value(expr); value.IsWhollyKnown() {
 			return value, true

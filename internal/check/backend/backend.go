@@ -21,9 +21,10 @@ const emptyBlock = "terraform {\n  backend \"s3\" {}\n}\n"
 
 // Check reports every way in which a workspace's code differs from the registry about its state.
 func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) diag.List {
-	root, found := tfcode.LoadModule(fsys, workspace.Dir, workspace.Engine)
+	tree := tfcode.LoadTree(fsys, workspace)
+	root, found := tree.Root, tree.Root.Problems
 	if root.Backend != nil {
-		found = append(found, checkBlock(fsys, root, reg, workspace)...)
+		found = append(found, checkBlock(tree, reg, workspace)...)
 	} else if !found.HasErrors() {
 		found = append(found, missingBackend(root, workspace))
 	}
@@ -48,7 +49,8 @@ func missingBackend(root *tfcode.Module, workspace *registry.Workspace) diag.Dia
 		WithFix("Add an s3 backend. rpp supplies its values.").WithSnippet(emptyBlock)
 }
 
-func checkBlock(fsys fs.FS, root *tfcode.Module, reg *registry.Registry, workspace *registry.Workspace) diag.List {
+func checkBlock(tree *tfcode.Tree, reg *registry.Registry, workspace *registry.Workspace) diag.List {
+	root := tree.Root
 	at := tfcode.Place(root.Backend.DefRange)
 	const fix = "Move the state to the registry's bucket, and use an s3 backend. rpp supplies its values."
 	if root.Backend.Type == "cloud" {
@@ -57,7 +59,7 @@ func checkBlock(fsys fs.FS, root *tfcode.Module, reg *registry.Registry, workspa
 	if kind := root.Backend.Labels[0]; kind != "s3" {
 		return diag.List{diag.Errorf(at, "the backend is %.40q, not \"s3\"", kind).WithFix(fix).WithSnippet(emptyBlock)}
 	}
-	arguments, found := readArguments(fsys, root, workspace)
+	arguments, found := readArguments(tree, workspace)
 	block := s3Block{reg: reg, workspace: workspace, arguments: arguments}
 	for _, argument := range arguments {
 		found = append(found, block.check(argument)...)

@@ -15,7 +15,7 @@ type Settings map[string]string
 
 // Stated gives the settings of a root's backend block, which must exist. Check reports the block's faults.
 func Stated(fsys fs.FS, root *tfcode.Module, workspace *registry.Workspace) Settings {
-	arguments, _ := readArguments(fsys, root, workspace)
+	arguments, _ := readArguments(tfcode.RootOnly(fsys, workspace, root), workspace)
 	return settingsOf(arguments)
 }
 

@@ -11,9 +11,8 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// code is a module, with every block's overrides merged.
+// code is a module's blocks, with their overrides merged.
 type code struct {
-	*tfcode.Module
 	blocks   []*block
 	required hcl.Attributes
 	problems diag.List
@@ -30,8 +29,8 @@ type block struct {
 
 // labelled holds the nested blocks that have labels, which JSON cannot be read without.
 var labelled = map[string][]hcl.BlockHeaderSchema{
-	"resource":   {dynamic, provisioner},
-	"removed":    {provisioner},
+	"resource":   {dynamic, tfcode.ProvisionerSchema},
+	"removed":    {tfcode.ProvisionerSchema},
 	"check":      {{Type: "data", LabelNames: []string{"type", "name"}}},
 	"terraform":  {{Type: "required_providers"}, {Type: "encryption"}},
 	"encryption": {{Type: "key_provider", LabelNames: []string{"type", "name"}}, {Type: "method", LabelNames: []string{"type", "name"}}},
@@ -42,19 +41,15 @@ var labelled = map[string][]hcl.BlockHeaderSchema{
 	"content":    {dynamic},
 }
 
-var (
-	dynamic     = hcl.BlockHeaderSchema{Type: "dynamic", LabelNames: []string{"type"}}
-	provisioner = hcl.BlockHeaderSchema{Type: "provisioner", LabelNames: []string{"type"}}
-)
+var dynamic = hcl.BlockHeaderSchema{Type: "dynamic", LabelNames: []string{"type"}}
 
-func (g *guard) load(dir string) *code {
-	if c := g.loaded[dir]; c != nil {
+func (g *guard) codeOf(module *tfcode.Module) *code {
+	if c := g.merged[module]; c != nil {
 		return c
 	}
-	c := &code{required: hcl.Attributes{}}
-	c.Module, c.problems = tfcode.LoadModule(g.fsys, dir, g.workspace.Engine)
+	c := &code{required: hcl.Attributes{}, problems: slices.Clone(module.Problems)}
 	byAddress := map[string]*block{}
-	for _, file := range c.Files {
+	for _, file := range module.Files {
 		for _, raw := range file.Blocks {
 			b := c.read(raw)
 			for _, b := range append(b.all("data"), b) {
@@ -70,7 +65,7 @@ func (g *guard) load(dir string) *code {
 			}
 		}
 	}
-	g.loaded[dir] = c
+	g.merged[module] = c
 	return c
 }
 

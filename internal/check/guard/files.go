@@ -43,7 +43,7 @@ func (v *visit) fileFunctions(b *block, optional bool, scopes func() []*tfcode.E
 	}
 	for _, inner := range b.nested {
 		switch {
-		case inner.kind == "provisioner", inner.kind == "connection", inner.kind == "data":
+		case inner.kind == tfcode.Provisioner.Name, inner.kind == "connection", inner.kind == "data":
 			// A provisioner's functions are called during the apply, and can read what an earlier one wrote.
 		case b.kind == "dynamic":
 			v.fileFunctions(inner, true, sync.OnceValue(func() (each []*tfcode.Estimator) {
@@ -124,7 +124,7 @@ func (v *visit) fileArguments(s setting, names []string, optional bool) {
 		}
 		v.reads(field.at, field.name, field.value, optional)
 		if dir, known := text(field.value); known && field.name == "source_dir" {
-			v.linksUnder(field.at, path.Join(v.rootDir, dir))
+			v.linksUnder(field.at, path.Join(v.tree.Root.Dir, dir))
 		}
 	}
 }
@@ -141,8 +141,8 @@ func (v *visit) reads(at hcl.Range, what string, value cty.Value, optional bool)
 		name, _ = path.Split(value.Range().StringPrefix())
 	}
 	// A function tidies the path before it opens it; a provider may not.
-	_, _, asWritten := tfcode.Resolve(v.fsys, v.rootDir+"/"+name)
-	resolved, _, tidied := tfcode.Resolve(v.fsys, path.Join(v.rootDir, name))
+	_, _, asWritten := tfcode.Resolve(v.fsys, v.tree.Root.Dir+"/"+name)
+	resolved, _, tidied := tfcode.Resolve(v.fsys, path.Join(v.tree.Root.Dir, name))
 	switch {
 	case path.IsAbs(name), name == "~", strings.HasPrefix(name, "~/"), leaves(asWritten), leaves(tidied):
 		v.refuse(ruleOutside, at, nil, outsideFix, "%s reads %.200q, which is outside the repository", what, name)

@@ -51,8 +51,8 @@ func (v *visit) add(r rule, at hcl.Range, needs *Grants, d diag.Diagnostic) {
 		return
 	}
 	if v.entry != nil {
-		_, inner, _ := strings.Cut(d.Place.String(), modulesDir+"/")
-		d.Message = fmt.Sprintf("in the downloaded module %s, at %s: %s", v.key, cmp.Or(inner, d.Place.String()), d.Message)
+		_, inner, _ := strings.Cut(d.Place.String(), tfcode.ModulesDir+"/")
+		d.Message = fmt.Sprintf("in the downloaded module %s, at %s: %s", v.Key, cmp.Or(inner, d.Place.String()), d.Message)
 		at = *v.entry
 		d.Place = tfcode.Place(at)
 	}

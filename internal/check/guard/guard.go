@@ -7,9 +7,11 @@ package guard
 
 import (
 	"io/fs"
+	"path"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Name is the check's name.
@@ -27,7 +29,9 @@ func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) di
 // code, that brought the module in. It also reports whether downloaded code runs a program or a provisioner.
 func Downloaded(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) (found diag.List, runsPrograms bool) {
 	g := newGuard(fsys, reg, workspace)
-	if g.readManifest() {
+	if err := g.tree.ReadInstalled(); err != nil {
+		g.cannotRead(path.Join(workspace.Dir, tfcode.ManifestFile), err)
+	} else {
 		g.walkRoot()
 		g.lockedProviders()
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // resource judges the resources, data sources and actions that do more than a plan shows.
@@ -18,16 +20,17 @@ func (v *visit) resource(b *block) {
 			judge(settingsOf(b, scope))
 		}
 	}
+	effect, isProgram := tfcode.EffectOf(tfcode.ResourceType, kind)
 	switch {
 	case b.kind == "action":
-		v.runsPrograms = v.runsPrograms || kind == "local_command"
+		v.runsPrograms = v.runsPrograms || isProgram
 		v.warn(ruleProvisioner, b.at, "Review it as you would a script.", "%s runs during the apply, and the plan does not show what it does", what)
-	case kind == "external", v.providerType(v.providerName(b)) == "external":
-		each(func(s setting) { v.program(b.at, what, words(s.get("program"))) })
-	case kind == "local_command":
-		each(func(s setting) { v.program(b.at, what, words(s.get("command"), s.get("arguments"))) })
-	case kind == "shell_script", kind == "shell_sensitive_script":
+	case v.providerType(v.providerName(b)) == tfcode.External.Name:
+		each(func(s setting) { v.program(b.at, what, s.command(tfcode.External)) })
+	case isProgram && effect.Command == nil:
 		v.program(b.at, what, nil)
+	case isProgram:
+		each(func(s setting) { v.program(b.at, what, s.command(effect)) })
 	case kind == "helm_release", kind == "helm_template":
 		each(func(s setting) { v.commandsIn(s, what) })
 	case atPlan && (kind == "http" || kind == "aws_lambda_invocation"):
@@ -47,22 +50,17 @@ func (v *visit) resource(b *block) {
 func (v *visit) commandsIn(s setting, what string) {
 	for _, field := range s.fields {
 		where := field.name + " in " + what
+		effect, isProgram := tfcode.EffectOf(tfcode.Setting, field.name)
 		switch {
 		case field.isEmpty(), field.name == "default_tags", field.name == "tags":
-		case field.name == "exec":
-			command := words(field.get("command"), field.get("args"))
-			if slices.ContainsFunc(field.fields, changesTheProgram) {
-				command, where = nil, where+", whose env can change what is run,"
-			}
-			v.program(field.at, where, command)
-		case field.name == "postrender":
-			v.program(field.at, where, words(field.get("binary_path"), field.get("args")))
-		case field.name == "credential_process":
-			v.program(field.at, where, nil)
-		case field.name == "config_path", field.name == "config_paths", field.name == "kubernetes" && !field.value.IsKnown():
-			if s.name == "kubernetes" || field.name == "kubernetes" || slices.Contains(kubeconfigReaders, s.name) {
+		case effect.Kubeconfig, field.name == "kubernetes" && !field.value.IsKnown():
+			if field.name == "kubernetes" || slices.Contains(kubeconfigReaders, s.name) {
 				v.program(field.at, where+", which can name an exec plugin,", nil)
 			}
+		case isProgram && field.changesProgram(effect):
+			v.program(field.at, where+", whose env can change what is run,", nil)
+		case isProgram:
+			v.program(field.at, where, field.command(effect))
 		default:
 			v.commandsIn(field, what)
 		}
@@ -74,18 +72,31 @@ var (
 	loaderVariable    = regexp.MustCompile(`^(PATH|HOME|ENV|BASH_ENV|KUBECONFIG|AWS_PAGER|(LD_|PYTHON|NODE_|PERL|RUBY).*|AWS_.*(_FILE|_PATH))$`)
 )
 
-func changesTheProgram(s setting) bool {
-	return s.name == "env" && (!s.value.IsKnown() || slices.ContainsFunc(s.fields, func(field setting) bool { return loaderVariable.MatchString(field.name) }))
+// changesProgram reports whether an effect's environment can make its command load or run something else.
+func (s setting) changesProgram(effect tfcode.Effect) bool {
+	isLoaderVariable := func(variable setting) bool { return loaderVariable.MatchString(variable.name) }
+	return effect.Env != "" && slices.ContainsFunc(s.fields, func(env setting) bool {
+		return env.name == effect.Env && (!env.value.IsKnown() || slices.ContainsFunc(env.fields, isLoaderVariable))
+	})
+}
+
+// command gives the start of an effect's command, as far as it is known.
+func (s setting) command(effect tfcode.Effect) []string {
+	var parts []cty.Value
+	for _, argument := range effect.Command {
+		parts = append(parts, s.get(argument))
+	}
+	return words(parts...)
 }
 
 func (v *visit) encryption() {
 	for _, settings := range v.blocks {
 		for _, encryption := range settings.all("encryption") {
 			for _, b := range encryption.nested {
-				if b.label() != "external" {
+				if b.label() != tfcode.External.Name {
 					continue
 				}
-				for _, field := range settingsOf(b, v.scope).fields {
+				for _, field := range settingsOf(b, v.Scope).fields {
 					if strings.HasSuffix(field.name, "command") {
 						v.program(b.at, "the external "+b.kind+" of state encryption", words(field.value))
 					}
@@ -96,7 +107,7 @@ func (v *visit) encryption() {
 }
 
 func (v *visit) provisioners(b *block, unused bool) {
-	for _, p := range b.all("provisioner") {
+	for _, p := range b.all(tfcode.Provisioner.Name) {
 		// A provisioner for destruction runs just when the count falls to zero.
 		if when := p.attributes["when"]; unused && (when == nil || hcl.ExprAsKeyword(when.Expr) == "create") {
 			continue

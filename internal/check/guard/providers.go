@@ -107,7 +107,7 @@ func (v *visit) providerBlock(b *block) {
 
 // committedPlugins finds the folders from which the engine would take code without asking any registry.
 func (g *guard) committedPlugins() {
-	for _, folder := range []string{"terraform.d", ".terraform/providers", ".terraform/plugins", modulesDir} {
+	for _, folder := range []string{"terraform.d", ".terraform/providers", ".terraform/plugins", tfcode.ModulesDir} {
 		name := path.Join(g.workspace.Dir, folder)
 		resolved, _, err := tfcode.Resolve(g.fsys, name)
 		if err == nil {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"net/url"
 	"path"
 	"regexp"
@@ -71,32 +72,21 @@ func (r remote) covers(source remote) bool {
 	return strings.HasPrefix(path.Join(source.pkg, source.subdir)+"/", path.Join(r.pkg, r.subdir)+"/")
 }
 
-// moduleSource judges a call's source. It gives the folder of one that is in the same tree.
-func (v *visit) moduleSource(b *block) (dir string, isLocal bool) {
-	attribute := b.attributes["source"]
-	if attribute == nil {
+// moduleSource checks where a call leads.
+func (v *visit) moduleSource(b *block, target tfcode.Target) {
+	if errors.Is(target.Err, tfcode.ErrNoSource) {
 		v.refuse(ruleModule, b.at, nil, "Add one.", "the module has no source")
-		return "", false
+		return
 	}
-	at := attribute.Range
-	source, known := v.scope.Source(attribute.Expr)
-	if !known {
+	switch at := b.attributes["source"].Range; {
+	case errors.Is(target.Err, tfcode.ErrUnknownSource):
 		v.refuse(ruleModule, at, nil, "Write the source out, or give its variables values in the registry's vars or var_files.",
 			"rpp cannot tell where this module's source leads")
-		return "", false
+	case target.Err != nil:
+		v.refuse(ruleOutside, at, nil, "Correct the path, or use a remote source from allow.modules.", "cannot follow the module's source %.200q: %v", target.Source, target.Err)
+	case target.IsRemote() && v.isJudged():
+		v.remoteSource(b, at, string(target.Source))
 	}
-	if relative, isLocal := source.Local(); isLocal {
-		dir = v.Dir + "/" + relative
-		if _, _, err := tfcode.Resolve(v.fsys, dir); err != nil {
-			v.refuse(ruleOutside, at, nil, "Correct the path, or use a remote source from allow.modules.", "cannot follow the module's source %.200q: %v", source, err)
-			return "", false
-		}
-		return dir, true
-	}
-	if v.isJudged() {
-		v.remoteSource(b, at, string(source))
-	}
-	return "", false
 }
 
 // remoteSource never quotes the source, which can hold a password or a key.
@@ -119,7 +109,7 @@ func (v *visit) remoteSource(b *block, at hcl.Range, source string) {
 	if _, err := tfaddr.ParseModuleSource(source); err == nil {
 		var version string
 		if attribute := b.attributes["version"]; attribute != nil {
-			version, _ = text(v.scope.Value(attribute.Expr))
+			version, _ = text(v.Scope.Value(attribute.Expr))
 			at = attribute.Range
 		}
 		if !exactVersion.MatchString(version) {

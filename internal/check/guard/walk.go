@@ -3,8 +3,6 @@ package guard
 import (
 	"io/fs"
 	"maps"
-	"path"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -27,10 +25,8 @@ type guard struct {
 	fsys      fs.FS
 	reg       *registry.Registry
 	workspace *registry.Workspace
-	// manifest maps each call's key to the folder that init gave it. It is nil before init.
-	manifest map[string]string
-	loaded   map[string]*code
-	rootDir  string
+	tree      *tfcode.Tree
+	merged    map[*tfcode.Module]*code
 
 	phase registry.Phase
 	seen  map[string]bool
@@ -47,10 +43,7 @@ type guard struct {
 type visit struct {
 	*guard
 	*code
-	scope *tfcode.Estimator
-	// key is the names of the calls that lead here, joined by dots, and callers holds their folders.
-	key     string
-	callers []string
+	*tfcode.Node
 	// entry is the call that brought downloaded code in, and nil in the repository's own.
 	entry *hcl.Range
 	// off says that a call on the way here has no instances, and counted that one has count or for_each.
@@ -58,31 +51,28 @@ type visit struct {
 }
 
 func newGuard(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) *guard {
-	g := &guard{fsys: fsys, reg: reg, workspace: workspace, loaded: map[string]*code{}, refused: map[string]bool{}}
+	g := &guard{fsys: fsys, reg: reg, workspace: workspace, tree: tfcode.LoadTree(fsys, workspace), merged: map[*tfcode.Module]*code{}, refused: map[string]bool{}}
 	g.grants = Grants{Allow: workspace.Allow, Profiles: maps.Clone(workspace.Profiles)}
 	return g
 }
 
 // isJudged keeps the pass after init from repeating the pass before it.
-func (v *visit) isJudged() bool { return v.manifest == nil || v.entry != nil }
+func (v *visit) isJudged() bool { return !v.tree.IsInstalled() || v.entry != nil }
 
 // walkRoot reads the code once for each phase, since terraform.applying can choose any value.
 func (g *guard) walkRoot() {
-	root := g.load(g.workspace.Dir)
-	g.rootDir = root.Dir
-	variables, problems := tfcode.RootVariables(g.fsys, root.Module, g.workspace)
-	if len(root.Files) > 0 {
+	variables, problems := g.tree.RootVariables()
+	if len(g.tree.Root.Files) > 0 {
 		(&visit{guard: g}).unreadable(problems)
 	}
 	for _, g.phase = range []registry.Phase{registry.Plan, registry.Apply} {
 		g.seen, g.calls = map[string]bool{}, 0
-		(&visit{guard: g, code: root}).walk(variables)
+		(&visit{guard: g, code: g.codeOf(g.tree.Root), Node: g.tree.RootNode(g.phase, variables)}).walk()
 	}
 }
 
-func (v *visit) walk(variables map[string]cty.Value) {
+func (v *visit) walk() {
 	v.unreadable(v.problems)
-	v.scope = v.run().Estimator(v.Module, variables)
 	if v.isJudged() {
 		v.judge()
 	}
@@ -93,15 +83,11 @@ func (v *visit) walk(variables map[string]cty.Value) {
 	}
 }
 
-func (g *guard) run() tfcode.Run {
-	return tfcode.Run{Workspace: g.workspace, RootDir: g.rootDir, Phase: g.phase}
-}
-
 func (v *visit) judge() {
 	v.requiredProviders()
 	v.encryption()
 	// The text of path.cwd is unknown, but as the start of a path it is the root's folder.
-	paths := v.scope.ForPaths(v.run().Paths(v.Module, cty.StringVal(".")))
+	paths := v.Scope.ForPaths(v.PathValue(cty.StringVal(".")))
 	for _, b := range v.blocks {
 		// Only downloaded code is excused by its count: the workspace's owners cannot remove what they do not use.
 		unused := v.entry != nil && (v.off || v.hasNoInstances(b))
@@ -131,69 +117,71 @@ func (v *visit) unreadable(problems diag.List) {
 	}
 }
 
+// call follows a module block: to a local module before init, and to any module after it.
 func (v *visit) call(b *block) {
-	child := &visit{
-		guard: v.guard, key: b.labels[0], callers: append(slices.Clone(v.callers), v.Dir),
-		entry: v.entry, off: v.off || v.hasNoInstances(b), counted: v.mayBeSkipped(b),
-	}
-	if v.key != "" {
-		child.key = v.key + "." + child.key
-	}
-	dir, isLocal := v.moduleSource(b)
-	if !isLocal && v.manifest == nil {
-		return
-	}
-	if v.manifest != nil {
-		installed, listed := v.manifest[child.key]
-		if child.entry == nil && (!isLocal || listed && !v.sameFolder(installed, dir)) {
-			child.entry = &b.at
-		}
-		if listed {
-			dir = installed
-		} else if !isLocal {
-			v.stop(b, "Run the plan again.", "init left no record of the module %s, so it cannot be checked", child.key)
+	call := &tfcode.Call{Name: b.label(), Arguments: b.attributes}
+	target := v.Follow(call)
+	v.moduleSource(b, target)
+	child := visit{guard: v.guard, entry: v.entry, off: v.off || v.hasNoInstances(b), counted: v.mayBeSkipped(b)}
+	dir := target.Dir
+	if v.tree.IsInstalled() {
+		var downloaded bool
+		if dir, downloaded = v.Installed(call, target); dir == "" {
+			v.stop(b, "Run the plan again.", "init left no record of the module %s, so it cannot be checked", tfcode.ChildKey(v.Key, call.Name))
 			return
 		}
-	}
-	child.code = v.load(dir)
-	if slices.Contains(child.callers, child.Dir) {
-		v.stop(b, "Remove one call of the cycle.", "the module in %s calls itself", child.Dir)
-		return
-	}
-	if v.calls++; v.calls > maxCalls || len(child.callers) > maxDepth {
-		if v.calls <= maxCalls+1 {
-			v.stop(b, "Split the workspace.", "modules are nested more than %d deep, or called more than %d times", maxDepth, maxCalls)
+		if downloaded && child.entry == nil {
+			child.entry = &b.at
 		}
+	} else if !target.IsLocal() {
 		return
 	}
+	called := v.tree.Module(dir)
+	if !v.mayEnter(b, called) {
+		return
+	}
+	child.code = v.codeOf(called)
+	v.eachInstance(b, func(scope *tfcode.Estimator) {
+		inputs := scope.Inputs(b.attributes, called)
+		// After init, the same folder can lead to other downloads under another key.
+		if id := called.CallID(inputs); v.tree.IsInstalled() || !v.seen[id] {
+			v.seen[id], child.Node = true, v.Child(call, called, inputs)
+			child.walk()
+		}
+	})
+}
+
+// mayEnter counts a call, and refuses one that makes a cycle or passes a limit.
+func (v *visit) mayEnter(b *block, called *tfcode.Module) bool {
+	if v.IsWithin(called) {
+		v.stop(b, "Remove one call of the cycle.", "the module in %s calls itself", called.Dir)
+		return false
+	}
+	if v.calls++; v.calls <= maxCalls && v.Depth < maxDepth {
+		return true
+	}
+	if v.calls <= maxCalls+1 {
+		v.stop(b, "Split the workspace.", "modules are nested more than %d deep, or called more than %d times", maxDepth, maxCalls)
+	}
+	return false
+}
+
+// eachInstance gives the scope of each instance of a call. Past maxCallsByInstance, one scope stands for the rest.
+func (v *visit) eachInstance(b *block, enter func(*tfcode.Estimator)) {
 	instances := v.instances(b)
 	for i, scope := range instances {
 		if i < len(instances)-1 && v.calls >= maxCallsByInstance {
-			child.walkOnce(v.scope.Inputs(b.attributes, child.Module))
+			enter(v.Scope)
 			return
 		}
 		if i > 0 && v.calls < maxCallsByInstance {
 			v.calls++
 		}
-		child.walkOnce(scope.Inputs(b.attributes, child.Module))
-	}
-}
-
-func (v *visit) walkOnce(arguments map[string]cty.Value) {
-	// After init, the same folder can lead to other downloads under another key.
-	if same := v.Dir + "\x00" + cty.ObjectVal(arguments).GoString(); v.manifest != nil || !v.seen[same] {
-		v.seen[same] = true
-		v.walk(arguments)
+		enter(scope)
 	}
 }
 
 // stop reports a call that cannot be followed, in either pass.
 func (v *visit) stop(b *block, fix, format string, args ...any) {
 	v.unreadable(diag.List{diag.Errorf(tfcode.Place(b.at), format, args...).WithFix("%s", fix)})
-}
-
-func (g *guard) sameFolder(a, b string) bool {
-	a, _, _ = tfcode.Resolve(g.fsys, a)
-	b, _, _ = tfcode.Resolve(g.fsys, b)
-	return path.Clean(a) == path.Clean(b)
 }

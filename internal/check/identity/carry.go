@@ -6,6 +6,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // keepsArguments are the functions whose result holds all that they are given. Others may take only the account from an ARN.
@@ -92,7 +94,7 @@ func (c *code) referenceCarries(module string, reference hcl.Traversal) bool {
 		argument, given := c.argument(module, names[1])
 		return given && c.carries(argument)
 	case names[0] == "module" && len(names) == 3:
-		return c.attributeCarries(blockAddress{child(module, names[1]), "output." + names[2]}, outputAttribute)
+		return c.attributeCarries(blockAddress{tfcode.ChildKey(module, names[1]), "output." + names[2]}, outputAttribute)
 	}
 	return c.isIdentity(module, names)
 }

@@ -1,11 +1,8 @@
 package identity
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -17,12 +14,10 @@ import (
 
 // code is a root and the modules that init installed. The plan's JSON would not do: it has no locals.
 type code struct {
-	files     fs.FS
+	tree      *tfcode.Tree
 	workspace *registry.Workspace
 	// sources are the data blocks that gave the plan's identity.
 	sources map[blockAddress]bool
-	// dirs gives each module's folder, and folders what has been read of them.
-	dirs    map[string]string
 	folders map[string]*folder
 	carried map[expressionKey]bool
 }
@@ -49,30 +44,24 @@ type expressionKey struct {
 func (e expression) key() expressionKey { return expressionKey{e.module, e.Range()} }
 
 func loadCode(files fs.FS, workspace *registry.Workspace, sources map[blockAddress]bool) (*code, error) {
-	var manifest struct{ Modules []struct{ Key, Dir string } }
-	content, err := fs.ReadFile(files, path.Join(workspace.Dir, ".terraform/modules/modules.json"))
-	if err == nil {
-		err = json.Unmarshal(content, &manifest)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	tree := tfcode.LoadTree(files, workspace)
+	if err := tree.ReadInstalled(); err != nil {
 		return nil, fmt.Errorf("read the list of installed modules: %w", err)
 	}
-	dirs := map[string]string{"": workspace.Dir}
-	for _, module := range manifest.Modules {
-		dirs[module.Key] = workspace.Dir + "/" + module.Dir
-	}
-	return &code{files, workspace, sources, dirs, map[string]*folder{}, map[expressionKey]bool{}}, nil
+	return &code{tree, workspace, sources, map[string]*folder{}, map[expressionKey]bool{}}, nil
 }
 
 func (c *code) folder(module string) *folder {
-	dir, installed := c.dirs[module]
+	dir, installed := c.tree.InstalledDir(module)
 	if known := c.folders[dir]; known != nil {
 		return known
 	}
 	f := &folder{&tfcode.Module{}, map[string][]*hcl.Block{}, map[string]*tfcode.Call{}}
-	if installed {
+	if module == "" {
+		f.Module = c.tree.Root
+	} else if installed {
 		// The guard has refused code that cannot be read, and a block that is not found is in doubt.
-		f.Module, _ = tfcode.LoadModule(c.files, dir, c.workspace.Engine)
+		f.Module = c.tree.Module(dir)
 	}
 	for _, file := range f.Files {
 		for _, block := range file.Blocks {
@@ -91,12 +80,14 @@ func (c *code) blocks(at blockAddress) []*hcl.Block { return c.folder(at.module)
 
 // caller gives the module that calls one, and the call. The root has none.
 func (c *code) caller(module string) (string, *tfcode.Call) {
-	dot := strings.LastIndexByte(module, '.')
-	parent := module[:max(dot, 0)]
-	return parent, c.folder(parent).calls[module[dot+1:]]
+	parent, name := tfcode.SplitKey(module)
+	return parent, c.folder(parent).calls[name]
 }
 
-func child(module, call string) string { return strings.TrimPrefix(module+"."+call, ".") }
+func (c *code) isDownloaded(module string) bool {
+	dir, _ := c.tree.InstalledDir(module)
+	return strings.Contains(dir, "/.terraform/")
+}
 
 // argument gives what a call passes under a name.
 func (c *code) argument(module, name string) (expression, bool) {
@@ -112,7 +103,7 @@ func (c *code) place(at blockAddress) diag.Place {
 	if blocks := c.blocks(at); len(blocks) > 0 {
 		place = tfcode.Place(blocks[0].DefRange)
 	}
-	for module := at.module; module != "" && strings.Contains(c.dirs[module], "/.terraform/"); {
+	for module := at.module; module != "" && c.isDownloaded(module); {
 		var call *tfcode.Call
 		if module, call = c.caller(module); call != nil {
 			place = call.Place

@@ -109,7 +109,7 @@ func (t *trace) reference(module string, names []string) {
 			t.expression(expression{module, variable.Default})
 		}
 	case names[0] == "module":
-		called := child(module, name)
+		called := tfcode.ChildKey(module, name)
 		for block := range t.code.folder(called).blocks {
 			if output, ok := strings.CutPrefix(block, "output."); ok && (len(names) == 2 || output == names[2]) {
 				t.block(blockAddress{called, block})

@@ -3,11 +3,8 @@ package policy
 import (
 	"encoding/json"
 	"io/fs"
-	"path"
 	"regexp"
 	"strings"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -26,17 +23,17 @@ var (
 
 // locator finds the block that a finding is about.
 type locator struct {
-	code    fs.FS
-	ws      *registry.Workspace
+	code fs.FS
+	ws   *registry.Workspace
+	// tree is nil until a finding needs a place.
+	tree    *tfcode.Tree
 	planned map[string]bool
-	modules map[string]*module
+	modules map[*tfcode.Module]*module
 }
 
 // module is the blocks of one folder, by their addresses in it.
 type module struct {
 	blocks map[string]diag.Place
-	// children holds the folder of each call whose source is in the repository.
-	children map[string]string
 	// top stands for the module when no block does.
 	top diag.Place
 }
@@ -51,7 +48,7 @@ func newLocator(plan []byte, code fs.FS, ws *registry.Workspace) (*locator, erro
 	if json.Unmarshal(plan, &parsed) != nil || parsed.Version == "" {
 		return nil, cannotRun("Plan again.", "the plan is not the output of `show -json`")
 	}
-	l := &locator{code: code, ws: ws, planned: map[string]bool{}, modules: map[string]*module{}}
+	l := &locator{code: code, ws: ws, planned: map[string]bool{}, modules: map[*tfcode.Module]*module{}}
 	for _, change := range parsed.Changes {
 		l.planned[withoutKeys(change.Address)] = true
 	}
@@ -63,6 +60,9 @@ func withoutKeys(address string) string { return instanceKeys.ReplaceAllString(a
 // find gives the place of the address, or else of the first one in the text. What has no block, such as a resource
 // whose code was removed, is placed at the nearest module call, or at the top of the workspace.
 func (l *locator) find(address, text string) diag.Place {
+	if l.tree == nil {
+		l.tree = tfcode.LoadTree(l.code, l.ws)
+	}
 	for _, name := range append([]string{address}, dottedName.FindAllString(text, -1)...) {
 		parts := strings.Split(withoutKeys(name), ".")
 		// The name may go on to an attribute.
@@ -76,38 +76,48 @@ func (l *locator) find(address, text string) diag.Place {
 			return place
 		}
 	}
-	return l.module(l.ws.Dir).top
+	return l.module(l.tree.Root).top
 }
 
 // walk follows an address through the modules in the repository, and says whether it met any block.
 func (l *locator) walk(parts []string) (place diag.Place, found bool) {
-	current := l.module(l.ws.Dir)
-	for place = current.top; len(parts) >= 2; parts = parts[2:] {
+	current := l.tree.RootNode(registry.Plan, nil)
+	for place = l.module(l.tree.Root).top; len(parts) >= 2; parts = parts[2:] {
 		length := 2
 		if parts[0] == "data" && len(parts) > 2 {
 			length = 3
 		}
 		name := strings.Join(parts[:length], ".")
-		if block, ok := current.blocks[name]; ok {
+		if block, ok := l.module(current.Module).blocks[name]; ok {
 			place, found = block, true
 		}
-		dir, local := current.children[name]
-		if !local {
+		if current = l.callee(current, name); current == nil {
 			break
 		}
-		current = l.module(dir)
 	}
 	return place, found
 }
 
-func (l *locator) module(dir string) *module {
-	if known, ok := l.modules[dir]; ok {
+// callee gives the local module that a call leads to, or nil.
+func (l *locator) callee(caller *tfcode.Node, address string) *tfcode.Node {
+	for _, call := range caller.Calls {
+		if "module."+call.Name != address {
+			continue
+		}
+		if target := caller.Follow(call); target.IsLocal() {
+			return caller.Child(call, l.tree.Module(target.Dir), nil)
+		}
+	}
+	return nil
+}
+
+// module indexes a module's blocks. The engine has planned this code, so what rpp cannot read only makes a place less exact.
+func (l *locator) module(code *tfcode.Module) *module {
+	if known, ok := l.modules[code]; ok {
 		return known
 	}
-	// The engine has planned this code. What cannot be read here only makes a place less exact.
-	code, _ := tfcode.LoadModule(l.code, dir, l.ws.Engine)
-	m := &module{blocks: map[string]diag.Place{}, children: map[string]string{}, top: diag.Place{File: dir}}
-	l.modules[dir] = m
+	m := &module{blocks: map[string]diag.Place{}, top: diag.Place{File: l.ws.Dir}}
+	l.modules[code] = m
 	if code.Backend != nil {
 		m.top = tfcode.Place(code.Backend.DefRange)
 	} else if len(code.Files) > 0 {
@@ -121,26 +131,5 @@ func (l *locator) module(dir string) *module {
 			}
 		}
 	}
-	for _, call := range code.Calls {
-		if source := localSource(call); source != "" {
-			m.children["module."+call.Name] = path.Join(code.Dir, source)
-		}
-	}
 	return m
-}
-
-func localSource(call *tfcode.Call) string {
-	argument := call.Arguments["source"]
-	if argument == nil {
-		return ""
-	}
-	value, known := tfcode.Literal(argument.Expr)
-	if !known || value.IsNull() || value.Type() != cty.String {
-		return ""
-	}
-	source := strings.ReplaceAll(value.AsString(), `\`, "/")
-	if !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") {
-		return ""
-	}
-	return source
 }

@@ -45,7 +45,7 @@ func collect(code fs.FS, ws *registry.Workspace) (*targets, error) {
 		}
 		return t.addModule(dir, ws.Engine)
 	}
-	for _, call := range tfcode.LocalCalls(code, ws, root, load) {
+	for _, call := range tfcode.NewTree(code, ws, root, load).LocalCalls() {
 		if errors.Is(call.Err, tfcode.ErrUnknownSource) {
 			t.miss(call.Place, "Write the source out.", "rpp cannot tell where the module's source leads")
 		} else if call.Err != nil {
