@@ -1,7 +1,7 @@
 // Package affected finds the workspaces that a change reaches, and why. It reads git objects and needs no checkout.
 //
-// Each commit gives a graph. A node is a workspace, a module or a linked folder; it claims some paths and leads to
-// other nodes. A workspace's inputs are the claims of every node that it reaches. Workspaces share nodes, so a module
+// Each commit gives a graph. A node is a workspace, a module or a linked folder; it depends on some paths and leads to
+// other nodes. A workspace's inputs are the dependencies of every node that it reaches. Workspaces share nodes, so a module
 // is read once however many call it.
 package affected
 
@@ -45,7 +45,7 @@ type Analysis struct {
 	snapshots map[git.Hash]*snapshot
 	code      *Code
 	folders   map[version][]namedOutline
-	opaque    map[*outline]bool
+	wholeTree map[*outline]bool
 	modules   map[version]*tfcode.Module
 	files     map[version]*tfcode.File
 }
@@ -60,12 +60,12 @@ func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 	a := &Analysis{
 		code: c, repo: c.repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
 		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{},
-		folders: map[version][]namedOutline{},
-		opaque:  map[*outline]bool{}, modules: map[version]*tfcode.Module{}, files: map[version]*tfcode.File{},
+		folders:   map[version][]namedOutline{},
+		wholeTree: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, files: map[version]*tfcode.File{},
 	}
 	for _, ws := range a.workspaces {
 		for _, file := range ws.VarFiles {
-			if !loadedUnasked(path.Base(file)) {
+			if !isAutoLoaded(path.Base(file)) {
 				a.varFiles[path.Join(ws.Dir, file)] = true
 			}
 		}
@@ -100,7 +100,7 @@ func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []
 	return change.affects(ctx, workspaces)
 }
 
-// ChangedOn lists the files that affect the workspace, and that one branch has changed since the two parted.
+// ChangedOn lists the files that affect the workspace, and that one branch has changed since their merge base.
 // The other's code counts too, since it may have started to use something that the first then changed.
 func (a *Analysis) ChangedOn(ctx context.Context, branch, other git.Hash, ws *registry.Workspace) ([]string, error) {
 	a.mu.Lock()

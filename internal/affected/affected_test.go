@@ -230,9 +230,9 @@ func TestOnlyCodeThatIsNoInputIsForeign(t *testing.T) {
 	analysis := affected.New(c.Open(), reg, repo)
 	foreign := func(change files) (names []string) {
 		commit := c.Commit(change)
-		isForeign := must(analysis.Foreign(t.Context(), commit, reg.Find("app")))
+		isUnused := must(analysis.UnusedCode(t.Context(), commit, reg.Find("app")))
 		for entry := range must(c.Open().Tree(t.Context(), commit)).Walk(".") {
-			if isForeign(entry) {
+			if isUnused(entry) {
 				names = append(names, entry.Path)
 			}
 		}

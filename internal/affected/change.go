@@ -14,11 +14,11 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// change is a diff, indexed so that the cost of testing a claim does not grow with the number of changed files.
+// change is a diff, indexed so that the cost of testing a dependency does not grow with the number of changed files.
 type change struct {
 	before, after *snapshot
 	paths         []string // sorted
-	// inFolder holds, for each folder, the changed files that a claim on it covers.
+	// inFolder holds, for each folder, the changed files that a dependency on it covers.
 	inFolder map[string][]string
 	// matching remembers each pattern's files, since many workspaces take theirs from the same defaults.
 	matching map[string][]string
@@ -68,7 +68,7 @@ func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspa
 	return c, nil
 }
 
-// index enters a file under each folder up to its nearest root. Only an end that has the file can say which root
+// index lists a file under each folder up to its nearest root. Only a commit that has the file can say which root
 // that is: the files of a new root never belonged to the folder above it.
 func (c *change) index(end *snapshot, file string) error {
 	if entry, ok := end.tree.Entry(file); !ok || entry.Mode == git.ModeDir {
@@ -87,25 +87,25 @@ func (c *change) index(end *snapshot, file string) error {
 	}
 }
 
-// covered lists the changed files that a claim covers.
-func (c *change) covered(claim claim) []string {
-	switch claim.extent {
+// covered lists the changed files that a dependency covers.
+func (c *change) covered(dependency dependency) []string {
+	switch dependency.coverage {
 	case folder:
-		return c.inFolder[claim.path]
+		return c.inFolder[dependency.path]
 	case pattern:
-		files, ok := c.matching[claim.path]
+		files, ok := c.matching[dependency.path]
 		if !ok {
-			files = slices.DeleteFunc(slices.Clone(c.paths), func(file string) bool { return !watches(claim.path, file) })
-			c.matching[claim.path] = files
+			files = slices.DeleteFunc(slices.Clone(c.paths), func(file string) bool { return !watches(dependency.path, file) })
+			c.matching[dependency.path] = files
 		}
 		return files
 	case prefix:
-		return c.startingWith(claim.path)
+		return c.startingWith(dependency.path)
 	case glob:
-		start := claim.path[:strings.IndexAny(claim.path+"*", `*?[{\`)]
-		return slices.DeleteFunc(slices.Clone(c.startingWith(start)), func(file string) bool { return !doublestar.MatchUnvalidated(claim.path, file) })
+		start := dependency.path[:strings.IndexAny(dependency.path+"*", `*?[{\`)]
+		return slices.DeleteFunc(slices.Clone(c.startingWith(start)), func(file string) bool { return !doublestar.MatchUnvalidated(dependency.path, file) })
 	default:
-		if at, found := slices.BinarySearch(c.paths, claim.path); found {
+		if at, found := slices.BinarySearch(c.paths, dependency.path); found {
 			return c.paths[at : at+1]
 		}
 		return nil
@@ -124,25 +124,25 @@ func watches(pattern, file string) bool {
 	return pattern == "." || doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file)
 }
 
-// hit is a claim that covers changed files.
+// hit is a dependency that covers changed files.
 type hit struct {
-	at    *step
-	claim claim
-	files []string
+	at         *step
+	dependency dependency
+	files      []string
 }
 
-// hits tests a workspace's claims, as the code of each judge makes them.
-func (c *change) hits(ctx context.Context, ws *registry.Workspace, judges ...*snapshot) ([]hit, error) {
+// hits finds the workspace's dependencies that cover changed files. Each commit's code can have different ones.
+func (c *change) hits(ctx context.Context, ws *registry.Workspace, commits ...*snapshot) ([]hit, error) {
 	var hits []hit
-	for _, judge := range judges {
-		steps, err := judge.reach(ctx, ws)
+	for _, commit := range commits {
+		steps, err := commit.reach(ctx, ws)
 		if err != nil {
 			return nil, err
 		}
 		for _, step := range steps {
-			for _, claim := range step.claims {
-				if files := c.covered(claim); len(files) > 0 {
-					hits = append(hits, hit{step, claim, files})
+			for _, dependency := range step.dependencies {
+				if files := c.covered(dependency); len(files) > 0 {
+					hits = append(hits, hit{step, dependency, files})
 				}
 			}
 		}

@@ -9,12 +9,12 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// extent says which files a claim covers.
-type extent int
+// coverage says which files a dependency covers.
+type coverage int
 
 const (
 	// oneFile is the path itself, whether or not it exists.
-	oneFile extent = iota
+	oneFile coverage = iota
 	// folder is what lies under the path, less nested roots, Markdown and listed var files.
 	folder
 	// pattern is what a `watch` pattern matches.
@@ -25,11 +25,11 @@ const (
 	glob
 )
 
-// claim makes some files inputs.
-type claim struct {
-	extent extent
-	path   string
-	// how ends the chain of a reason, as in "links to common/tags.tf". A node's claim on its own folder has none.
+// dependency is some files that a node depends on.
+type dependency struct {
+	coverage coverage
+	path     string
+	// how ends the chain of a reason, as in "links to common/tags.tf". A node's dependency on its own folder has none.
 	how string
 }
 
@@ -48,11 +48,11 @@ type edge struct {
 type node struct {
 	nodeKey
 	// readers holds the files that may read a path, and passes says that one may hand a path on.
-	readers []string
-	passes  bool
-	claims  []claim
-	edges   []edge
-	// unbounded says that the code may depend on files that nothing claims.
+	readers      []string
+	passes       bool
+	dependencies []dependency
+	edges        []edge
+	// unbounded says that the code may depend on files that no dependency covers.
 	unbounded bool
 	// computed says that the code calls a module whose source the workspace's values may choose.
 	computed bool
@@ -69,16 +69,16 @@ type step struct {
 
 // reach lists the nodes of a workspace, and then what they read.
 func (s *snapshot) reach(ctx context.Context, ws *registry.Workspace) ([]*step, error) {
-	chosen := s.choicesOf(ws)
-	steps, err := s.modulesOf(ctx, ws, chosen)
+	computed := s.computedCallsOf(ws)
+	steps, err := s.modulesOf(ctx, ws, computed)
 	if err != nil {
 		return nil, err
 	}
-	return s.withReads(ws, steps, chosen.calls)
+	return s.withReads(ws, steps, computed.calls)
 }
 
 // modulesOf lists the nodes of a workspace, nearest first. Each comes once, so a cycle ends.
-func (s *snapshot) modulesOf(ctx context.Context, ws *registry.Workspace, chosen *choices) ([]*step, error) {
+func (s *snapshot) modulesOf(ctx context.Context, ws *registry.Workspace, computed *computedCalls) ([]*step, error) {
 	start, err := s.workspaceNode(ws)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (s *snapshot) modulesOf(ctx context.Context, ws *registry.Workspace, chosen
 			seen[edge.to] = true
 			next, err := s.node(edge.to)
 			if err == nil && next.computed {
-				next, err = chosen.complete(next)
+				next, err = computed.complete(next)
 			}
 			if err != nil {
 				return nil, err
@@ -116,7 +116,7 @@ func (s *snapshot) workspaceNode(ws *registry.Workspace) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		n.claims = append(n.claims, claim{oneFile, file, "has the var file " + name})
+		n.dependencies = append(n.dependencies, dependency{oneFile, file, "has the var file " + name})
 	}
 	// A place that has no version file yet counts too. Those beyond the nearest file do not.
 	for _, name := range release.VersionFiles(ws) {
@@ -127,12 +127,12 @@ func (s *snapshot) workspaceNode(ws *registry.Workspace) (*node, error) {
 				return nil, err
 			}
 		}
-		if n.claims = append(n.claims, claim{oneFile, file, "takes its engine's version from " + name}); exists {
+		if n.dependencies = append(n.dependencies, dependency{oneFile, file, "takes its engine's version from " + name}); exists {
 			break
 		}
 	}
 	for _, watched := range ws.Watch {
-		n.claims = append(n.claims, claim{pattern, watched, "watches " + watched})
+		n.dependencies = append(n.dependencies, dependency{pattern, watched, "watches " + watched})
 	}
 	return n, nil
 }
@@ -141,7 +141,7 @@ func (s *snapshot) node(key nodeKey) (*node, error) {
 	if n, ok := s.nodes[key]; ok {
 		return n, nil
 	}
-	n := &node{nodeKey: key, claims: []claim{{extent: folder, path: key.dir}}}
+	n := &node{nodeKey: key, dependencies: []dependency{{coverage: folder, path: key.dir}}}
 	if key.engine != "" {
 		if err := s.addCode(n); err != nil {
 			return nil, err
@@ -164,7 +164,7 @@ func (s *snapshot) addCode(n *node) error {
 			n.readers = append(n.readers, file.name)
 		}
 		n.passes = n.passes || file.Passes
-		// Stored plans hold the inputs' hash, so for such code it must stay the whole tree's.
+		// Stored plans hold the whole tree's hash for code with a computed source, and a narrower one would make them stale.
 		n.unbounded = n.unbounded || file.computedSource
 		n.downloads = n.downloads || file.downloads
 		n.computed = n.computed || file.computedSource
@@ -208,18 +208,18 @@ func (s *snapshot) addLinks(n *node, dir string) error {
 		if entry, _ := s.tree.Entry(target); entry.Mode == git.ModeDir {
 			n.edges = append(n.edges, edge{nodeKey{dir: target}, "links to " + target})
 		} else {
-			n.claims = append(n.claims, claim{oneFile, target, "links to " + target})
+			n.dependencies = append(n.dependencies, dependency{oneFile, target, "links to " + target})
 		}
 	}
 	return nil
 }
 
-// follow resolves a path that a node uses, and claims each link and submodule on the way.
+// follow resolves a path that a node uses, and depends on each link and submodule on the way.
 // It gives "", which matches no file, when the path leads nowhere in the repository.
 func (s *snapshot) follow(n *node, name string) (string, error) {
 	resolved, links, err := s.resolve(name)
 	for _, link := range links {
-		n.claims = append(n.claims, claim{oneFile, link, "follows the link " + link})
+		n.dependencies = append(n.dependencies, dependency{oneFile, link, "follows the link " + link})
 	}
 	if resolved == "" {
 		n.unbounded = true
@@ -228,7 +228,7 @@ func (s *snapshot) follow(n *node, name string) (string, error) {
 	for at := resolved; at != path.Dir(at); at = path.Dir(at) {
 		if entry, ok := s.tree.Entry(at); ok {
 			if entry.Mode == git.ModeSubmodule {
-				n.claims = append(n.claims, claim{oneFile, at, "uses the submodule " + at})
+				n.dependencies = append(n.dependencies, dependency{oneFile, at, "uses the submodule " + at})
 			}
 			break
 		}

@@ -41,9 +41,9 @@ func (a *Analysis) Inputs(ctx context.Context, commit git.Hash, ws *registry.Wor
 	return Inputs{Hash: hashOf(files)}, nil
 }
 
-// Foreign tells the Terraform code that is no input of a workspace, and so need not be on disk for its run. Other
-// files always stay, since a downloaded module may find one by itself.
-func (a *Analysis) Foreign(ctx context.Context, commit git.Hash, ws *registry.Workspace) (func(git.Entry) bool, error) {
+// UnusedCode gives a test for the Terraform code that is no input of a workspace, and so need not be on disk for its
+// run. Other files always stay, since a downloaded module may find one by itself.
+func (a *Analysis) UnusedCode(ctx context.Context, commit git.Hash, ws *registry.Workspace) (func(git.Entry) bool, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	s, err := a.snapshot(ctx, commit)
@@ -66,12 +66,12 @@ func (s *snapshot) inputFiles(ctx context.Context, ws *registry.Workspace) (file
 	mayRunPrograms := ws.Allow.Programs.Any || len(ws.Allow.Programs.Commands) > 0
 	files = map[string]git.Entry{}
 	for _, step := range steps {
-		opaque, err := s.isOpaque(step.nodeKey)
-		if err != nil || opaque || step.unbounded || step.downloads && mayRunPrograms {
+		wholeTree, err := s.needsWholeTree(step.nodeKey)
+		if err != nil || wholeTree || step.unbounded || step.downloads && mayRunPrograms {
 			return nil, true, err
 		}
-		for _, claim := range step.claims {
-			covered, err := s.covered(claim)
+		for _, dependency := range step.dependencies {
+			covered, err := s.covered(dependency)
 			if err != nil {
 				return nil, false, err
 			}
@@ -83,8 +83,8 @@ func (s *snapshot) inputFiles(ctx context.Context, ws *registry.Workspace) (file
 	return files, false, nil
 }
 
-// isOpaque reports whether a module runs a program, or has code that cannot be read. Only the parser can say.
-func (s *snapshot) isOpaque(module nodeKey) (bool, error) {
+// needsWholeTree reports whether a module runs a program, or has code that cannot be read. Only the parser can say.
+func (s *snapshot) needsWholeTree(module nodeKey) (bool, error) {
 	if module.engine == "" {
 		return false, nil
 	}
@@ -98,48 +98,48 @@ func (s *snapshot) isOpaque(module nodeKey) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		opaque, known := s.analysis.opaque[file]
+		wholeTree, known := s.analysis.wholeTree[file]
 		if !known {
 			src, err := s.tree.ReadFile(resolved)
 			if err != nil && !errors.Is(err, git.ErrTooLarge) {
 				return false, err
 			}
 			parsed, problems := tfcode.ParseFile(name, src)
-			opaque = err != nil || problems.HasErrors() || parsed.MayRunProgram(src)
-			s.analysis.opaque[file] = opaque
+			wholeTree = err != nil || problems.HasErrors() || parsed.MayRunProgram(src)
+			s.analysis.wholeTree[file] = wholeTree
 		}
-		if opaque {
+		if wholeTree {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-// covered lists the files that a claim covers.
-func (s *snapshot) covered(claim claim) ([]git.Entry, error) {
+// covered lists the files that a dependency covers.
+func (s *snapshot) covered(dependency dependency) ([]git.Entry, error) {
 	var files []git.Entry
-	switch claim.extent {
+	switch dependency.coverage {
 	case folder:
-		return s.folderFiles(claim.path)
+		return s.folderFiles(dependency.path)
 	case pattern:
 		for entry := range s.tree.Walk(".") {
-			if entry.Mode != git.ModeDir && watches(claim.path, entry.Path) {
+			if entry.Mode != git.ModeDir && watches(dependency.path, entry.Path) {
 				files = append(files, entry)
 			}
 		}
 	case prefix, glob:
-		start := claim.path
-		if claim.extent == glob {
+		start := dependency.path
+		if dependency.coverage == glob {
 			start = start[:strings.IndexAny(start+"*", `*?[{\`)]
 		}
 		for entry := range s.tree.Walk(path.Dir(start + "x")) {
-			matches := claim.extent == prefix || doublestar.MatchUnvalidated(claim.path, entry.Path)
+			matches := dependency.coverage == prefix || doublestar.MatchUnvalidated(dependency.path, entry.Path)
 			if entry.Mode != git.ModeDir && strings.HasPrefix(entry.Path, start) && matches {
 				files = append(files, entry)
 			}
 		}
 	default:
-		if entry, ok := s.tree.Entry(claim.path); ok && entry.Mode != git.ModeDir {
+		if entry, ok := s.tree.Entry(dependency.path); ok && entry.Mode != git.ModeDir {
 			files = append(files, entry)
 		}
 	}

@@ -53,8 +53,8 @@ func (s *snapshot) withReads(ws *registry.Workspace, steps []*step, calls []tfco
 		done, steps = len(tracer.Reads()), append(steps, &step{node: n, from: at})
 	}
 	if tracer.Exhausted() {
-		everything := claim{prefix, "", "has more paths than can be traced, so every file counts"}
-		steps = append(steps, &step{node: &node{unbounded: true, claims: []claim{everything}}})
+		everything := dependency{prefix, "", "has more paths than can be traced, so every file counts"}
+		steps = append(steps, &step{node: &node{unbounded: true, dependencies: []dependency{everything}}})
 	}
 	return steps, files.err
 }
@@ -78,11 +78,11 @@ func (s *snapshot) addRead(n *node, read reads.Read) error {
 		if target == "" {
 			continue
 		}
-		found := claim{prefix, inside(target) + start, how}
+		found := dependency{prefix, inside(target) + start, how}
 		if read.Kind == reads.Pattern {
-			found = claim{glob, globEscaper.Replace(inside(target)) + read.Glob, how}
+			found = dependency{glob, globEscaper.Replace(inside(target)) + read.Glob, how}
 		}
-		n.claims = append(n.claims, found, claim{oneFile, target, how})
+		n.dependencies = append(n.dependencies, found, dependency{oneFile, target, how})
 		if err := s.addLinksUnder(n, target, inside(target)+start, how, map[string]bool{}); err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func inside(dir string) string {
 	return dir + "/"
 }
 
-// addLinksUnder claims the links in a folder that is read, and all that they lead to.
+// addLinksUnder depends on the links in a folder that is read, and all that they lead to.
 func (s *snapshot) addLinksUnder(n *node, dir, start, how string, seen map[string]bool) error {
 	if !s.linking[dir] {
 		return nil
@@ -112,7 +112,7 @@ func (s *snapshot) addLinksUnder(n *node, dir, start, how string, seen map[strin
 		seen[entry.Path] = true
 		target, err := s.follow(n, entry.Path)
 		if err == nil && target != "" {
-			n.claims = append(n.claims, claim{oneFile, target, how}, claim{prefix, inside(target), how})
+			n.dependencies = append(n.dependencies, dependency{oneFile, target, how}, dependency{prefix, inside(target), how})
 			err = s.addLinksUnder(n, target, "", how, seen)
 		}
 		if err != nil {

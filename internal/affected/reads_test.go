@@ -120,11 +120,11 @@ func TestManyWorkspaces(t *testing.T) {
 func TestUnknowable(t *testing.T) {
 	c, commit := begin(t, files{"modules/tags/a.tf": "locals {\n a = file(\"x/${a.b.c}\")\n b = file(a.b.c)\n}"})
 	tree, ws := must(c.Open().Tree(t.Context(), commit)), testRegistry().Find("app")
-	if got := affected.Unknowable(tree, ws); len(got) != 0 {
+	if got := affected.UnknownPaths(tree, ws); len(got) != 0 {
 		t.Errorf("with watch: %v", got)
 	}
 	ws.Watch = nil
-	if got := affected.Unknowable(tree, ws); len(got) != 1 || !strings.HasPrefix(got.String(), "modules/tags/a.tf:3: warning") {
+	if got := affected.UnknownPaths(tree, ws); len(got) != 1 || !strings.HasPrefix(got.String(), "modules/tags/a.tf:3: warning") {
 		t.Errorf("got %v", got)
 	}
 }

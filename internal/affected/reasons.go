@@ -8,7 +8,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// reasons words each hit that names a file which no earlier hit has explained.
+// reasons gives a sentence for each hit that names a file which no earlier hit has explained.
 func reasons(ws *registry.Workspace, hits []hit) []string {
 	var worded []string
 	explained := map[string]bool{}
@@ -39,7 +39,7 @@ func someFiles(files []string) string {
 }
 
 func chain(ws *registry.Workspace, hit hit) string {
-	parts := []string{hit.claim.how}
+	parts := []string{hit.dependency.how}
 	for at := hit.at; at != nil; at = at.from {
 		parts = append(parts, at.how)
 	}

@@ -37,7 +37,7 @@ func skim(src []byte) (outline, bool) {
 const (
 	letter = 1 << iota
 	inName
-	// inert bytes mean nothing in code, and plain ones nothing in a string.
+	// The skimmer can pass over an inert byte in code, and over a plain one in a string.
 	inert
 	plain
 )

@@ -99,7 +99,7 @@ func (s *snapshot) hasCode(ws *registry.Workspace) (bool, error) {
 	return len(s.codeFiles(dir, ws.Engine)) > 0, err
 }
 
-// isRoot reports whether a folder keeps its files from the folders above it.
+// isRoot reports whether a folder is a root module, whose files are no inputs of the folders above it.
 func (s *snapshot) isRoot(dir string) (bool, error) {
 	if s.registered[dir] {
 		return true, nil
@@ -125,12 +125,12 @@ func (a *Analysis) countsInFolder(file string) bool {
 	return !strings.EqualFold(extension, ".md") && !strings.EqualFold(extension, ".markdown") && !a.varFiles[file]
 }
 
-func loadedUnasked(name string) bool {
+func isAutoLoaded(name string) bool {
 	names := []string{name}
 	return len(tfcode.AutoVarFiles(names))+len(tfcode.ConfigFiles(names, registry.OpenTofu)) > 0
 }
 
-// folderFiles lists what a claim on a folder covers. It is the counterpart of change.index.
+// folderFiles lists what a dependency on a folder covers. It is the counterpart of change.index.
 func (s *snapshot) folderFiles(dir string) ([]git.Entry, error) {
 	var files []git.Entry
 	for entry := range s.tree.Entries(dir) {

@@ -80,7 +80,7 @@ func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
 		return called, nil
 	}
 	for _, ws := range s.analysis.workspaces {
-		steps, err := s.modulesOf(ctx, ws, s.choicesOf(ws))
+		steps, err := s.modulesOf(ctx, ws, s.computedCallsOf(ws))
 		if err != nil {
 			return nil, err
 		}

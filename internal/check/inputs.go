@@ -9,5 +9,5 @@ import (
 
 // unknownInputs warns of files that the code reads and that change detection cannot find.
 var unknownInputs = Check{Name: "inputs", When: OnCode, Protects: true, Run: func(_ context.Context, s *Subject) (diag.List, error) {
-	return affected.Unknowable(s.Code, s.Workspace), nil
+	return affected.UnknownPaths(s.Code, s.Workspace), nil
 }}

@@ -43,7 +43,7 @@ type workingTree struct {
 
 func (w workingTree) hides(name string) bool {
 	for ; fs.ValidPath(name) && name != "." && !w.tracked[name]; name = path.Dir(name) {
-		if base := path.Base(name); w.ignored[name] || base == ".git" || backend.IsLeftover(base) {
+		if base := path.Base(name); w.ignored[name] || base == ".git" || backend.IsLocalState(base) {
 			return true
 		}
 	}

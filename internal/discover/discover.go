@@ -100,7 +100,7 @@ type Unsupported struct {
 // Repository drafts entries for the roots in one folder of a repository, or in all of it if that is ".".
 // The file system is rooted at the repository, and implements fs.ReadLinkFS.
 func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under string) (*Result, error) {
-	tree, err := survey(ctx, fsys)
+	scanned, err := scanRepository(ctx, fsys)
 	if err != nil {
 		return nil, err
 	}
@@ -110,12 +110,12 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	}
 	result := &Result{Repo: repo, Workspaces: []*Workspace{}, Unsupported: []Unsupported{}, Ignore: []string{}}
 	var drafts []*Workspace
-	for _, f := range tree.roots(under) {
-		if problems := f.obstacles(fsys); len(problems) > 0 {
+	for _, f := range scanned.roots(under) {
+		if problems := f.whyUnsupported(fsys); len(problems) > 0 {
 			result.Unsupported = append(result.Unsupported, Unsupported{Dir: f.dir, Problems: problems})
 			continue
 		}
-		drafts = append(drafts, tree.workspaces(f)...)
+		drafts = append(drafts, scanned.workspaces(f)...)
 	}
 	nameWorkspaces(repo, drafts)
 	if err := grant(ctx, fsys, repo, drafts); err != nil {
@@ -132,7 +132,7 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	slices.SortStableFunc(result.Unsupported, func(a, b Unsupported) int { return strings.Compare(a.Dir, b.Dir) })
 	for _, root := range result.Unsupported {
 		// A root with no backend fails no pull request, and should be noticed once it has one.
-		if f := tree.folders[root.Dir]; !registered[root.Dir] && (f.backend != "" || f.terragrunt) {
+		if f := scanned.folders[root.Dir]; !registered[root.Dir] && (f.backend != "" || f.terragrunt) {
 			result.Ignore = append(result.Ignore, patternFor(root.Dir))
 		}
 	}

@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)(password|secret|token|(api|private|secret|access)_key)$`)
-	stageWords = strings.Fields("dev development test qa uat sandbox stage staging stg preprod prod production prd")
+	secretName       = regexp.MustCompile(`(?i)(password|secret|token|(api|private|secret|access)_key)$`)
+	environmentWords = strings.Fields("dev development test qa uat sandbox stage staging stg preprod prod production prd")
 )
 
 // environment is one way in which a root is run.
@@ -30,9 +30,9 @@ type environment struct {
 }
 
 // workspaces drafts one workspace for each environment of a root that has an s3 backend.
-func (t *tree) workspaces(f *folder) (drafts []*Workspace) {
+func (t *layout) workspaces(f *folder) (drafts []*Workspace) {
 	root, _ := tfcode.LoadModule(t.fsys, f.dir, f.engine)
-	backends, vars := t.filesFor(f, root, backend.Stated(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine}))
+	backends, vars := t.filesFor(f, root, backend.BlockSettings(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine}))
 	all := environments(f.dir, backends, vars)
 	for _, env := range all {
 		drafts = append(drafts, t.draft(f, root, env))
@@ -75,7 +75,7 @@ func environments(dir string, backends, vars []settingsFile) []environment {
 		return []environment{{backends: backends, vars: vars}}
 	}
 	for i := range all {
-		all[i].backends, all[i].vars = serving(dir, all[i].label, backends), serving(dir, all[i].label, vars)
+		all[i].backends, all[i].vars = filesOfEnvironment(dir, all[i].label, backends), filesOfEnvironment(dir, all[i].label, vars)
 	}
 	return all
 }
@@ -86,7 +86,7 @@ func areAlternatives(dir string, vars []settingsFile) bool {
 	labelled := slices.DeleteFunc(slices.Clone(vars), func(file settingsFile) bool { return len(file.label(dir)) == 0 })
 	for _, file := range labelled {
 		isStage = isStage || len(file.settings) == 0 ||
-			slices.ContainsFunc(file.label(dir), func(word string) bool { return slices.Contains(stageWords, word) })
+			slices.ContainsFunc(file.label(dir), func(word string) bool { return slices.Contains(environmentWords, word) })
 		for name := range file.settings {
 			if set[name] {
 				return true
@@ -97,14 +97,14 @@ func areAlternatives(dir string, vars []settingsFile) bool {
 	return isStage && len(labelled) > 1
 }
 
-// serving picks an environment's files, the most general first, so that prod-eu has common, prod and prod-eu.
-func serving(dir string, label []string, files []settingsFile) []settingsFile {
+// filesOfEnvironment picks an environment's files, the most general first, so that prod-eu has common, prod and prod-eu.
+func filesOfEnvironment(dir string, label []string, files []settingsFile) []settingsFile {
 	files = slices.DeleteFunc(slices.Clone(files), func(file settingsFile) bool { return !containsAll(label, file.label(dir)) })
 	slices.SortStableFunc(files, func(a, b settingsFile) int { return cmp.Compare(len(a.label(dir)), len(b.label(dir))) })
 	return files
 }
 
-func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace {
+func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspace {
 	w := &Workspace{
 		Dir: f.dir, Engine: f.engine, Gaps: []Field{Roles},
 		environment: strings.Join(env.label, "-"), at: f.at, files: []string{f.at.File}, unknown: map[Field]diag.Place{},
@@ -116,8 +116,8 @@ func (t *tree) draft(f *folder, root *tfcode.Module, env environment) *Workspace
 		w.require("var_files", relative)
 	}
 	run := &registry.Workspace{Dir: f.dir, Engine: f.engine, VarFiles: w.VarFiles}
-	stated := backend.Stated(t.fsys, root, run)
-	plain := backend.Stated(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine})
+	stated := backend.BlockSettings(t.fsys, root, run)
+	plain := backend.BlockSettings(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine})
 	varFileChoosesState := stated["bucket"] != plain["bucket"] || stated["key"] != plain["key"]
 	// The pipeline passes no backend file, so only the block's own role and profile need listing.
 	if w.backendRole = registry.RoleARN(stated["role_arn"]); w.backendRole != "" {

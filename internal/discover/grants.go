@@ -17,12 +17,12 @@ import (
 // unknownBy maps the guard's rules that warn of a value which it cannot know to the field that must list it.
 var unknownBy = map[string]Field{"role": AllowedRoles, "remote-state": ReadState, "profile": Profiles}
 
-// grant gives each draft what the guard asks for, and then runs the checks on it: what they still refuse is unsupported.
+// grant adds to each draft the `allow` entries that the guard asks for, and then runs the checks on it: what they still refuse is unsupported.
 func grant(ctx context.Context, fsys fs.FS, repo registry.Repo, drafts []*Workspace) error {
 	reg := &registry.Registry{Workspaces: map[registry.WorkspaceName]*registry.Workspace{}}
 	byName := map[string]*Workspace{}
 	for _, w := range drafts {
-		reg.Workspaces[w.Name], byName[string(w.Name)] = w.provisional(repo), w
+		reg.Workspaces[w.Name], byName[string(w.Name)] = w.withPlaceholders(repo), w
 	}
 	if err := inParallel(ctx, drafts, func(w *Workspace) { w.grant(fsys, reg) }); err != nil {
 		return err
@@ -55,8 +55,8 @@ func grant(ctx context.Context, fsys fs.FS, repo registry.Repo, drafts []*Worksp
 	return nil
 }
 
-// provisional fills the gaps with values that no code can name.
-func (w *Workspace) provisional(repo registry.Repo) *registry.Workspace {
+// withPlaceholders fills the gaps with values that no code can name.
+func (w *Workspace) withPlaceholders(repo registry.Repo) *registry.Workspace {
 	state := w.State
 	state.KMSKey = cmp.Or(state.KMSKey, registry.NoKMSKey)
 	if !w.hasAddress() {

@@ -21,7 +21,7 @@ func nameWorkspaces(repo registry.Repo, drafts []*Workspace) {
 	for i, w := range drafts {
 		parts := slices.DeleteFunc(strings.Split(w.Dir, "/"), func(part string) bool { return slices.Contains(genericFolders, part) })
 		for j, part := range parts {
-			// A host's name is told by its first label.
+			// The first label is enough to tell one host's name from another.
 			if strings.Count(part, ".") > 1 {
 				parts[j], _, _ = strings.Cut(part, ".")
 			}

@@ -57,7 +57,7 @@ func readFile(fsys fs.FS, name string) ([]byte, error) {
 func readSettings(fsys fs.FS, name string) (settingsFile, bool) {
 	file := settingsFile{path: name}
 	if body, problems := tfcode.ReadSettings(fsys, name); !problems.HasErrors() {
-		file.settings = backend.StatedIn(body)
+		file.settings = backend.FileSettings(body)
 	}
 	return file, file.isVarFile() || file.isBackend(nil)
 }
@@ -101,7 +101,7 @@ func containsAll(words, wanted []string) bool {
 }
 
 // filesFor finds a root's files. Only a block that lacks the state's address looks outside the root for them.
-func (t *tree) filesFor(f *folder, root *tfcode.Module, stated backend.Settings) (backends, vars []settingsFile) {
+func (t *layout) filesFor(f *folder, root *tfcode.Module, stated backend.Settings) (backends, vars []settingsFile) {
 	sort := func(files []settingsFile) {
 		for _, file := range files {
 			isSample := slices.ContainsFunc(file.label(f.dir), func(word string) bool { return slices.Contains(sampleWords, word) })
@@ -128,7 +128,7 @@ func (t *tree) filesFor(f *folder, root *tfcode.Module, stated backend.Settings)
 
 // filesAbove finds the nearest files that belong to no root, if a backend file is among them. A file that names a
 // neighbouring root is that root's.
-func (t *tree) filesAbove(root string) []settingsFile {
+func (t *layout) filesAbove(root string) []settingsFile {
 	if len(t.settings[""]) == 0 {
 		return nil
 	}
@@ -143,7 +143,7 @@ func (t *tree) filesAbove(root string) []settingsFile {
 		for _, file := range t.settings[""] {
 			label := file.label(root)
 			names := func(base string) bool { return len(words(base)) > 0 && containsAll(label, words(base)) }
-			// One key cannot serve several roots.
+			// A file that sets the key belongs to one root: two cannot share a state.
 			isShared := file.settings["key"] == "" || len(neighbours) == 0
 			if isWithin(file.path, dir) && (names(path.Base(root)) || isShared && !slices.ContainsFunc(neighbours, names)) {
 				files = append(files, file)

@@ -47,7 +47,7 @@ func estimateOf(name string) function.Function {
 		VarParam: &function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true},
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			if pure, ok := pureFunctions[name]; ok && isSmall(cty.TupleVal(args)) && isTame(name, args) {
+			if pure, ok := pureFunctions[name]; ok && isSmall(cty.TupleVal(args)) && isBounded(name, args) {
 				if value, err := pure.Call(args); err == nil {
 					return value, nil
 				}
@@ -57,8 +57,8 @@ func estimateOf(name string) function.Function {
 	})
 }
 
-// isTame rules out the calls that could multiply a value's size, and the regular expressions of replace().
-func isTame(name string, args []cty.Value) bool {
+// isBounded rules out the calls that could multiply a value's size, and the regular expressions of replace().
+func isBounded(name string, args []cty.Value) bool {
 	const longestRepeated = 256
 	switch name {
 	case "format":

@@ -2,6 +2,9 @@
 //
 // Code comes from an fs.FS that is rooted at the repository and implements fs.ReadLinkFS. The package follows links
 // itself, and never out of the repository. No message quotes the code, which could hold a secret.
+//
+// A Module is one folder. A Tree is a workspace's root and the modules that it calls, and Node.Follow says where a call
+// leads. Effect is the table of what runs a program.
 package tfcode
 
 import (
@@ -64,8 +67,8 @@ func isOverride(name string) bool {
 	return stem == "override" || strings.HasSuffix(stem, "_override")
 }
 
-// source is a file's content, and the way to it.
-type source struct {
+// fileContent is a file's content, and the way to it.
+type fileContent struct {
 	content  []byte
 	realPath string
 	links    []string
@@ -74,7 +77,7 @@ type source struct {
 var errNotFile = errors.New("it is not a file")
 
 // read stops one byte past the size limit, which is enough for the parser to refuse the file.
-func read(fsys fs.FS, name string) (src source, err error) {
+func read(fsys fs.FS, name string) (src fileContent, err error) {
 	if src.realPath, src.links, err = Resolve(fsys, name); err != nil {
 		return src, err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// AutoVarFiles picks, from the names of a root's files, the var files that the engine loads unasked. The last wins.
+// AutoVarFiles picks, from the names of a root's files, the var files that the engine loads without -var-file. The last wins.
 func AutoVarFiles(names []string) []string {
 	var standard, auto []string
 	for _, name := range slices.Sorted(slices.Values(names)) {

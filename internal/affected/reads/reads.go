@@ -112,7 +112,7 @@ func (t *Tracer) locate(text string) (Read, bool) {
 	if last := start[strings.LastIndex(start, "/")+1:]; last == "." || last == ".." {
 		start += "/"
 	}
-	// A hole is taken not to climb, but what follows it may.
+	// An unknown part is taken not to hold "..", but the text after it may.
 	if climbs := strings.Count(rest+"/", "/../"); climbs > 0 {
 		start, _, _ = strings.Cut(path.Clean(start+hole+rest), hole)
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// certain lists the arguments that always name something to read, by type of block. Only for these does a value
+// pathArguments lists the arguments that always name something to read, by type of block. Only for these does a value
 // that cannot be known mean an input that cannot be known.
-var certain = map[string][]string{
+var pathArguments = map[string][]string{
 	"archive_file":                 {"source_dir", "source_file"},
 	"aws_s3_object":                {"source"},
 	"aws_s3_bucket_object":         {"source"},
@@ -38,7 +38,7 @@ type search struct {
 	*Tracer
 	// arguments says that arguments may be paths; everyArgument that even those which show no sign of it may.
 	arguments, everyArgument bool
-	certain                  []string
+	pathArguments            []string
 }
 
 // Search finds the reads in one file of the module in dir. passed says that some file has the sign Passes.
@@ -46,9 +46,9 @@ func (t *Tracer) Search(dir string, file *tfcode.File, passed bool) {
 	for _, block := range file.Blocks {
 		s := search{Tracer: t, arguments: takesPaths(block.Type), everyArgument: passed}
 		if len(block.Labels) == 2 {
-			s.certain = slices.Concat(certain[block.Labels[0]], certain[block.Type+"."+block.Labels[0]])
+			s.pathArguments = slices.Concat(pathArguments[block.Labels[0]], pathArguments[block.Type+"."+block.Labels[0]])
 			if repository, _ := tfcode.Attribute(block.Body, "repository"); repository != nil {
-				s.certain = nil
+				s.pathArguments = nil
 			}
 		}
 		if source, _ := tfcode.Attribute(block.Body, "source"); block.Type == "module" && source != nil {
@@ -68,7 +68,7 @@ func (s search) body(body hcl.Body, in *scope, isCall bool) {
 			s.argument(name, expr, in, attributes["working_dir"])
 		}
 	}
-	s.certain = nil
+	s.pathArguments = nil
 	for _, block := range blocks {
 		inner := in
 		if each, _ := tfcode.Attribute(block.Body, "for_each"); block.Type == "dynamic" && len(block.Labels) == 1 && each != nil {
@@ -90,7 +90,7 @@ func (s search) argument(name string, expr hclsyntax.Expression, in *scope, work
 		return
 	}
 	if object, ok := expr.(*hclsyntax.ObjectConsExpr); ok {
-		s.certain, workingDir = nil, nil
+		s.pathArguments, workingDir = nil, nil
 		for _, item := range object.Items {
 			if keyName(item.KeyExpr) == "working_dir" {
 				workingDir = &hcl.Attribute{Expr: item.ValueExpr}
@@ -116,7 +116,7 @@ func (s search) argument(name string, expr hclsyntax.Expression, in *scope, work
 		starts = append(starts, s.start(native(workingDir.Expr), in)...)
 	}
 	for _, text := range s.start(expr, in, selector{kind: everyText}) {
-		if read, ok := s.locate(text); ok && named && name != "working_dir" && (read.Kind != Unknown || slices.Contains(s.certain, name)) {
+		if read, ok := s.locate(text); ok && named && name != "working_dir" && (read.Kind != Unknown || slices.Contains(s.pathArguments, name)) {
 			s.record(read, expr, in)
 			s.chartDependencies(name, read, expr, in)
 		}

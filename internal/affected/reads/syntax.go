@@ -30,7 +30,7 @@ func IsArgument(name string) bool {
 		strings.HasSuffix(name, "_path") && name != "output_path"
 }
 
-// Signs says what a file holds that could make it matter.
+// Signs says whether a file has anything to do with paths, so that most files need no tracing.
 type Signs struct {
 	// Reads says that the file may read a path.
 	Reads bool

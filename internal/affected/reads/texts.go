@@ -52,7 +52,7 @@ func step(parts []selector) (selector, []selector) {
 	return parts[0], parts[1:]
 }
 
-// start traces an expression with a fresh allowance of work.
+// start traces an expression with the count of steps reset.
 func (t *Tracer) start(expr hclsyntax.Expression, in *scope, parts ...selector) []string {
 	t.allSteps, t.steps = t.allSteps+t.steps, 0
 	return t.texts(expr, in, parts)

@@ -73,7 +73,7 @@ func (a argument) text() (string, bool) {
 	return text.AsString(), true
 }
 
-// isBlank reports whether the value states nothing. A partial configuration often holds empty strings.
+// isBlank reports whether the value is as good as absent. A partial configuration often holds empty strings.
 func (a argument) isBlank() bool {
 	if !a.value.IsKnown() {
 		return false

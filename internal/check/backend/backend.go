@@ -67,8 +67,8 @@ func checkBlock(tree *tfcode.Tree, reg *registry.Registry, workspace *registry.W
 	return found
 }
 
-// IsLeftover reports whether a file or folder of this name is where the engine keeps a local state or its choice of one.
-func IsLeftover(name string) bool {
+// IsLocalState reports whether a file or folder of this name is where the engine keeps a local state, or records which state it uses.
+func IsLocalState(name string) bool {
 	return slices.Contains([]string{".terraform", "terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d"}, name)
 }
 
@@ -78,7 +78,7 @@ func checkFolder(fsys fs.FS, dir string) (found diag.List) {
 	for _, entry := range entries {
 		at := diag.Place{File: path.Join(dir, entry.Name())}
 		switch name := entry.Name(); {
-		case IsLeftover(name):
+		case IsLocalState(name):
 			found = append(found, diag.Errorf(at, "%s is committed, and can give Terraform another state than the registry's", name).
 				WithFix("Remove it with `git rm -r --cached`, and add it to .gitignore. Replace any secret that it held."))
 		case name == "terragrunt.hcl", name == "terragrunt.hcl.json":

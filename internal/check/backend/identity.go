@@ -47,7 +47,7 @@ func (b s3Block) role(arg argument, stated string) diag.List {
 	found := arg.refuse("Remove it, or list it under allow.roles. The pipeline reaches the state with the workspace's own roles.",
 		"the registry does not list the role %.200q for %s", stated, workspace.Name)
 	if isPlain(stated) {
-		// A role that serves runs by hand writes the state, so it is not offered to plans.
+		// A role that serves runs by hand writes the state, so the fix does not suggest it for plans.
 		lines := []string{"allow:", "  roles:", "    apply:"}
 		for _, allowed := range append(slices.Clone(workspace.Allow.Roles.Apply), role) {
 			lines = append(lines, fmt.Sprintf("      - %q", allowed))

@@ -16,7 +16,7 @@ type s3Block struct {
 	arguments []argument
 }
 
-// textRules judge the arguments whose value is a string or a bool. Only these values are ever printed.
+// textRules check the arguments whose value is a string or a bool. Only these values are ever printed.
 var textRules = map[string]func(s3Block, argument, string) diag.List{
 	"bucket":               s3Block.bucket,
 	"key":                  s3Block.key,
@@ -98,7 +98,7 @@ func (b s3Block) check(arg argument) diag.List {
 		return unknown(arg)
 	case !arg.value.IsWhollyKnown():
 		return b.notConstant(arg)
-	// An empty prefix is no blank: it moves a CLI workspace's state to the top of the bucket.
+	// An empty prefix still counts: it moves a CLI workspace's state to the top of the bucket.
 	case b.isHarmless(arg.name), arg.value.IsNull(), arg.isBlank() && arg.name != "workspace_key_prefix":
 		return nil
 	case !hasRule:

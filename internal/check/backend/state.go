@@ -26,7 +26,7 @@ func (b s3Block) keyPrefix(arg argument, prefix string) diag.List {
 	return b.address(arg, prefix, state.KeyPrefix())
 }
 
-// address judges a part of the state's address. It never offers a registry entry that would take another's state.
+// address checks a part of the state's address. It never offers a registry entry that would take another's state.
 func (b s3Block) address(arg argument, stated, registered string) diag.List {
 	if stated == registered {
 		return nil

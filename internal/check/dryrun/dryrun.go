@@ -128,7 +128,7 @@ func (r *run) admit(found diag.List) error {
 		return found[i]
 	}
 	// A provisioner's command is a line for a shell, so its first words do not say what it runs.
-	if effects := guard.Effects(found); len(effects) > 0 && !r.Workspace.Allow.Programs.Any {
+	if effects := guard.Provisioners(found); len(effects) > 0 && !r.Workspace.Allow.Programs.Any {
 		return diag.Errorf(effects[0].Place, "a dry run applies unreviewed code, so the provisioner or action at %s counts as a program", effects[0].Place).
 			WithFix("Remove it, or ask the registry's keepers for `allow.programs: true`.")
 	}

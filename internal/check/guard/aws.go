@@ -11,7 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// awsSettings judges who a provider or a remote state acts as, and where its signed requests go.
+// awsSettings checks who a provider or a remote state acts as, and where its signed requests go.
 func (v *visit) awsSettings(s setting) {
 	for _, field := range s.fields {
 		if field.isEmpty() {
@@ -35,11 +35,11 @@ func (v *visit) awsSettings(s setting) {
 			}
 		case "endpoints":
 			if !field.value.IsKnown() || slices.ContainsFunc(field.fields, isForeignEndpoint) {
-				v.redirected(field)
+				v.refuseEndpoint(field)
 			}
 		case "endpoint", "sts_endpoint", "iam_endpoint", "dynamodb_endpoint", "ec2_metadata_service_endpoint",
 			"http_proxy", "https_proxy", "custom_ca_bundle", "insecure":
-			v.redirected(field)
+			v.refuseEndpoint(field)
 		}
 	}
 }
@@ -53,7 +53,7 @@ func isForeignEndpoint(s setting) bool {
 	return !s.isEmpty() && (match == nil || match[1] != s.name)
 }
 
-func (v *visit) redirected(s setting) {
+func (v *visit) refuseEndpoint(s setting) {
 	v.refuse(ruleEndpoint, s.at, nil, "Remove it. For runs by hand, set it in the environment or in an override file that git ignores.",
 		"%s can send the workspace's signed requests to a server that is not AWS", s.name)
 }
@@ -82,11 +82,11 @@ func (v *visit) role(at hcl.Range, value cty.Value) {
 	case !known:
 		v.warn(ruleRole, at, "List it under allow.roles, or IAM will refuse it.", "rpp cannot tell which role this assumes")
 	case arn == "", v.mayAssume(role):
-	case phase == registry.Apply && v.refused[arn]:
+	case phase == registry.Apply && v.refusedProviders[arn]:
 	case phase == registry.Plan && (v.listsRole(role, registry.Apply) || role == v.workspace.Roles.Apply):
 		v.refuse(ruleRole, at, nil, byPhase, "a plan would assume %s, which the registry keeps for applies", arn)
 	default:
-		v.refused[arn] = true
+		v.refusedProviders[arn] = true
 		needs := v.need(func(to *Grants) bool {
 			list := &to.Allow.Roles.Plan
 			// A profile's plan role must not become an apply role.
@@ -96,7 +96,7 @@ func (v *visit) role(at hcl.Range, value cty.Value) {
 			return roleARN.MatchString(arn) && grant(list, role)
 		})
 		v.refuse(ruleRole, at, needs,
-			"Ask the registry's keepers for it under allow.roles. A plan's role must only read. "+byPhase,
+			"Ask the platform team for it under allow.roles. A plan's role must only read. "+byPhase,
 			"the registry does not list the role %.200q for the %s of %s", arn, phase, v.workspace.Name)
 	}
 }

@@ -72,7 +72,7 @@ func (g *guard) codeOf(module *tfcode.Module) *code {
 func (c *code) require(required *block, override bool) {
 	for name, entry := range required.attributes {
 		if c.required[name] != nil && !override {
-			// The engine refuses the second entry. It is judged all the same.
+			// The engine refuses the second entry. It is checked all the same.
 			name += "\x00" + entry.Range.String()
 		}
 		c.required[name] = entry

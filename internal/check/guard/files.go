@@ -25,11 +25,11 @@ var fileArguments = map[string][]string{
 	"local_file": {"filename"}, "local_sensitive_file": {"filename"}, "archive_file": {"source_dir", "source_file"},
 }
 
-func leaves(err error) bool {
+func isOutsideRepository(err error) bool {
 	return errors.Is(err, tfcode.ErrOutside) || errors.Is(err, tfcode.ErrAbsoluteLink)
 }
 
-// fileFunctions judges the paths in a block. Few blocks have one, so scopes is called only when one is found.
+// fileFunctions checks the paths in a block. Few blocks have one, so scopes is called only when one is found.
 func (v *visit) fileFunctions(b *block, optional bool, scopes func() []*tfcode.Estimator) {
 	for _, attribute := range b.attributes {
 		for _, call := range tfcode.FunctionCalls(attribute.Expr) {
@@ -81,7 +81,7 @@ func toleratesAbsence(expr hcl.Expression, call *hclsyntax.FunctionCallExpr) (to
 	})
 }
 
-// inLoops gives a scope for each turn of the for expressions around a place.
+// inLoops gives a scope for each iteration of the for expressions around a place.
 func inLoops(expr hcl.Expression, at hcl.Range, scopes []*tfcode.Estimator) []*tfcode.Estimator {
 	native, ok := expr.(hclsyntax.Expression)
 	if !ok {
@@ -91,7 +91,7 @@ func inLoops(expr hcl.Expression, at hcl.Range, scopes []*tfcode.Estimator) []*t
 		if loop, ok := node.(*hclsyntax.ForExpr); ok && loop.ValExpr.Range().Overlaps(at) {
 			var inner []*tfcode.Estimator
 			for _, scope := range scopes {
-				inner = append(inner, turns(loop, scope, maxInstances/len(scopes))...)
+				inner = append(inner, iterations(loop, scope, maxInstances/len(scopes))...)
 			}
 			scopes = inner
 		}
@@ -100,7 +100,7 @@ func inLoops(expr hcl.Expression, at hcl.Range, scopes []*tfcode.Estimator) []*t
 	return scopes
 }
 
-func turns(loop *hclsyntax.ForExpr, scope *tfcode.Estimator, limit int) (scopes []*tfcode.Estimator) {
+func iterations(loop *hclsyntax.ForExpr, scope *tfcode.Estimator, limit int) (scopes []*tfcode.Estimator) {
 	items := scope.Value(loop.CollExpr)
 	if !items.IsKnown() || items.IsNull() || !items.CanIterateElements() || items.LengthInt() > limit {
 		return []*tfcode.Estimator{scope}
@@ -131,7 +131,7 @@ func (v *visit) fileArguments(s setting, names []string, optional bool) {
 
 const outsideFix = "Commit the file, or pass its content in a variable from the registry's vars or secrets. A plan sees only the repository."
 
-// reads judges a path. optional says that the code may do without the file.
+// reads checks a path. optional says that the code may do without the file.
 func (v *visit) reads(at hcl.Range, what string, value cty.Value, optional bool) {
 	name, known := text(value)
 	if !known {
@@ -144,7 +144,7 @@ func (v *visit) reads(at hcl.Range, what string, value cty.Value, optional bool)
 	_, _, asWritten := tfcode.Resolve(v.fsys, v.tree.Root.Dir+"/"+name)
 	resolved, _, tidied := tfcode.Resolve(v.fsys, path.Join(v.tree.Root.Dir, name))
 	switch {
-	case path.IsAbs(name), name == "~", strings.HasPrefix(name, "~/"), leaves(asWritten), leaves(tidied):
+	case path.IsAbs(name), name == "~", strings.HasPrefix(name, "~/"), isOutsideRepository(asWritten), isOutsideRepository(tidied):
 		v.refuse(ruleOutside, at, nil, outsideFix, "%s reads %.200q, which is outside the repository", what, name)
 	case !optional && slices.Contains(strings.Split(resolved, "/"), ".git"):
 		v.refuse(ruleOutside, at, nil, "Test for it with fileexists(), or give it a default with try().",
@@ -160,7 +160,7 @@ func (v *visit) linksUnder(at hcl.Range, dir string) {
 	// The engine reports a folder that cannot be read.
 	_ = fs.WalkDir(v.fsys, dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
-			if _, _, err := tfcode.Resolve(v.fsys, name); leaves(err) {
+			if _, _, err := tfcode.Resolve(v.fsys, name); isOutsideRepository(err) {
 				v.refuse(ruleOutside, at, nil, "Remove the link.", "source_dir holds %.200q, a link that leads outside the repository", name)
 			}
 		}

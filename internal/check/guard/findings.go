@@ -47,13 +47,13 @@ func (v *visit) warn(r rule, at hcl.Range, fix, format string, args ...any) {
 }
 
 func (v *visit) add(r rule, at hcl.Range, needs *Grants, d diag.Diagnostic) {
-	if !v.isJudged() {
+	if !v.needsCheck() {
 		return
 	}
-	if v.entry != nil {
+	if v.downloadedBy != nil {
 		_, inner, _ := strings.Cut(d.Place.String(), tfcode.ModulesDir+"/")
-		d.Message = fmt.Sprintf("in the downloaded module %s, at %s: %s", v.Key, cmp.Or(inner, d.Place.String()), d.Message)
-		at = *v.entry
+		d.Message = fmt.Sprintf("in the downloaded module %s, at %s: %s", v.node.Key, cmp.Or(inner, d.Place.String()), d.Message)
+		at = *v.downloadedBy
 		d.Place = tfcode.Place(at)
 	}
 	d.Rule = string(r)

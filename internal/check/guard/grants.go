@@ -16,7 +16,7 @@ type Grants struct {
 	Profiles map[string]registry.ByPhase[registry.RoleARN]
 }
 
-// need adds to the workspace's grants, and gives the addition alone. It gives nil if add declines.
+// need records a grant that a refusal asks for, and gives that grant alone. It gives nil if the registry would not take it.
 func (g *guard) need(add func(*Grants) bool) *Grants {
 	alone := &Grants{}
 	if !add(alone) {

@@ -1,7 +1,7 @@
 // Package guard refuses what would run a program or leave the repository during a plan, unless the registry allows it.
 // It warns of what a plan does not show.
 //
-// The guard explains; the sandbox and IAM enforce. So a path, a role or a state that cannot be known is left to them,
+// The guard gives an early, clear message; the sandbox and IAM are what stop an attack. So a path, a role or a state that cannot be known is left to them,
 // while a command or a module's source that cannot be known is refused.
 package guard
 
@@ -17,7 +17,7 @@ import (
 // Name is the check's name.
 const Name = "guard"
 
-// Check judges a workspace's root, and the modules that it calls in the repository.
+// Check checks a workspace's root, and the modules that it calls in the repository.
 func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) diag.List {
 	g := newGuard(fsys, reg, workspace)
 	g.committedPlugins()
@@ -25,7 +25,7 @@ func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) di
 	return g.report()
 }
 
-// Downloaded judges the modules and providers that init fetched. Each finding is at the call, in the repository's
+// Downloaded checks the modules and providers that init fetched. Each finding is at the call, in the repository's
 // code, that brought the module in. It also reports whether downloaded code runs a program or a provisioner.
 func Downloaded(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) (found diag.List, runsPrograms bool) {
 	g := newGuard(fsys, reg, workspace)

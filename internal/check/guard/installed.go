@@ -25,7 +25,7 @@ func (g *guard) lockedProviders() {
 		return
 	}
 	for _, locked := range file.Blocks.OfType("provider") {
-		if address := providerAddress(locked.Labels[0]); !g.allowsProvider(address) && !g.refused[address] {
+		if address := providerAddress(locked.Labels[0]); !g.allowsProvider(address) && !g.refusedProviders[address] {
 			problem := diag.Errorf(tfcode.Place(locked.DefRange), "init installed the provider %s, which the registry does not list for %s", address, g.workspace.Name).
 				WithFix(providerFix)
 			problem.Rule = string(ruleProvider)

@@ -11,13 +11,13 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// resource judges the resources, data sources and actions that do more than a plan shows.
+// resource checks the resources, data sources and actions that do more than a plan shows.
 func (v *visit) resource(b *block) {
 	kind, atPlan := b.label(), b.kind == "data" || b.kind == "ephemeral"
 	what := b.kind + " " + strings.Join(b.labels, ".")
-	each := func(judge func(setting)) {
+	each := func(check func(setting)) {
 		for _, scope := range v.instances(b) {
-			judge(settingsOf(b, scope))
+			check(settingsOf(b, scope))
 		}
 	}
 	effect, isProgram := tfcode.EffectOf(tfcode.ResourceType, kind)
@@ -25,7 +25,7 @@ func (v *visit) resource(b *block) {
 	case b.kind == "action":
 		v.runsPrograms = v.runsPrograms || isProgram
 		v.warn(ruleProvisioner, b.at, "Review it as you would a script.", "%s runs during the apply, and the plan does not show what it does", what)
-	case v.providerType(v.providerName(b)) == tfcode.External.Name:
+	case v.code.providerType(v.code.providerName(b)) == tfcode.External.Name:
 		each(func(s setting) { v.program(b.at, what, s.command(tfcode.External)) })
 	case isProgram && effect.Command == nil:
 		v.program(b.at, what, nil)
@@ -90,13 +90,13 @@ func (s setting) command(effect tfcode.Effect) []string {
 }
 
 func (v *visit) encryption() {
-	for _, settings := range v.blocks {
+	for _, settings := range v.code.blocks {
 		for _, encryption := range settings.all("encryption") {
 			for _, b := range encryption.nested {
 				if b.label() != tfcode.External.Name {
 					continue
 				}
-				for _, field := range settingsOf(b, v.Scope).fields {
+				for _, field := range settingsOf(b, v.node.Scope).fields {
 					if strings.HasSuffix(field.name, "command") {
 						v.program(b.at, "the external "+b.kind+" of state encryption", words(field.value))
 					}
@@ -148,7 +148,7 @@ func (v *visit) program(at hcl.Range, what string, command []string) {
 	}) {
 		return
 	}
-	const fix = "Remove it, or ask the registry's keepers for it under allow.programs. A plan runs before any review."
+	const fix = "Remove it, or ask the platform team for it under allow.programs. A plan runs before any review."
 	start := firstWords(command)
 	if needs := v.need(func(to *Grants) bool { return grant(&to.Allow.Programs.Commands, start) }); needs != nil {
 		v.refuse(ruleProgram, at, needs, fix, "%s runs %q during the plan", what, start)

@@ -14,7 +14,7 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-const providerFix = "A provider is a program that runs during the plan. Use another, or ask the registry's keepers for it under allow.providers."
+const providerFix = "A provider is a program that runs during the plan. Use another, or ask the platform team for it under allow.providers."
 
 // withoutPublicHost makes the two engines' public registries one.
 func withoutPublicHost(address string) string {
@@ -81,12 +81,12 @@ func (g *guard) allowsProvider(address string) bool {
 }
 
 func (v *visit) requiredProviders() {
-	for _, name := range slices.Sorted(maps.Keys(v.required)) {
-		switch address, at := v.declared(name); {
+	for _, name := range slices.Sorted(maps.Keys(v.code.required)) {
+		switch address, at := v.code.declared(name); {
 		case address == "":
 			v.refuse(ruleProvider, at, nil, "Write it as a plain string, NAMESPACE/TYPE.", "the provider's source is not a valid address")
 		case !v.allowsProvider(address):
-			v.refused[address] = true
+			v.refusedProviders[address] = true
 			v.refuse(ruleProvider, at, v.need(func(to *Grants) bool { return grant(&to.Allow.Providers, address) }), providerFix,
 				"the registry does not list the provider %s for %s", address, v.workspace.Name)
 		}
@@ -94,7 +94,7 @@ func (v *visit) requiredProviders() {
 }
 
 func (v *visit) providerBlock(b *block) {
-	kind := v.providerType(b.label())
+	kind := v.code.providerType(b.label())
 	for _, scope := range v.instances(b) {
 		s := settingsOf(b, scope)
 		s.name = kind
@@ -113,7 +113,7 @@ func (g *guard) committedPlugins() {
 		if err == nil {
 			_, err = fs.Lstat(g.fsys, resolved)
 		}
-		if err != nil && !leaves(err) {
+		if err != nil && !isOutsideRepository(err) {
 			continue
 		}
 		problem := diag.Errorf(diag.Place{File: name}, "%s is committed, and Terraform would run the providers or modules in it", folder).

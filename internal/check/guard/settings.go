@@ -11,7 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// maxInstances is how many instances of a block are judged one by one. More are judged as one, with unknown values.
+// maxInstances is how many instances of a block are checked one by one. More are checked as one, with unknown values.
 const maxInstances = 256
 
 // setting is an argument or a nested block. It is the same however it was written: as a block, a dynamic block, an
@@ -132,7 +132,7 @@ func textOr(value cty.Value, otherwise string) (string, bool) {
 }
 
 // instances gives a scope for each instance of a block, and at least one.
-func (v *visit) instances(b *block) []*tfcode.Estimator { return instancesIn(b, v.Scope) }
+func (v *visit) instances(b *block) []*tfcode.Estimator { return instancesIn(b, v.node.Scope) }
 
 func instancesIn(b *block, scope *tfcode.Estimator) []*tfcode.Estimator {
 	if scopes := eachOf(b, scope, "each", maxInstances); len(scopes) > 0 {
@@ -146,10 +146,10 @@ func (v *visit) hasNoInstances(b *block) bool {
 		return false
 	}
 	if count := b.attributes["count"]; count != nil {
-		number, _ := text(v.Scope.Value(count.Expr))
+		number, _ := text(v.node.Scope.Value(count.Expr))
 		return number == "0"
 	}
-	return len(eachOf(b, v.Scope, "each", 1)) == 0
+	return len(eachOf(b, v.node.Scope, "each", 1)) == 0
 }
 
 func eachOf(b *block, scope *tfcode.Estimator, iterator string, limit int) (scopes []*tfcode.Estimator) {

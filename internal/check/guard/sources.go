@@ -84,7 +84,7 @@ func (v *visit) moduleSource(b *block, target tfcode.Target) {
 			"rpp cannot tell where this module's source leads")
 	case target.Err != nil:
 		v.refuse(ruleOutside, at, nil, "Correct the path, or use a remote source from allow.modules.", "cannot follow the module's source %.200q: %v", target.Source, target.Err)
-	case target.IsRemote() && v.isJudged():
+	case target.IsRemote() && v.needsCheck():
 		v.remoteSource(b, at, string(target.Source))
 	}
 }
@@ -102,14 +102,14 @@ func (v *visit) remoteSource(b *block, at hcl.Range, source string) {
 		prefix, ok := parseRemote(listed)
 		return ok && prefix.covers(r)
 	}) {
-		v.refuse(ruleModule, at, v.need(func(to *Grants) bool { return grant(&to.Allow.Modules, name) }), "Copy the module into the repository, or ask the registry's keepers for it under allow.modules.",
+		v.refuse(ruleModule, at, v.need(func(to *Grants) bool { return grant(&to.Allow.Modules, name) }), "Copy the module into the repository, or ask the platform team for it under allow.modules.",
 			"the registry does not list the module source %.200q for %s", name, v.workspace.Name)
 		return
 	}
 	if _, err := tfaddr.ParseModuleSource(source); err == nil {
 		var version string
 		if attribute := b.attributes["version"]; attribute != nil {
-			version, _ = text(v.Scope.Value(attribute.Expr))
+			version, _ = text(v.node.Scope.Value(attribute.Expr))
 			at = attribute.Range
 		}
 		if !exactVersion.MatchString(version) {

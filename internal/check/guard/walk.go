@@ -17,7 +17,7 @@ import (
 const (
 	maxDepth = 64
 	maxCalls = 10_000
-	// Past this many calls, the instances of a call are judged as one, which keeps for_each from reaching maxCalls.
+	// Past this many calls, the instances of a call are checked as one, which keeps for_each from reaching maxCalls.
 	maxCallsByInstance = 1000
 )
 
@@ -34,30 +34,31 @@ type guard struct {
 
 	found []finding
 	// grants holds the workspace's own, and those that its refusals ask for.
-	grants       Grants
-	refused      map[string]bool
-	runsPrograms bool
+	grants Grants
+	// refusedProviders keeps the lock file from being blamed for a provider that the code names.
+	refusedProviders map[string]bool
+	runsPrograms     bool
 }
 
 // visit is one module, with the arguments of one call.
 type visit struct {
 	*guard
-	*code
-	*tfcode.Node
-	// entry is the call that brought downloaded code in, and nil in the repository's own.
-	entry *hcl.Range
-	// off says that a call on the way here has no instances, and counted that one has count or for_each.
-	off, counted bool
+	node *tfcode.Node
+	code *code
+	// downloadedBy is the call that brought downloaded code in, and nil in the repository's own.
+	downloadedBy *hcl.Range
+	// disabled says that a call on the way here has no instances, and counted that one has count or for_each.
+	disabled, counted bool
 }
 
 func newGuard(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) *guard {
-	g := &guard{fsys: fsys, reg: reg, workspace: workspace, tree: tfcode.LoadTree(fsys, workspace), merged: map[*tfcode.Module]*code{}, refused: map[string]bool{}}
+	g := &guard{fsys: fsys, reg: reg, workspace: workspace, tree: tfcode.LoadTree(fsys, workspace), merged: map[*tfcode.Module]*code{}, refusedProviders: map[string]bool{}}
 	g.grants = Grants{Allow: workspace.Allow, Profiles: maps.Clone(workspace.Profiles)}
 	return g
 }
 
-// isJudged keeps the pass after init from repeating the pass before it.
-func (v *visit) isJudged() bool { return !v.tree.IsInstalled() || v.entry != nil }
+// needsCheck is false for the repository's own modules after init, since they were checked before it.
+func (v *visit) needsCheck() bool { return !v.tree.IsInstalled() || v.downloadedBy != nil }
 
 // walkRoot reads the code once for each phase, since terraform.applying can choose any value.
 func (g *guard) walkRoot() {
@@ -67,30 +68,30 @@ func (g *guard) walkRoot() {
 	}
 	for _, g.phase = range []registry.Phase{registry.Plan, registry.Apply} {
 		g.seen, g.calls = map[string]bool{}, 0
-		(&visit{guard: g, code: g.codeOf(g.tree.Root), Node: g.tree.RootNode(g.phase, variables)}).walk()
+		(&visit{guard: g, code: g.codeOf(g.tree.Root), node: g.tree.RootNode(g.phase, variables)}).walk()
 	}
 }
 
 func (v *visit) walk() {
-	v.unreadable(v.problems)
-	if v.isJudged() {
-		v.judge()
+	v.unreadable(v.code.problems)
+	if v.needsCheck() {
+		v.checkModule()
 	}
-	for _, b := range v.blocks {
+	for _, b := range v.code.blocks {
 		if b.kind == "module" {
 			v.call(b)
 		}
 	}
 }
 
-func (v *visit) judge() {
+func (v *visit) checkModule() {
 	v.requiredProviders()
 	v.encryption()
 	// The text of path.cwd is unknown, but as the start of a path it is the root's folder.
-	paths := v.Scope.ForPaths(v.PathValue(cty.StringVal(".")))
-	for _, b := range v.blocks {
-		// Only downloaded code is excused by its count: the workspace's owners cannot remove what they do not use.
-		unused := v.entry != nil && (v.off || v.hasNoInstances(b))
+	paths := v.node.Scope.ForPaths(v.node.PathValue(cty.StringVal(".")))
+	for _, b := range v.code.blocks {
+		// A block with no instances is skipped only in downloaded code: the workspace's owners cannot remove what they do not use.
+		unused := v.downloadedBy != nil && (v.disabled || v.hasNoInstances(b))
 		v.provisioners(b, unused)
 		if unused {
 			continue
@@ -109,8 +110,8 @@ func (v *visit) judge() {
 
 func (v *visit) unreadable(problems diag.List) {
 	for _, problem := range problems {
-		if v.entry != nil {
-			v.add(ruleUnreadable, *v.entry, nil, problem)
+		if v.downloadedBy != nil {
+			v.add(ruleUnreadable, *v.downloadedBy, nil, problem)
 		} else {
 			v.found = append(v.found, finding{Diagnostic: problem})
 		}
@@ -120,18 +121,18 @@ func (v *visit) unreadable(problems diag.List) {
 // call follows a module block: to a local module before init, and to any module after it.
 func (v *visit) call(b *block) {
 	call := &tfcode.Call{Name: b.label(), Arguments: b.attributes}
-	target := v.Follow(call)
+	target := v.node.Follow(call)
 	v.moduleSource(b, target)
-	child := visit{guard: v.guard, entry: v.entry, off: v.off || v.hasNoInstances(b), counted: v.mayBeSkipped(b)}
+	child := visit{guard: v.guard, downloadedBy: v.downloadedBy, disabled: v.disabled || v.hasNoInstances(b), counted: v.mayBeSkipped(b)}
 	dir := target.Dir
 	if v.tree.IsInstalled() {
 		var downloaded bool
-		if dir, downloaded = v.Installed(call, target); dir == "" {
-			v.stop(b, "Run the plan again.", "init left no record of the module %s, so it cannot be checked", tfcode.ChildKey(v.Key, call.Name))
+		if dir, downloaded = v.node.Installed(call, target); dir == "" {
+			v.cannotFollow(b, "Run the plan again.", "init left no record of the module %s, so it cannot be checked", tfcode.ChildKey(v.node.Key, call.Name))
 			return
 		}
-		if downloaded && child.entry == nil {
-			child.entry = &b.at
+		if downloaded && child.downloadedBy == nil {
+			child.downloadedBy = &b.at
 		}
 	} else if !target.IsLocal() {
 		return
@@ -145,7 +146,7 @@ func (v *visit) call(b *block) {
 		inputs := scope.Inputs(b.attributes, called)
 		// After init, the same folder can lead to other downloads under another key.
 		if id := called.CallID(inputs); v.tree.IsInstalled() || !v.seen[id] {
-			v.seen[id], child.Node = true, v.Child(call, called, inputs)
+			v.seen[id], child.node = true, v.node.Child(call, called, inputs)
 			child.walk()
 		}
 	})
@@ -153,15 +154,15 @@ func (v *visit) call(b *block) {
 
 // mayEnter counts a call, and refuses one that makes a cycle or passes a limit.
 func (v *visit) mayEnter(b *block, called *tfcode.Module) bool {
-	if v.IsWithin(called) {
-		v.stop(b, "Remove one call of the cycle.", "the module in %s calls itself", called.Dir)
+	if v.node.IsWithin(called) {
+		v.cannotFollow(b, "Remove one call of the cycle.", "the module in %s calls itself", called.Dir)
 		return false
 	}
-	if v.calls++; v.calls <= maxCalls && v.Depth < maxDepth {
+	if v.calls++; v.calls <= maxCalls && v.node.Depth < maxDepth {
 		return true
 	}
 	if v.calls <= maxCalls+1 {
-		v.stop(b, "Split the workspace.", "modules are nested more than %d deep, or called more than %d times", maxDepth, maxCalls)
+		v.cannotFollow(b, "Split the workspace.", "modules are nested more than %d deep, or called more than %d times", maxDepth, maxCalls)
 	}
 	return false
 }
@@ -171,7 +172,7 @@ func (v *visit) eachInstance(b *block, enter func(*tfcode.Estimator)) {
 	instances := v.instances(b)
 	for i, scope := range instances {
 		if i < len(instances)-1 && v.calls >= maxCallsByInstance {
-			enter(v.Scope)
+			enter(v.node.Scope)
 			return
 		}
 		if i > 0 && v.calls < maxCallsByInstance {
@@ -181,7 +182,7 @@ func (v *visit) eachInstance(b *block, enter func(*tfcode.Estimator)) {
 	}
 }
 
-// stop reports a call that cannot be followed, in either pass.
-func (v *visit) stop(b *block, fix, format string, args ...any) {
+// cannotFollow reports a call that ends the walk, before init or after it.
+func (v *visit) cannotFollow(b *block, fix, format string, args ...any) {
 	v.unreadable(diag.List{diag.Errorf(tfcode.Place(b.at), format, args...).WithFix("%s", fix)})
 }

@@ -17,9 +17,9 @@ type code struct {
 	tree      *tfcode.Tree
 	workspace *registry.Workspace
 	// sources are the data blocks that gave the plan's identity.
-	sources map[blockAddress]bool
-	folders map[string]*folder
-	carried map[expressionKey]bool
+	sources    map[blockAddress]bool
+	folders    map[string]*folder
+	holdsCache map[expressionKey]bool
 }
 
 // folder is a module's code, with its blocks by name. An override adds a block to a name.

@@ -28,14 +28,14 @@ func Check(plan []byte, code fs.FS, workspace *registry.Workspace) (diag.List, e
 		return nil, nil
 	}
 	who, err := readIdentity(plan)
-	if err != nil || len(who.marks) == 0 {
+	if err != nil || len(who.identifiers) == 0 {
 		return nil, err
 	}
 	c := checker{plan: plan, who: who, traces: map[blockAddress]*trace{}, holders: map[string]map[blockAddress]bool{}}
 	if c.code, err = loadCode(code, workspace, who.sources); err != nil {
 		return nil, err
 	}
-	if err := eachSubject(plan, c.judge); err != nil {
+	if err := eachPlanItem(plan, c.checkItem); err != nil {
 		return nil, fmt.Errorf("read the plan's JSON: %w", err)
 	}
 	return c.found, nil
@@ -47,7 +47,7 @@ type checker struct {
 	code      *code
 	variables map[string]tfjson.PlanVariable
 	traces    map[blockAddress]*trace
-	// holders gives, for a name, the blocks whose objects have it as a value of their own.
+	// holders gives, for a role's name, the blocks that have it or its ARN as a whole attribute.
 	holders map[string]map[blockAddress]bool
 	found   diag.List
 }
@@ -55,7 +55,7 @@ type checker struct {
 // keyAttribute stands for the instance keys in an address.
 const keyAttribute = "for_each"
 
-func (c *checker) judge(s subject) error {
+func (c *checker) checkItem(s planItem) error {
 	if s.unchanged && !c.who.mayBeIn(s.values) {
 		return nil
 	}
@@ -67,19 +67,19 @@ func (c *checker) judge(s subject) error {
 	var attributes []string
 	perSession := false
 	for name, value := range values {
-		for _, mark := range c.who.marksIn(value) {
-			meant, err := c.meant(s.block, mark)
+		for _, identifier := range c.who.identifiersIn(value) {
+			deliberate, err := c.isDeliberate(s.block, identifier)
 			if err != nil {
 				return err
 			}
-			if !meant {
-				attributes, perSession = append(attributes, name), perSession || mark.ofSession
+			if !deliberate {
+				attributes, perSession = append(attributes, name), perSession || identifier.ofSession
 			}
 		}
 	}
-	// A value that is known only after the apply shows none of its parts, and still gets what the plan read.
+	// A value that is known only after the apply is absent from the plan, but can still be built from the identity.
 	for _, name := range s.unknown {
-		if c.code.attributeCarries(s.block, name) {
+		if c.code.attributeHoldsIdentity(s.block, name) {
 			attributes = append(attributes, name)
 		}
 	}
@@ -90,13 +90,13 @@ func (c *checker) judge(s subject) error {
 	return nil
 }
 
-// meant reports whether a block has the mark because someone named that role, and not because it ran the plan.
-func (c *checker) meant(block blockAddress, m mark) (bool, error) {
+// isDeliberate reports whether a block has the identifier because someone named that role, and not because it ran the plan.
+func (c *checker) isDeliberate(block blockAddress, m identifier) (bool, error) {
 	from := c.trace(block)
 	if !from.identity && !m.unique {
 		return true, nil
 	}
-	spelling := mark{text: m.spelling, whole: m.whole}
+	spelling := identifier{text: m.spelling, whole: m.whole}
 	if slices.ContainsFunc(from.texts, spelling.isIn) {
 		return true, nil
 	}
@@ -130,7 +130,7 @@ func (c *checker) trace(block blockAddress) *trace {
 	return c.traces[block]
 }
 
-func (c *checker) finding(s subject, attributes []string, perSession bool) diag.Diagnostic {
+func (c *checker) finding(s planItem, attributes []string, perSession bool) diag.Diagnostic {
 	const why = "That is the plan role, which runs unreviewed code, and not the role that applies"
 	at, where := c.code.place(s.block), "`"+strings.Join(attributes, "`, `")+"`"
 	found := diag.Errorf(at, "`%s` would keep the identity that ran the plan, in %s. %s", s.address, where, why)
@@ -148,7 +148,7 @@ func (c *checker) finding(s subject, attributes []string, perSession bool) diag.
 			" `enable_cluster_creator_admin_permissions`."
 	}
 	if !s.unchanged {
-		found.Fix += " If it is harmless, ask the registry's keepers to waive the rule under `checks.waive`."
+		found.Fix += " If it is harmless, ask the platform team to waive the rule under `checks.waive`."
 	}
 	return found
 }

@@ -127,8 +127,8 @@ func readHolders(plan []byte, name string) (map[blockAddress]bool, error) {
 	})
 }
 
-// subject is a resource, a deferred read, an action or an output, as the apply would leave it.
-type subject struct {
+// planItem is a resource, a deferred read, an action or an output, as the apply would leave it.
+type planItem struct {
 	address   string
 	block     blockAddress
 	values    json.RawMessage
@@ -139,7 +139,7 @@ type subject struct {
 
 const outputAttribute = "value"
 
-func (s subject) attributes() (map[string]any, error) {
+func (s planItem) attributes() (map[string]any, error) {
 	var values any
 	if len(s.values) > 0 {
 		if err := json.Unmarshal(s.values, &values); err != nil {
@@ -152,12 +152,12 @@ func (s subject) attributes() (map[string]any, error) {
 	return map[string]any{outputAttribute: values}, nil
 }
 
-// partlyUnknown names the attributes whose marks hold a true.
-func partlyUnknown(marks json.RawMessage) (names []string) {
+// partlyUnknown names the attributes that are true, at any depth, in after_unknown.
+func partlyUnknown(afterUnknown json.RawMessage) (names []string) {
 	var attributes map[string]json.RawMessage
-	_ = json.Unmarshal(marks, &attributes) // Marks that are no object name no attribute.
-	for name, mark := range attributes {
-		if bytes.Contains(mark, []byte("true")) {
+	_ = json.Unmarshal(afterUnknown, &attributes) // A value that is not an object names no attribute.
+	for name, unknown := range attributes {
+		if bytes.Contains(unknown, []byte("true")) {
 			names = append(names, name)
 		}
 	}
@@ -170,7 +170,7 @@ type plannedChange struct {
 	Unknown json.RawMessage `json:"after_unknown"`
 }
 
-func resourceSubject(raw json.RawMessage) (s subject, stays bool, err error) {
+func resourceItem(raw json.RawMessage) (s planItem, stays bool, err error) {
 	var resource struct {
 		Address string        `json:"address"`
 		Mode    string        `json:"mode"`
@@ -183,7 +183,7 @@ func resourceSubject(raw json.RawMessage) (s subject, stays bool, err error) {
 	if err != nil || actions.Delete() || actions.Forget() || resource.Mode == "ephemeral" || resource.Reason == "read_because_check_nested_block" {
 		return s, false, err
 	}
-	s = subject{resource.Address, blockOf(resource.Address), resource.Change.After, actions.NoOp(), partlyUnknown(resource.Change.Unknown)}
+	s = planItem{resource.Address, blockOf(resource.Address), resource.Change.After, actions.NoOp(), partlyUnknown(resource.Change.Unknown)}
 	if slices.Contains(actions, tfjson.ActionCreate) {
 		// No plan shows a provisioner's arguments.
 		s.unknown = append(s.unknown, "provisioner")
@@ -191,8 +191,8 @@ func resourceSubject(raw json.RawMessage) (s subject, stays bool, err error) {
 	return s, true, nil
 }
 
-// eachSubject visits the subjects one at a time, and keeps none.
-func eachSubject(plan []byte, visit func(subject) error) error {
+// eachPlanItem visits the items one at a time, and keeps none.
+func eachPlanItem(plan []byte, visit func(planItem) error) error {
 	document := struct {
 		Resources change.EachItem          `json:"resource_changes"`
 		Outputs   map[string]plannedChange `json:"output_changes"`
@@ -202,7 +202,7 @@ func eachSubject(plan []byte, visit func(subject) error) error {
 			Unknown json.RawMessage `json:"config_unknown"`
 		} `json:"action_invocations"`
 	}{Resources: func(raw json.RawMessage) error {
-		s, stays, err := resourceSubject(raw)
+		s, stays, err := resourceItem(raw)
 		if !stays {
 			return err
 		}
@@ -211,13 +211,13 @@ func eachSubject(plan []byte, visit func(subject) error) error {
 	if err := json.Unmarshal(plan, &document); err != nil {
 		return err
 	}
-	var others []subject
+	var others []planItem
 	for _, action := range document.Actions {
-		others = append(others, subject{address: action.Address, values: action.Values, unknown: partlyUnknown(action.Unknown)})
+		others = append(others, planItem{address: action.Address, values: action.Values, unknown: partlyUnknown(action.Unknown)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(document.Outputs)) {
 		output := document.Outputs[name]
-		s := subject{address: "output." + name, values: output.After, unchanged: output.Actions.NoOp()}
+		s := planItem{address: "output." + name, values: output.After, unchanged: output.Actions.NoOp()}
 		if bytes.Contains(output.Unknown, []byte("true")) {
 			s.unknown = []string{outputAttribute}
 		}

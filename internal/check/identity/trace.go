@@ -11,7 +11,7 @@ import (
 )
 
 // trace is all that a block's values may be made from, through locals, variables, modules and data sources. It stops
-// at another resource, which is judged by itself.
+// at another resource, which is checked by itself.
 type trace struct {
 	identity bool
 	// texts are the literal strings, in lower case.

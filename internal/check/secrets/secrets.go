@@ -22,7 +22,7 @@ type variable struct {
 	atPlan, atApply, ephemeral, inFile bool
 }
 
-// Check judges the root's variables that a TF_VAR_ secret names. The engine ignores a secret that names none.
+// Check checks the root's variables that a TF_VAR_ secret names. The engine ignores a secret that names none.
 func Check(fsys fs.FS, _ *registry.Registry, workspace *registry.Workspace) (found diag.List) {
 	secrets := workspace.Secrets
 	if len(secrets.Plan)+len(secrets.Apply) == 0 {
@@ -34,13 +34,13 @@ func Check(fsys fs.FS, _ *registry.Registry, workspace *registry.Workspace) (fou
 	for name, declared := range root.Variables {
 		v := variable{declared, name, secrets.Plan["TF_VAR_"+name] != "", secrets.Apply["TF_VAR_"+name] != "", ephemeral[name], given[name]}
 		if v.atPlan || v.atApply {
-			found = append(found, v.judge()...)
+			found = append(found, v.check()...)
 		}
 	}
 	return found.Sorted()
 }
 
-func (v variable) judge() (found diag.List) {
+func (v variable) check() (found diag.List) {
 	refuse := func(rule, message, fix string) {
 		finding := diag.Errorf(v.Place, "the variable %q %s", v.name, message).WithFix("%s", fix)
 		finding.Rule = rule
@@ -57,10 +57,10 @@ func (v variable) judge() (found diag.List) {
 				"If plans may read it, list it under secrets.plan alone.")
 	case v.ephemeral && !v.atApply:
 		refuse("not-at-apply", "is ephemeral, so the saved plan does not keep its plan secret, and the apply would lack it",
-			"Ask the registry's keepers for TF_VAR_"+v.name+" under secrets.apply too. It may be the same secret.")
+			"Ask the platform team for TF_VAR_"+v.name+" under secrets.apply too. It may be the same secret.")
 	case v.ephemeral && !v.atPlan && !takesString(v.Type):
 		refuse("not-at-plan", "needs a value at plan too, and rpp can only supply a string in place of its apply secret",
-			"Make it a string, or ask the registry's keepers for TF_VAR_"+v.name+" under secrets.plan too.")
+			"Make it a string, or ask the platform team for TF_VAR_"+v.name+" under secrets.plan too.")
 	case !v.ephemeral && !v.Sensitive:
 		refuse("not-sensitive", "is a secret, but is not marked, so the plan would show whatever is made from it", "Add `sensitive = true`.")
 	}

@@ -17,7 +17,7 @@ func (j *Job) Request(ctx context.Context, workspace *registry.Workspace, commit
 	}
 	// The export leaves out other workspaces' code, which is most of a large repository.
 	export := func(ctx context.Context, dir string) error {
-		foreign, err := j.Analysis.Foreign(ctx, commit, workspace)
+		foreign, err := j.Analysis.UnusedCode(ctx, commit, workspace)
 		if err != nil {
 			return err
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// Unknowable warns of each place where a workspace's code reads a path of which nothing is known. A workspace with
+// UnknownPaths warns of each place where a workspace's code reads a path of which nothing is known. A workspace with
 // `watch` gets no warning: its owners have said what else it reads. Code that cannot be read is left to other checks.
-func Unknowable(fsys fs.FS, ws *registry.Workspace) diag.List {
+func UnknownPaths(fsys fs.FS, ws *registry.Workspace) diag.List {
 	root, _, err := tfcode.Resolve(fsys, ws.Dir)
 	if err != nil || len(ws.Watch) > 0 {
 		return nil

@@ -9,18 +9,18 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// Settings holds the arguments that state something. One that is not known text is empty. The role is under "role_arn",
+// Settings holds the arguments that are not blank. One that is not known text is empty. The role is under "role_arn",
 // however it was written.
 type Settings map[string]string
 
-// Stated gives the settings of a root's backend block, which must exist. Check reports the block's faults.
-func Stated(fsys fs.FS, root *tfcode.Module, workspace *registry.Workspace) Settings {
+// BlockSettings gives the settings of a root's backend block, which must exist. Check reports the block's faults.
+func BlockSettings(fsys fs.FS, root *tfcode.Module, workspace *registry.Workspace) Settings {
 	arguments, _ := readArguments(tfcode.RootOnly(fsys, workspace, root), workspace)
 	return settingsOf(arguments)
 }
 
-// StatedIn gives the settings in a file for -backend-config.
-func StatedIn(body hcl.Body) Settings {
+// FileSettings gives the settings in a file for -backend-config.
+func FileSettings(body hcl.Body) Settings {
 	arguments, _ := argumentsOf(body, tfcode.Literal)
 	return settingsOf(arguments)
 }

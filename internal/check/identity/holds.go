@@ -14,19 +14,19 @@ import (
 var keepsArguments = strings.Fields(`base64encode base64gzip compact concat distinct flatten format formatlist join jsonencode lower
 	merge nonsensitive sensitive sort templatefile tolist tomap toset tostring trimspace upper urlencode yamlencode`)
 
-// attributeCarries reports whether the code surely puts the identity in an attribute. There is no value to confirm
+// attributeHoldsIdentity reports whether the code surely puts the identity in an attribute. There is no value to confirm
 // it, so a choice, such as a module's default for an input, does not count.
-func (c *code) attributeCarries(at blockAddress, name string) bool {
+func (c *code) attributeHoldsIdentity(at blockAddress, name string) bool {
 	return slices.ContainsFunc(c.blocks(at), func(block *hcl.Block) bool {
 		body, native := block.Body.(*hclsyntax.Body)
-		return native && c.bodyCarries(at.module, body, name)
+		return native && c.bodyHoldsIdentity(at.module, body, name)
 	})
 }
 
-// bodyCarries looks at the attribute or the blocks of one name, or at all if it is empty.
-func (c *code) bodyCarries(module string, body *hclsyntax.Body, name string) bool {
+// bodyHoldsIdentity looks at the attribute or the blocks of one name, or at all if it is empty.
+func (c *code) bodyHoldsIdentity(module string, body *hclsyntax.Body, name string) bool {
 	for _, attribute := range body.Attributes {
-		if (name == "" || attribute.Name == name) && c.carries(expression{module, attribute.Expr}) {
+		if (name == "" || attribute.Name == name) && c.holdsIdentity(expression{module, attribute.Expr}) {
 			return true
 		}
 	}
@@ -35,27 +35,27 @@ func (c *code) bodyCarries(module string, body *hclsyntax.Body, name string) boo
 		case "dynamic":
 			return false
 		case name:
-			return c.bodyCarries(module, block.Body, "")
+			return c.bodyHoldsIdentity(module, block.Body, "")
 		}
 		// An action has its arguments in a block.
-		return (name == "" || block.Type == "config") && c.bodyCarries(module, block.Body, name)
+		return (name == "" || block.Type == "config") && c.bodyHoldsIdentity(module, block.Body, name)
 	})
 }
 
-func (c *code) carries(e expression) bool {
+func (c *code) holdsIdentity(e expression) bool {
 	reference, ok := e.Expression.(*hclsyntax.ScopeTraversalExpr)
 	if !ok {
-		return slices.ContainsFunc(keptParts(e.Expression), func(part hclsyntax.Expression) bool { return c.carries(expression{e.module, part}) })
+		return slices.ContainsFunc(operandsKept(e.Expression), func(part hclsyntax.Expression) bool { return c.holdsIdentity(expression{e.module, part}) })
 	}
-	if _, known := c.carried[e.key()]; !known {
+	if _, known := c.holdsCache[e.key()]; !known {
 		// A cycle ends here.
-		c.carried[e.key()] = false
-		c.carried[e.key()] = c.referenceCarries(e.module, reference.Traversal)
+		c.holdsCache[e.key()] = false
+		c.holdsCache[e.key()] = c.referenceHoldsIdentity(e.module, reference.Traversal)
 	}
-	return c.carried[e.key()]
+	return c.holdsCache[e.key()]
 }
 
-func keptParts(e hcl.Expression) (parts []hclsyntax.Expression) {
+func operandsKept(e hcl.Expression) (parts []hclsyntax.Expression) {
 	switch e := e.(type) {
 	case *hclsyntax.TemplateExpr:
 		return e.Parts
@@ -82,19 +82,19 @@ func keptParts(e hcl.Expression) (parts []hclsyntax.Expression) {
 	return parts
 }
 
-func (c *code) referenceCarries(module string, reference hcl.Traversal) bool {
+func (c *code) referenceHoldsIdentity(module string, reference hcl.Traversal) bool {
 	names := namesOf(reference)
-	// A part of a local or a variable may be any part.
+	// A reference to one part of a local or a variable may not be to the part that holds the identity.
 	whole := len(names) == 2 && len(reference) == 2
 	switch {
 	case names[0] == "local" && whole:
 		local := c.folder(module).Locals[names[1]]
-		return local != nil && c.carries(expression{module, local.Expr})
+		return local != nil && c.holdsIdentity(expression{module, local.Expr})
 	case names[0] == "var" && whole:
 		argument, given := c.argument(module, names[1])
-		return given && c.carries(argument)
+		return given && c.holdsIdentity(argument)
 	case names[0] == "module" && len(names) == 3:
-		return c.attributeCarries(blockAddress{tfcode.ChildKey(module, names[1]), "output." + names[2]}, outputAttribute)
+		return c.attributeHoldsIdentity(blockAddress{tfcode.ChildKey(module, names[1]), "output." + names[2]}, outputAttribute)
 	}
 	return c.isIdentity(module, names)
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// mark is a text that shows the plan's identity.
-type mark struct {
-	// text is in lower case, and so is spelling, which code that means this identity would have to hold.
+// identifier is a text by which the plan's identity shows in a value: its ARN, id, role name or session name.
+type identifier struct {
+	// text is what to search for. spelling is what code would hold if it named this identity on purpose. Both are in lower case.
 	text, spelling string
 	// whole is set when a longer name, such as TEXT-logs, is another thing.
 	whole bool
@@ -23,7 +23,7 @@ type mark struct {
 
 // identity is who ran the plan: one caller for each provider configuration that was asked.
 type identity struct {
-	marks []mark
+	identifiers []identifier
 	// sources are the data blocks that gave it, at plan time.
 	sources map[blockAddress]bool
 }
@@ -40,31 +40,31 @@ func (i *identity) addCaller(arn, userID string) {
 	if strings.Contains(arn, ":assumed-role/") {
 		session := name
 		name = path.Base(path.Dir(principal))
-		i.add(mark{text: arn, spelling: session, whole: true, ofSession: true, unique: true})
-		i.add(mark{text: userID, spelling: session, whole: true, ofSession: true, unique: strings.Contains(userID, ":")})
-		i.add(mark{text: session, spelling: session, ofSession: true})
+		i.add(identifier{text: arn, spelling: session, whole: true, ofSession: true, unique: true})
+		i.add(identifier{text: userID, spelling: session, whole: true, ofSession: true, unique: strings.Contains(userID, ":")})
+		i.add(identifier{text: session, spelling: session, ofSession: true})
 	}
 	id, _, _ := strings.Cut(userID, ":")
-	i.add(mark{text: id, spelling: name, whole: true})
-	i.add(mark{text: name, spelling: name, whole: true})
-	i.add(mark{text: name, spelling: name})
+	i.add(identifier{text: id, spelling: name, whole: true})
+	i.add(identifier{text: name, spelling: name, whole: true})
+	i.add(identifier{text: name, spelling: name})
 }
 
-func (i *identity) add(m mark) {
-	if m.text != "" && !slices.Contains(i.marks, m) {
-		i.marks = append(i.marks, m)
+func (i *identity) add(m identifier) {
+	if m.text != "" && !slices.Contains(i.identifiers, m) {
+		i.identifiers = append(i.identifiers, m)
 	}
 }
 
 // mayBeIn saves decoding the many resources that a plan leaves alone.
 func (i identity) mayBeIn(raw []byte) bool {
 	text := strings.ToLower(string(raw))
-	return slices.ContainsFunc(i.marks, func(m mark) bool { return m.isIn(text) })
+	return slices.ContainsFunc(i.identifiers, func(m identifier) bool { return m.isIn(text) })
 }
 
-func (i identity) marksIn(value any) (found []mark) {
+func (i identity) identifiersIn(value any) (found []identifier) {
 	anyText(value, func(text string) bool {
-		for _, m := range i.marks {
+		for _, m := range i.identifiers {
 			if m.isIn(text) && !slices.Contains(found, m) {
 				found = append(found, m)
 			}
@@ -75,7 +75,7 @@ func (i identity) marksIn(value any) (found []mark) {
 }
 
 // isIn takes text in lower case.
-func (m mark) isIn(text string) bool {
+func (m identifier) isIn(text string) bool {
 	joins := func(at int) bool {
 		if at < 0 || at >= len(text) {
 			return false

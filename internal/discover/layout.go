@@ -18,8 +18,8 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// tree is what one walk of the repository finds.
-type tree struct {
+// layout is the folders of code and the settings files that one walk of the repository finds.
+type layout struct {
 	fsys    fs.FS
 	folders map[string]*folder
 	// settings holds the var files and backend files under the nearest folder with code; the rest are under "".
@@ -35,10 +35,10 @@ type folder struct {
 	backend string
 	at      diag.Place
 	calls   []string
-	// standsAlone says that it looks like a root even without a backend.
-	standsAlone, terragrunt, usesCLIWorkspace bool
-	// choosesModules says that a variable or a local is part of a module's source.
-	choosesModules bool
+	// looksLikeRoot says that it looks like a root even without a backend.
+	looksLikeRoot, terragrunt, usesCLIWorkspace bool
+	// hasComputedSource says that a variable or a local is part of a module's source.
+	hasComputedSource bool
 }
 
 var (
@@ -46,7 +46,7 @@ var (
 	backendHeader = regexp.MustCompile(`(?m)^\s*backend\s+"`)
 )
 
-func survey(ctx context.Context, fsys fs.FS) (*tree, error) {
+func scanRepository(ctx context.Context, fsys fs.FS) (*layout, error) {
 	names := map[string][]string{}
 	var candidates []string
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -66,7 +66,7 @@ func survey(ctx context.Context, fsys fs.FS) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{fsys: fsys, folders: map[string]*folder{}, settings: map[string][]settingsFile{}}
+	t := &layout{fsys: fsys, folders: map[string]*folder{}, settings: map[string][]settingsFile{}}
 	for dir, files := range names {
 		terragrunt := slices.Contains(files, "terragrunt.hcl") || slices.Contains(files, "terragrunt.hcl.json")
 		if terragrunt || len(tfcode.ConfigFiles(files, registry.OpenTofu)) > 0 {
@@ -78,14 +78,14 @@ func survey(ctx context.Context, fsys fs.FS) (*tree, error) {
 	}
 	for _, name := range candidates {
 		if file, ok := readSettings(fsys, name); ok {
-			home := t.homeOf(name)
+			home := t.nearestCodeFolder(name)
 			t.settings[home] = append(t.settings[home], file)
 		}
 	}
 	return t, nil
 }
 
-func (t *tree) homeOf(name string) string {
+func (t *layout) nearestCodeFolder(name string) string {
 	for _, dir := range upFrom(path.Dir(name)) {
 		if t.folders[dir] != nil {
 			return dir
@@ -121,11 +121,11 @@ func (f *folder) outline(fsys fs.FS) {
 	// Only this folder's own calls are wanted: the others are outlined too.
 	for _, call := range tfcode.RootOnly(fsys, &registry.Workspace{Dir: f.dir}, module).LocalCalls() {
 		f.calls = append(f.calls, call.Dir)
-		f.choosesModules = f.choosesModules || len(call.Arguments["source"].Expr.Variables()) > 0
+		f.hasComputedSource = f.hasComputedSource || len(call.Arguments["source"].Expr.Variables()) > 0
 	}
-	f.standsAlone = len(tfcode.AutoVarFiles(f.names)) > 0
+	f.looksLikeRoot = len(tfcode.AutoVarFiles(f.names)) > 0
 	for _, file := range module.Files {
-		f.standsAlone = f.standsAlone || len(file.Blocks.OfType("provider")) > 0
+		f.looksLikeRoot = f.looksLikeRoot || len(file.Blocks.OfType("provider")) > 0
 		f.usesCLIWorkspace = f.usesCLIWorkspace || namesCLIWorkspace(fsys, file)
 	}
 }
@@ -148,41 +148,41 @@ func namesCLIWorkspace(fsys fs.FS, file *tfcode.File) (found bool) {
 }
 
 // roots lists the folders that look like roots and that no other folder calls.
-func (t *tree) roots(under string) (roots []*folder) {
+func (t *layout) roots(under string) (roots []*folder) {
 	called, chooses := map[string]bool{}, false
 	for _, f := range t.folders {
-		chooses = chooses || f.choosesModules
+		chooses = chooses || f.hasComputedSource
 		for _, dir := range f.calls {
 			called[dir] = called[dir] || dir != f.dir
 		}
 	}
 	if chooses {
-		t.addChosenModules(called)
+		t.addComputedCalls(called)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(t.folders)) {
-		if f := t.folders[dir]; isWithin(dir, under) && !called[dir] && (f.backend != "" || f.terragrunt || f.standsAlone) {
+		if f := t.folders[dir]; isWithin(dir, under) && !called[dir] && (f.backend != "" || f.terragrunt || f.looksLikeRoot) {
 			roots = append(roots, f)
 		}
 	}
 	return roots
 }
 
-// addChosenModules notes the folders that each environment's var files make a root call.
-func (t *tree) addChosenModules(called map[string]bool) {
+// addComputedCalls notes the folders that each environment's var files make a root call.
+func (t *layout) addComputedCalls(called map[string]bool) {
 	for _, f := range t.folders {
 		if f.backend != "s3" {
 			continue
 		}
 		for _, w := range t.workspaces(f) {
-			for _, call := range tfcode.LoadTree(t.fsys, w.provisional("")).LocalCalls() {
+			for _, call := range tfcode.LoadTree(t.fsys, w.withPlaceholders("")).LocalCalls() {
 				called[call.Dir] = called[call.Dir] || call.Dir != f.dir
 			}
 		}
 	}
 }
 
-// obstacles says why a root can be no workspace at all.
-func (f *folder) obstacles(fsys fs.FS) diag.List {
+// whyUnsupported says why a root can be no workspace at all.
+func (f *folder) whyUnsupported(fsys fs.FS) diag.List {
 	if f.terragrunt {
 		return diag.List{diag.Errorf(diag.Place{File: f.dir}, "rpp does not support Terragrunt").
 			WithFix("Make the folder a plain root module with an s3 backend.")}

@@ -8,21 +8,21 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// choices holds where one workspace's values make its modules' sources lead. Few workspaces need it, so it parses
+// computedCalls holds where one workspace's values make its modules' sources lead. Few workspaces need it, so it parses
 // their code only when asked.
-type choices struct {
+type computedCalls struct {
 	*snapshot
 	workspace *registry.Workspace
 	parsed    bool
 	calls     []tfcode.LocalCall
 }
 
-func (s *snapshot) choicesOf(ws *registry.Workspace) *choices {
-	return &choices{snapshot: s, workspace: ws}
+func (s *snapshot) computedCallsOf(ws *registry.Workspace) *computedCalls {
+	return &computedCalls{snapshot: s, workspace: ws}
 }
 
 // complete gives the workspace its own copy of a module that has a computed source.
-func (c *choices) complete(shared *node) (*node, error) {
+func (c *computedCalls) complete(shared *node) (*node, error) {
 	if !c.parsed {
 		root, _, err := c.resolve(c.workspace.Dir)
 		if err != nil {
@@ -35,12 +35,12 @@ func (c *choices) complete(shared *node) (*node, error) {
 		}
 	}
 	own := *shared
-	own.claims, own.edges = slices.Clone(own.claims), slices.Clone(own.edges)
+	own.dependencies, own.edges = slices.Clone(own.dependencies), slices.Clone(own.edges)
 	for _, call := range c.calls {
 		switch {
 		case call.Caller != own.dir:
 		case errors.Is(call.Err, tfcode.ErrUnknownSource):
-			own.claims = append(own.claims, claim{folder, ".", "calls a module whose source is computed"})
+			own.dependencies = append(own.dependencies, dependency{folder, ".", "calls a module whose source is computed"})
 		default:
 			if err := c.addCall(&own, call.Path); err != nil {
 				return nil, err
