@@ -11,6 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/check/dryrun"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -30,7 +31,7 @@ type Subject struct {
 
 	Session *engine.Session
 	// Installed is what init left. It is set only for a workspace with a dry run.
-	Installed engine.Files
+	Installed planfile.Artifacts
 	Plan      Plan
 	// RunsPrograms is set by the guard when a downloaded module runs a program or a provisioner.
 	RunsPrograms bool

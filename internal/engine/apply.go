@@ -16,10 +16,15 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"github.com/rpp-project/rpp/internal/engine/confined"
+	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
 // ErrStale means that the engine refused the saved plan, and changed nothing, because the state has moved on.
 var ErrStale = errors.New("the state changed after the plan")
+
+// ErrStateLocked means that the engine could not take its own lock on the state, and changed nothing.
+var ErrStateLocked = errors.New("the state's lock could not be taken")
 
 // ErrCutShort means that the engine was killed or crashed, so the state may lack some of what it did.
 var ErrCutShort = errors.New("the engine ended before it could save its state")
@@ -39,39 +44,37 @@ var (
 // Apply applies the saved plan, and writes the engine's output to out a whole line at a time. When ctx ends, the
 // engine gets one interrupt, and is killed if it has not stopped after stopTime.
 func (s *Session) Apply(ctx context.Context, out io.Writer) error {
-	spec, err := s.confinement("apply")
+	options, err := s.applyVarFiles()
 	if err != nil {
 		return err
 	}
-	options, err := s.varFilesAgain()
-	if err != nil {
-		return err
-	}
-	log := applyLog{out: out}
-	interrupted := make(chan time.Time, 1)
-	defer context.AfterFunc(ctx, func() { interrupted <- time.Now() })()
-	err = confined.Run(spec, s.onDisk("."), func(tf *tfexec.Terraform) error {
-		tf.SetStdout(lineWriter(log.stdout))
-		tf.SetStderr(lineWriter(log.stderr))
-		if err := tf.SetWaitDelay(stopTime); err != nil {
-			return err
-		}
-		return tf.Apply(ctx, append(options, tfexec.DirOrPlan(s.planPath()))...)
-	})
-	s.printedState = log.dump.state
-	if err != nil {
+	return s.run(ctx, "apply", func(spec sandbox.Spec, stderr io.Writer) error {
+		log := applyLog{out: out}
+		interrupted := make(chan time.Time, 1)
+		defer context.AfterFunc(ctx, func() { interrupted <- time.Now() })()
+		err := confined.Run(spec, s.paths.OnDisk("."), func(tf *tfexec.Terraform) error {
+			tf.SetStdout(lineWriter(log.stdout))
+			tf.SetStderr(lineWriter(log.stderr))
+			if err := tf.SetWaitDelay(stopTime); err != nil {
+				return err
+			}
+			return tf.Apply(ctx, append(options, tfexec.DirOrPlan(s.planPath()))...)
+		})
+		s.printedState = log.dump.state
+		_, _ = io.WriteString(stderr, log.errorText.String()) // It goes to memory.
+		switch {
+		case err == nil:
+			return nil
 		// The kill's timer starts a moment apart from this one.
-		if crashed(err) || ctx.Err() != nil && time.Since(<-interrupted) > stopTime-100*time.Millisecond {
-			return failure(ctx, "apply", log.errorText.String(), ErrCutShort)
+		case crashed(err), ctx.Err() != nil && time.Since(<-interrupted) > stopTime-100*time.Millisecond:
+			return ErrCutShort
+		case log.refusedAsStale():
+			return ErrStale
+		case log.refusedAsLocked():
+			return ErrStateLocked
 		}
-		if log.refusedAsStale() {
-			err = ErrStale
-		} else if log.refusedAsLocked() {
-			err = ErrStateLocked
-		}
-		return s.Explain(failure(ctx, "apply", log.errorText.String(), err))
-	}
-	return nil
+		return err
+	})
 }
 
 // crashed tells a signal or a panic from the engine's own report of errors, which has status 1.
@@ -85,7 +88,7 @@ func (s *Session) ErroredState() ([]byte, error) {
 	state := s.printedState
 	var err error
 	if state == nil {
-		state, err = s.readRegular(filepath.Join(CodeDir(""), s.inRepo(erroredState)))
+		state, err = s.paths.ReadRegular(filepath.Join(CodeDir(""), s.paths.InRepo(layout.ErroredState)))
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -132,4 +135,9 @@ func (l *applyLog) pass(line []byte) {
 // refusedAsStale trusts only the very start of the errors, and only before any work: a provider words its own errors.
 func (l *applyLog) refusedAsStale() bool {
 	return !l.workBegan && staleError.MatchString(strings.Join(strings.Fields(l.errorText.String()), " "))
+}
+
+// refusedAsLocked trusts as little as refusedAsStale does.
+func (l *applyLog) refusedAsLocked() bool {
+	return !l.workBegan && strings.HasPrefix(strings.TrimSpace(l.errorText.String()), "Error: Error acquiring the state lock\n")
 }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -16,7 +17,7 @@ func scripted(t *testing.T, script string) *Session {
 	r := offline(t)
 	r.workspace.Dir, r.binary.Path = "envs/app", t.TempDir()+"/engine"
 	check(os.WriteFile(r.binary.Path, []byte("#!/bin/sh\ntest $1 = version && exec echo '{\"terraform_version\":\"1.11.0\"}'\n"+script), 0o755))
-	return must(r.open(commit{"main.tf": "", lockFile: "locks"}))
+	return must(r.open(commit{"main.tf": "", layout.LockFile: "locks"}))
 }
 
 func TestRPPsFilesCannotBeSwapped(t *testing.T) {
@@ -24,21 +25,21 @@ func TestRPPsFilesCannotBeSwapped(t *testing.T) {
 		echo swapped >$root/cli.tfrc; ln -sf cli.tfrc $root/saved.tfplan; mv $root/tmp $root/moved; true`)
 	check(s.Plan(t.Context()))
 	must(s.Show(t.Context()))
-	if plan := string(must(s.SavedPlan())); plan != "plan\n" || strings.Contains(string(must(os.ReadFile(s.inRoot(configFile)))), "swapped") {
+	if plan := string(must(s.SavedPlan())); plan != "plan\n" || strings.Contains(string(must(os.ReadFile(s.paths.InRoot(layout.ConfigFile)))), "swapped") {
 		t.Errorf("the plan is %q, or the configuration was replaced", plan)
 	}
-	must(os.Stat(s.onDisk("plan.txt")))
-	if _, err := os.Stat(s.onDisk("show.txt")); err == nil {
+	must(os.Stat(s.paths.OnDisk("plan.txt")))
+	if _, err := os.Stat(s.paths.OnDisk("show.txt")); err == nil {
 		t.Error("show wrote to the export")
 	}
 }
 
 func TestAPlanCannotChangeTheProviders(t *testing.T) {
-	wantError(t, scripted(t, "echo other >"+lockFile).Plan(t.Context()), "changed the provider lock file")
+	wantError(t, scripted(t, "echo other >"+layout.LockFile).Plan(t.Context()), "changed the provider lock file")
 }
 
 func TestALinkInPlaceOfTheFolder(t *testing.T) {
-	s := scripted(t, "cd ../..; mv envs moved; ln -s moved envs; echo other >envs/app/"+erroredState)
+	s := scripted(t, "cd ../..; mv envs moved; ln -s moved envs; echo other >envs/app/"+layout.ErroredState)
 	check(s.Plan(t.Context()))
 	_, err := s.Show(t.Context())
 	wantError(t, err, "through a link")
@@ -51,7 +52,9 @@ func TestSecretsReachOnlyPlanAndApply(t *testing.T) {
 	s.SetSecrets(map[string]string{"TF_VAR_a": "secret", "HOME": "/elsewhere"})
 	check(s.Init(t.Context()))
 	check(s.Plan(t.Context()))
-	seen := func(command string) string { return string(must(os.ReadFile(s.inRoot(homeDir + "/" + command)))) }
+	seen := func(command string) string {
+		return string(must(os.ReadFile(s.paths.InRoot(layout.HomeDir + "/" + command))))
+	}
 	if got := seen("init") + seen("plan") + string(must(s.Show(t.Context())).JSON); got != "[]\n[secret]\n[]\n" {
 		t.Errorf("got %q", got)
 	}
@@ -72,10 +75,10 @@ func TestTheNetworkLimitReachesTheEngine(t *testing.T) {
 
 func TestCodeStaysInsideAndNeverWaits(t *testing.T) {
 	s := exported(t)
-	check(os.Symlink("../"+configFile, s.onDisk("out")))
-	check(os.Symlink("data.txt", s.onDisk("in")))
-	check(syscall.Mkfifo(s.onDisk("pipe"), 0o600))
-	if string(must(fs.ReadFile(s.Code(), "in"))) != "one" || must(fs.ReadLink(s.Code(), "out")) != "../"+configFile {
+	check(os.Symlink("../"+layout.ConfigFile, s.paths.OnDisk("out")))
+	check(os.Symlink("data.txt", s.paths.OnDisk("in")))
+	check(syscall.Mkfifo(s.paths.OnDisk("pipe"), 0o600))
+	if string(must(fs.ReadFile(s.Code(), "in"))) != "one" || must(fs.ReadLink(s.Code(), "out")) != "../"+layout.ConfigFile {
 		t.Error("a link cannot be read")
 	}
 	for name, want := range map[string]string{"out": "escapes", "pipe": "not a folder, or a file"} {

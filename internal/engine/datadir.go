@@ -5,6 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 )
 
 const (
@@ -18,12 +21,12 @@ const (
 // give another result there, which fails the apply. The backend's record is moved away and not copied to the apply,
 // where a file from the plan must not choose the backend.
 func (s *Session) matchApplyFolder() error {
-	root, err := os.OpenRoot(s.root)
+	root, err := os.OpenRoot(s.paths.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	data := path.Join(CodeDir(""), s.inRepo(dataDir))
+	data := path.Join(CodeDir(""), s.paths.InRepo(layout.DataDir))
 	entries, err := fs.ReadDir(root.FS(), data)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -37,7 +40,7 @@ func (s *Session) matchApplyFolder() error {
 			err = errors.Join(err, root.Symlink(path.Join("..", from), to))
 		}
 	}
-	return errors.Join(err, normaliseModules(root, path.Join(CodeDir(""), s.inRepo(modulesDir))))
+	return errors.Join(err, normaliseModules(root, path.Join(CodeDir(""), s.paths.InRepo(layout.ModulesDir))))
 }
 
 // normaliseModules makes the downloaded modules what they are once packed: without git's folders, and listed in order.
@@ -49,7 +52,7 @@ func normaliseModules(root *os.Root, dir string) error {
 	} else if err != nil {
 		return err
 	}
-	sorted, err := sortManifest(source)
+	sorted, err := planfile.SortManifest(source)
 	if err != nil {
 		return err
 	}

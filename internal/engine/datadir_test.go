@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
 func TestPlanAndApplySeeTheSameFolder(t *testing.T) {
@@ -20,7 +22,7 @@ func TestPlanAndApplySeeTheSameFolder(t *testing.T) {
 			}`}
 		// The sandbox lets git read only what lies in the session's own folders.
 		root := r.TempDir()
-		repo := filepath.Join(root, tempDir, "module")
+		repo := filepath.Join(root, layout.TempDir, "module")
 		writeFiles(repo, commit{"main.tf": ""})
 		for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm", "a"}} {
 			check(exec.CommandContext(r.Context(), "git", append([]string{"-C", repo}, args...)...).Run())

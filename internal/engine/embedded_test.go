@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 )
 
 // repack gives a plan file with the entries that edit leaves.
@@ -43,7 +45,7 @@ func TestEmbeddedCodeAndBackend(t *testing.T) {
 			"other/a.tf":        `resource "terraform_data" "a" {}`,
 			"../../shared/a.tf": `resource "terraform_data" "b" {}`,
 		}))
-		check(os.Symlink("real", filepath.Join(s.onDisk("."), "link")))
+		check(os.Symlink("real", filepath.Join(s.paths.OnDisk("."), "link")))
 		check(s.Init(r.Context()))
 		check(s.Plan(r.Context()))
 		if err := s.CheckEmbedded(); err != nil {
@@ -68,7 +70,7 @@ func TestEmbeddedCodeAndBackend(t *testing.T) {
 		} {
 			check(os.WriteFile(s.planPath(), repack(plan, change.edit), 0o600))
 			err := s.CheckEmbedded()
-			if wantError(r, err, change.want); !errors.As(err, new(Mismatch)) {
+			if wantError(r, err, change.want); !errors.As(err, new(planfile.Mismatch)) {
 				r.Errorf("%s: %v is no Mismatch", change.want, err)
 			}
 		}

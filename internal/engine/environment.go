@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
@@ -26,7 +27,7 @@ var inherited = []string{
 }
 
 func (s *Session) prepareEnvironment(extra map[string]string, mirror registry.Mirror) error {
-	home, temp, config := s.inRoot(homeDir), s.inRoot(tempDir), s.inRoot(configFile)
+	home, temp, config := s.paths.InRoot(layout.HomeDir), s.paths.InRoot(layout.TempDir), s.paths.InRoot(layout.ConfigFile)
 	// The first AWS CLI and boto3 read only the second name.
 	s.env = map[string]string{"AWS_REGION": s.workspace.State.Region, "AWS_DEFAULT_REGION": s.workspace.State.Region}
 	for _, pair := range os.Environ() {
@@ -50,7 +51,7 @@ func (s *Session) prepareEnvironment(extra map[string]string, mirror registry.Mi
 
 // mirrorFolders lists the filesystem mirrors of a provider_installation block.
 func mirrorFolders(installation []byte) (folders []string) {
-	file, _ := hclsyntax.ParseConfig(installation, configFile, hcl.InitialPos)
+	file, _ := hclsyntax.ParseConfig(installation, layout.ConfigFile, hcl.InitialPos)
 	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
 		for _, method := range block.Body.Blocks {
 			if path := method.Body.Attributes["path"]; method.Type == "filesystem_mirror" && path != nil {

@@ -60,7 +60,7 @@ func (s *Session) fmtReads(name string) bool {
 func (s *Session) unformatted(ctx context.Context, targets ...string) ([]string, error) {
 	// Without -check, the exit status tells only of errors.
 	var suspects strings.Builder
-	if err := s.runDirect(ctx, nil, &suspects, append([]string{"fmt", "-no-color", "-write=false", "-list=true"}, targets...)...); err != nil {
+	if err := s.runArgs(ctx, nil, &suspects, append([]string{"fmt", "-no-color", "-write=false", "-list=true"}, targets...)...); err != nil {
 		return nil, err
 	}
 	var names []string
@@ -71,16 +71,16 @@ func (s *Session) unformatted(ctx context.Context, targets ...string) ([]string,
 			return nil, err
 		}
 		if !formatted {
-			names = append(names, s.inRepo(name))
+			names = append(names, s.paths.InRepo(name))
 		}
 	}
 	slices.Sort(names)
 	return names, nil
 }
 
-// formattedAsPlainText judges a file that fmt named again, if it has CRLF line ends or a byte-order mark.
+// formattedAsPlainText checks again a file that fmt named, if it has CRLF line ends or a byte-order mark.
 func (s *Session) formattedAsPlainText(ctx context.Context, name string) (bool, error) {
-	source, err := fs.ReadFile(s.Code(), s.inRepo(name))
+	source, err := fs.ReadFile(s.Code(), s.paths.InRepo(name))
 	if err != nil {
 		return false, err
 	}
@@ -89,6 +89,6 @@ func (s *Session) formattedAsPlainText(ctx context.Context, name string) (bool, 
 		return false, nil
 	}
 	var formatted strings.Builder
-	err = s.runDirect(ctx, strings.NewReader(plain), &formatted, "fmt", "-no-color", "-")
+	err = s.runArgs(ctx, strings.NewReader(plain), &formatted, "fmt", "-no-color", "-")
 	return formatted.String() == plain, err
 }

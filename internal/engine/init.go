@@ -7,40 +7,39 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/sandbox"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Init downloads the modules and providers, and opens the registry's backend.
 func (s *Session) Init(ctx context.Context) error {
-	if err := s.NoteExport(); err != nil {
+	if err := s.SnapshotFiles(); err != nil {
 		return err
 	}
-	spec, err := s.confinement("init")
-	if err != nil {
-		return err
-	}
-	if err := s.install(ctx, spec, "init", "-input=false"); err != nil {
+	if err := s.install(ctx, func(*sandbox.Spec) {}, "init", "-input=false"); err != nil {
 		return err
 	}
 	return s.matchApplyFolder()
 }
 
 // install runs init or get, with the values that can choose a module, and without the workspace's tests.
-func (s *Session) install(ctx context.Context, spec sandbox.Spec, command string, options ...string) error {
+func (s *Session) install(ctx context.Context, adjust func(*sandbox.Spec), command string, options ...string) error {
 	varFiles, err := s.prepareEarlyVariables()
 	if err != nil {
 		return err
 	}
 	return s.withoutTests(func() error {
 		args := slices.Concat([]string{command, "-no-color"}, options, varFiles)
-		return s.notingWarnings(ctx, command, func(stdout io.Writer) error {
-			return s.runDirectAs(ctx, spec, sandbox.Call{Args: args, Stdout: stdout})
+		return s.savingWarnings(ctx, command, func(stdout io.Writer) error {
+			return s.run(ctx, command, func(spec sandbox.Spec, stderr io.Writer) error {
+				adjust(&spec)
+				return spec.Run(ctx, sandbox.Call{Dir: s.paths.OnDisk("."), Args: args, Stdout: stdout, Stderr: stderr})
+			})
 		})
 	})
 }
@@ -52,34 +51,27 @@ func (s *Session) initForApply(ctx context.Context) error {
 	if _, err := s.prepareEarlyVariables(); err != nil {
 		return err
 	}
-	spec, err := s.confinement("init")
-	if err != nil {
-		return err
-	}
 	locks, err := s.providerLocks()
 	if err != nil || locks == nil {
 		return err
 	}
-	required, err := requiredProviders(s.inRepo(lockFile), locks)
+	required, err := requiredProviders(s.paths.InRepo(layout.LockFile), locks)
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp(s.inRoot(tempDir), "providers-")
+	dir, err := os.MkdirTemp(s.paths.InRoot(layout.TempDir), "providers-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := errors.Join(os.WriteFile(dir+"/providers.tf", required, 0o600), os.WriteFile(dir+"/"+lockFile, locks, 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(dir+"/providers.tf", required, 0o600), os.WriteFile(dir+"/"+layout.LockFile, locks, 0o600)); err != nil {
 		return err
 	}
-	spec.Network, spec.Env["TF_DATA_DIR"] = sandbox.Network{}, s.onDisk(dataDir)
-	var stderr strings.Builder
-	// Without -upgrade, init takes only the versions and checksums of the lock file.
-	call := sandbox.Call{Dir: dir, Args: []string{"init", "-no-color", "-input=false", "-backend=false", "-get=false"}, Stderr: &stderr}
-	if err := spec.Run(ctx, call); err != nil {
-		return failure(ctx, "init", stderr.String(), err)
-	}
-	return nil
+	return s.run(ctx, "init", func(spec sandbox.Spec, stderr io.Writer) error {
+		spec.Network, spec.Env["TF_DATA_DIR"] = sandbox.Network{}, s.paths.OnDisk(layout.DataDir)
+		// Without -upgrade, init takes only the versions and checksums of the lock file.
+		return spec.Run(ctx, sandbox.Call{Dir: dir, Args: []string{"init", "-no-color", "-input=false", "-backend=false", "-get=false"}, Stderr: stderr})
+	})
 }
 
 // requiredProviders writes code that needs each provider of a lock file.

@@ -9,15 +9,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/sandbox"
 	"github.com/rpp-project/rpp/internal/testenv"
 )
 
 // applyElsewhere takes a plan to a fresh export, as the apply job does, and gives the plan's text there.
 func (r *rig) applyElsewhere(planned *Session, files commit) string {
 	s := must(r.open(files))
-	check(s.Restore(r.Context(), must(planned.SavedPlan()), must(planned.Made())))
+	check(s.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
 	check(s.CheckEmbedded())
 	text := must(s.Show(r.Context())).Text
 	check(s.Apply(r.Context(), io.Discard))
@@ -42,8 +44,8 @@ func TestVariablesChooseModules(t *testing.T) {
 			"outer/right/main.tf": `resource "terraform_data" "chosen" {}`,
 		}
 		s := must(r.open(files))
-		check(s.NoteExport())
-		check(s.install(r.Context(), must(s.confinement("init")), "get"))
+		check(s.SnapshotFiles())
+		check(s.install(r.Context(), func(*sandbox.Spec) {}, "get"))
 		check(s.Init(r.Context()))
 		check(s.Plan(r.Context()))
 		if text := r.applyElsewhere(s, files); !strings.Contains(text, "module.a.module.b.terraform_data.chosen") {
@@ -57,8 +59,8 @@ func TestOlderEnginesGetNoVarFilesAtInit(t *testing.T) {
 		{Engine: registry.Terraform, Version: "1.14.9"}: 0, {Engine: registry.Terraform, Version: "1.15.0-rc1"}: 1,
 		{Engine: registry.OpenTofu, Version: "1.7.3"}: 0, {Engine: registry.OpenTofu, Version: "1.8.0"}: 1,
 	} {
-		s := &Session{binary: binary, root: t.TempDir(), env: map[string]string{}, workspace: &registry.Workspace{Dir: ".", VarFiles: []string{"a.tfvars"}}}
-		writeFiles(CodeDir(s.root), commit{"main.tf": `variable "a" { const = true }`})
+		s := &Session{binary: binary, paths: layout.Paths{Root: t.TempDir(), Dir: "."}, env: map[string]string{}, workspace: &registry.Workspace{Dir: ".", VarFiles: []string{"a.tfvars"}}}
+		writeFiles(CodeDir(s.paths.Root), commit{"main.tf": `variable "a" { const = true }`})
 		if options := must(s.prepareEarlyVariables()); len(options) != want {
 			t.Errorf("%v gets %q", binary, options)
 		}
@@ -75,13 +77,13 @@ func TestInitInstallsNothingForTests(t *testing.T) {
 			"checks/d.tftest.hcl": native, "checks/e.tofutest.json": inJSON, "checks/f.tftest.hcl": "does not parse",
 		}
 		s := must(r.open(files))
-		check(os.Symlink("checks", s.onDisk("tests")))
+		check(os.Symlink("checks", s.paths.OnDisk("tests")))
 		check(s.Init(r.Context()))
-		if manifest, _ := fs.ReadFile(s.Code(), s.inRepo(modulesDir+"/modules.json")); strings.Contains(string(manifest), "helper") {
+		if manifest, _ := fs.ReadFile(s.Code(), s.paths.InRepo(layout.ModulesDir+"/modules.json")); strings.Contains(string(manifest), "helper") {
 			r.Errorf("init installed a test's module: %s", manifest)
 		}
 		for name, content := range files {
-			if string(must(fs.ReadFile(s.Code(), s.inRepo(name)))) != content {
+			if string(must(fs.ReadFile(s.Code(), s.paths.InRepo(name)))) != content {
 				r.Errorf("%s is not as it was", name)
 			}
 		}
@@ -104,6 +106,6 @@ func TestApplyInstallsTheLockFilesProviders(t *testing.T) {
 		}
 
 		locks := regexp.MustCompile(`h1:.{8}`).ReplaceAll(must(planned.providerLocks()), []byte("h1:AAAAAAAA"))
-		wantError(r, must(r.open(commit{lockFile: string(locks)})).initForApply(r.Context()), "checksums")
+		wantError(r, must(r.open(commit{layout.LockFile: string(locks)})).initForApply(r.Context()), "checksums")
 	})
 }

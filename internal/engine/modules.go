@@ -28,8 +28,8 @@ type Download func(context.Context, ModuleGetter) error
 
 // InitAfter is Init, with a download before it.
 func (s *Session) InitAfter(ctx context.Context, download Download) error {
-	// Modules that were there first would be taken for the commit's, and would not travel with the plan.
-	if err := s.NoteExport(); err != nil {
+	// Modules that were there first would be taken for the commit's, and would not be packed with the plan.
+	if err := s.SnapshotFiles(); err != nil {
 		return err
 	}
 	if err := download(ctx, s); err != nil {
@@ -40,13 +40,10 @@ func (s *Session) InitAfter(ctx context.Context, download Download) error {
 
 // GetModules downloads every module, nested ones too. It starts no provider, and is the only command with the token.
 func (s *Session) GetModules(ctx context.Context, access GitAccess) error {
-	spec, err := s.confinement("init")
-	if err != nil {
-		return err
-	}
-	spec.Network = sandbox.Network{}
-	maps.Copy(spec.Env, access.environment())
-	return s.install(ctx, spec, "get")
+	return s.install(ctx, func(spec *sandbox.Spec) {
+		spec.Network = sandbox.Network{}
+		maps.Copy(spec.Env, access.environment())
+	}, "get")
 }
 
 const (

@@ -3,9 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -15,6 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/confined"
+	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -24,26 +25,18 @@ type Shown struct {
 	JSON []byte
 }
 
-func (s *Session) planPath() string { return s.inRoot(planFile) }
+func (s *Session) planPath() string { return s.paths.InRoot(layout.PlanFile) }
 
 // Plan saves a plan outside the code folder. It takes no lock, since a plan may write nothing.
 func (s *Session) Plan(ctx context.Context) error { return s.plan(ctx) }
 
 func (s *Session) plan(ctx context.Context, options ...tfexec.PlanOption) error {
 	options = append(options, tfexec.Lock(false), tfexec.Out(s.planPath()))
-	for _, name := range s.workspace.VarFiles {
-		options = append(options, tfexec.VarFile(name))
+	varFiles, err := s.varFiles()
+	if err != nil {
+		return err
 	}
-	if len(s.workspace.Vars) > 0 {
-		vars, err := json.Marshal(s.workspace.Vars)
-		if err != nil {
-			return fmt.Errorf("the registry's vars: %w", err)
-		}
-		name := s.inRoot(varsFile)
-		if err := os.WriteFile(name, vars, 0o600); err != nil {
-			return err
-		}
-		// The last file wins, so no file of the commit can replace the registry's values.
+	for _, name := range varFiles {
 		options = append(options, tfexec.VarFile(name))
 	}
 	// The engine may fill this file, and cannot replace it.
@@ -54,26 +47,54 @@ func (s *Session) plan(ctx context.Context, options ...tfexec.PlanOption) error 
 	if err != nil {
 		return err
 	}
-	err = s.notingWarnings(ctx, "plan", func(stdout io.Writer) error {
-		return s.run(ctx, "plan", func(tf *tfexec.Terraform) (err error) {
-			tf.SetStdout(stdout)
-			s.hasChanges, err = tf.Plan(ctx, options...)
-			return err
-		})
-	})
-	if err != nil {
+	// The watch walks the folder before run would check it.
+	if err := s.checkRealFolder(); err != nil {
+		return err
+	}
+	if err := s.unfetched.Watch(func() error { return s.runPlan(ctx, options) }); err != nil {
+		return err
+	}
+	if err := s.checkAppliable(); err != nil {
 		return err
 	}
 	// The lock file is what holds show to the providers that init installed.
 	if now, err := s.providerLocks(); err != nil || !bytes.Equal(now, locks) {
-		return diag.Errorf(diag.Place{File: s.inRepo(lockFile)}, "the plan changed the provider lock file").
+		return diag.Errorf(diag.Place{File: s.paths.InRepo(layout.LockFile)}, "the plan changed the provider lock file").
 			WithFix("Remove the code that writes to it, and commit any change that you need.")
 	}
 	return nil
 }
 
+func (s *Session) runPlan(ctx context.Context, options []tfexec.PlanOption) error {
+	return s.savingWarnings(ctx, "plan", func(stdout io.Writer) error {
+		return s.run(ctx, "plan", func(spec sandbox.Spec, stderr io.Writer) error {
+			return confined.Run(spec, s.paths.OnDisk("."), func(tf *tfexec.Terraform) (err error) {
+				tf.SetStdout(stdout)
+				tf.SetStderr(stderr)
+				s.hasChanges, err = tf.Plan(ctx, options...)
+				return err
+			})
+		})
+	})
+}
+
+// checkAppliable refuses a plan whose apply would write outside the sandbox, or open what the export lacks.
+func (s *Session) checkAppliable() error {
+	plan, err := planfile.Open(s.paths)
+	if err != nil {
+		return err
+	}
+	changes := plan.Changes()
+	for _, change := range changes {
+		if err := s.checkWrites(change); err != nil {
+			return err
+		}
+	}
+	return s.unfetched.CheckApply(plan, changes)
+}
+
 func (s *Session) providerLocks() ([]byte, error) {
-	locks, err := fs.ReadFile(s.Code(), s.inRepo(lockFile))
+	locks, err := fs.ReadFile(s.Code(), s.paths.InRepo(layout.LockFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -81,14 +102,14 @@ func (s *Session) providerLocks() ([]byte, error) {
 }
 
 // SavedPlan gives the plan file. It holds secrets in the clear.
-func (s *Session) SavedPlan() ([]byte, error) { return s.readRegular(planFile) }
+func (s *Session) SavedPlan() ([]byte, error) { return s.paths.ReadRegular(layout.PlanFile) }
 
 // Show derives the text and the JSON from the plan file, side by side: each loads every provider's schema.
 func (s *Session) Show(ctx context.Context) (Shown, error) {
 	var text strings.Builder
 	var document []byte
 	var both errgroup.Group
-	both.Go(func() error { return s.runDirect(ctx, nil, &text, "show", "-no-color", s.planPath()) })
+	both.Go(func() error { return s.runArgs(ctx, nil, &text, "show", "-no-color", s.planPath()) })
 	both.Go(func() (err error) {
 		document, err = s.showJSON(ctx)
 		return err
@@ -101,7 +122,7 @@ func (s *Session) Show(ctx context.Context) (Shown, error) {
 
 // showJSON collects the output in a file with no name, since a growing buffer takes twice a large plan's size.
 func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
-	out, err := os.CreateTemp(s.root, "shown-")
+	out, err := os.CreateTemp(s.paths.Root, "shown-")
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +131,7 @@ func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	// Given the file itself, the supervisor would write to it, and a full disk would cut the output in silence.
-	if err := s.runDirect(ctx, nil, struct{ io.Writer }{out}, "show", "-json", "-no-color", s.planPath()); err != nil {
+	if err := s.runArgs(ctx, nil, struct{ io.Writer }{out}, "show", "-json", "-no-color", s.planPath()); err != nil {
 		return nil, err
 	}
 	info, err := out.Stat()
@@ -120,22 +141,4 @@ func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
 	document := make([]byte, info.Size())
 	_, err = out.ReadAt(document, 0)
 	return document, err
-}
-
-// runDirect goes round tfexec, which would first start the engine to ask its version, or decode a whole plan.
-func (s *Session) runDirect(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
-	spec, err := s.confinement(args[0])
-	if err != nil {
-		return err
-	}
-	return s.runDirectAs(ctx, spec, sandbox.Call{Args: args, Stdin: stdin, Stdout: stdout})
-}
-
-func (s *Session) runDirectAs(ctx context.Context, spec sandbox.Spec, call sandbox.Call) error {
-	var stderr strings.Builder
-	call.Dir, call.Stderr = s.onDisk("."), &stderr
-	if err := spec.Run(ctx, call); err != nil {
-		return failure(ctx, call.Args[0], stderr.String(), err)
-	}
-	return nil
 }

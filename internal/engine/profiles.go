@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -46,6 +47,6 @@ func (s *Session) UseProfiles(phase registry.Phase) error {
 			fmt.Fprintf(&file, "role_arn = %s\nrole_session_name = rpp-%s\n", profiles[name], phase)
 		}
 	}
-	folder := s.inRoot(homeDir + "/.aws")
+	folder := s.paths.InRoot(layout.HomeDir + "/.aws")
 	return errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/config", []byte(file.String()), 0o600))
 }

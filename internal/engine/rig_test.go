@@ -15,6 +15,7 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/testenv"
@@ -121,4 +122,10 @@ func (r *rig) show(s *Session) (string, change.Reading) {
 // offline is a rig for tests that start no engine.
 func offline(t *testing.T) *rig {
 	return &rig{T: t, binary: release.Binary{Version: "1.11.0"}, workspace: &registry.Workspace{Name: "app", Dir: "."}}
+}
+
+func exported(t *testing.T) *Session {
+	s := must(offline(t).open(commit{"main.tf": "", "data.txt": "one", layout.LockFile: "old"}))
+	check(s.SnapshotFiles())
+	return s
 }

@@ -6,21 +6,15 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/engine/release"
+	"github.com/rpp-project/rpp/internal/engine/unfetched"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
-)
-
-// The engine's own files in a workspace's folder.
-const (
-	dataDir      = ".terraform"
-	modulesDir   = dataDir + "/modules"
-	lockFile     = ".terraform.lock.hcl"
-	erroredState = "errored.tfstate"
 )
 
 // Options describe one workspace's run.
@@ -40,27 +34,24 @@ type Options struct {
 }
 
 // CodeDir is where a session expects the commit.
-func CodeDir(root string) string { return filepath.Join(root, "code") }
+func CodeDir(root string) string { return layout.CodeDir(root) }
 
 // Session runs the engine on one export of a commit: Init and Plan, or Restore and Apply.
 type Session struct {
 	binary    release.Binary
 	workspace *registry.Workspace
-	root      string
+	paths     layout.Paths
 	env       map[string]string
 	secrets   map[string]string
 	network   sandbox.Network
-	// placeholders stand in a plan for the secrets that only an apply gets.
+	// placeholders are what a plan gets in place of the secrets that only an apply gets.
 	placeholders map[string]string
 	// tools is what the engine may read outside root.
 	tools []string
-	// exported is the code folder as it was before init.
-	exported map[string]fingerprint
-	// unfetched is what the export has in name only.
-	unfetched unfetched
-	// override is written only if initOptions cannot set the backend.
-	override    overrideFile
-	initOptions string
+	// snapshot is the code folder as it was before init.
+	snapshot  *planfile.Snapshot
+	unfetched *unfetched.Files
+	backend   *backend
 	// printedState is the state that an apply could only print.
 	printedState []byte
 	// hasChanges says whether the last plan would do anything.
@@ -68,44 +59,45 @@ type Session struct {
 }
 
 // Open prepares the private folder and puts the registry's backend in place. It starts no process.
-func Open(_ context.Context, o Options) (*Session, error) { return open(o, (*Session).backendSource) }
+func Open(_ context.Context, o Options) (*Session, error) { return open(o, (*backend).s3Block) }
 
-func open(o Options, backend func(*Session) ([]byte, error)) (*Session, error) {
+func open(o Options, backendBlock func(*backend) ([]byte, error)) (*Session, error) {
 	root, err := filepath.Abs(o.Root)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{binary: o.Binary, workspace: o.Workspace, root: root, network: o.Network}
+	s := &Session{binary: o.Binary, workspace: o.Workspace, paths: layout.Paths{Root: root, Dir: o.Workspace.Dir}, network: o.Network}
 	if err := errors.Join(sandbox.Available(), o.Network.Available()); err != nil {
 		return nil, err
 	}
-	if err := s.markSubmodules(o.Submodules); err != nil {
+	if s.unfetched, err = unfetched.Mark(s.paths, o.Workspace.Engine, o.Submodules); err != nil {
 		return nil, err
 	}
 	if err := s.checkRealFolder(); err != nil {
 		return nil, err
 	}
-	if err := s.checkFolder(); err != nil {
+	if err := s.checkNoEngineFiles(); err != nil {
 		return nil, err
 	}
 	if err := s.prepareEnvironment(o.Env, o.Mirror); err != nil {
 		return nil, err
 	}
-	s.placeholders = s.standIns()
-	if err := s.writeBackend(backend); err != nil {
+	s.placeholders = s.secretPlaceholders()
+	s.backend = &backend{paths: s.paths, workspace: s.workspace, binary: s.binary, env: s.env}
+	if err := s.backend.write(backendBlock); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-// checkFolder refuses a commit that brings the engine's own files: they would be taken for the engine's work.
-func (s *Session) checkFolder() error {
-	code, err := os.OpenRoot(CodeDir(s.root))
+// checkNoEngineFiles refuses a commit that brings the engine's own files: they would be taken for the engine's work.
+func (s *Session) checkNoEngineFiles() error {
+	code, err := os.OpenRoot(CodeDir(s.paths.Root))
 	if err != nil {
 		return err
 	}
 	defer code.Close()
-	for _, name := range []string{s.inRepo(dataDir), s.inRepo(erroredState)} {
+	for _, name := range []string{s.paths.InRepo(layout.DataDir), s.paths.InRepo(layout.ErroredState)} {
 		if _, err := code.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 			return diag.Errorf(diag.Place{File: name}, "this belongs to the engine and must not be committed").
 				WithFix("Remove it with `git rm -r --cached`, and list it in .gitignore.")
@@ -114,31 +106,8 @@ func (s *Session) checkFolder() error {
 	return nil
 }
 
-// inRepo turns a name in the workspace's folder into a name in the repository.
-func (s *Session) inRepo(name string) string { return path.Join(s.workspace.Dir, name) }
-
-// onDisk turns a name in the workspace's folder into a path on this machine.
-func (s *Session) onDisk(name string) string { return filepath.Join(CodeDir(s.root), s.inRepo(name)) }
-
-// readRegular reads a file that the engine or the code left under Root. It refuses a link or a special file.
-func (s *Session) readRegular(name string) ([]byte, error) {
-	root, err := os.OpenRoot(s.root)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	if err := checkParents(root, name); err != nil {
-		return nil, err
-	}
-	info, err := root.Lstat(name)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > maxBytes {
-		return nil, &fs.PathError{Op: "read", Path: name, Err: errors.New("not a regular file of at most 1 GiB")}
-	}
-	return root.ReadFile(name)
-}
-
 // Binary is the engine that the session runs.
 func (s *Session) Binary() release.Binary { return s.binary }
+
+// Code is the export as it is now, with the modules that init downloaded. It follows no link out of the export.
+func (s *Session) Code() fs.FS { return s.paths.Code() }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -38,7 +39,7 @@ func TestPlanThenApplyFromAFreshExport(t *testing.T) {
 		}
 		first, second := r.plan(code), r.plan(code)
 		text, reading := r.show(first)
-		if _, again := r.show(second); again.Changes != reading.Changes || must(first.Made()).Hash != must(second.Made()).Hash {
+		if _, again := r.show(second); again.Changes != reading.Changes || must(first.PackArtifacts()).Hash != must(second.PackArtifacts()).Hash {
 			r.Error("two identical plans differ")
 		}
 		if !strings.Contains(text, "file ${registry}") || reading.Counts() != (change.Counts{Add: 1}) {
@@ -49,11 +50,11 @@ func TestPlanThenApplyFromAFreshExport(t *testing.T) {
 		}
 
 		check(os.RemoveAll(module))
-		writeFiles(first.onDisk("."), commit{"build/function.zip": "made"})
+		writeFiles(first.paths.OnDisk("."), commit{"build/function.zip": "made"})
 		fresh := must(r.open(code))
 		delete(fresh.env, "AWS_ACCESS_KEY_ID")
-		check(fresh.Restore(r.Context(), must(first.SavedPlan()), must(first.Made())))
-		if again, _ := r.show(fresh); again != text || string(must(os.ReadFile(fresh.onDisk("build/function.zip")))) != "made" {
+		check(fresh.Restore(r.Context(), must(first.SavedPlan()), must(first.PackArtifacts())))
+		if again, _ := r.show(fresh); again != text || string(must(os.ReadFile(fresh.paths.OnDisk("build/function.zip")))) != "made" {
 			r.Errorf("the restored plan differs:\n%s", again)
 		}
 		fresh.env["AWS_ACCESS_KEY_ID"] = "test"
@@ -79,7 +80,7 @@ func TestCLIWorkspace(t *testing.T) {
 		r.workspace.State.Key, r.workspace.State.WorkspaceKeyPrefix, r.workspace.State.CLIWorkspace = "app.tfstate", "envs", "blue"
 		code := commit{"main.tf": oneResource + `output "name" { value = terraform.workspace }`}
 		planned, fresh := r.plan(code), must(r.open(code))
-		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.Made())))
+		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
 		var out strings.Builder
 		check(fresh.Apply(r.Context(), &out))
 		if !strings.Contains(out.String(), `name = "blue"`) || !strings.Contains(out.String(), "0 added") {
@@ -152,7 +153,7 @@ func TestErroredState(t *testing.T) {
 	bothEngines(t, func(r *rig) {
 		s := r.plan(commit{"main.tf": oneResource})
 		r.refuseState.Store(true)
-		wantError(r, s.Apply(r.Context(), io.Discard), erroredState)
+		wantError(r, s.Apply(r.Context(), io.Discard), layout.ErroredState)
 		if state := must(s.ErroredState()); !strings.Contains(string(state), "terraform_data") {
 			r.Errorf("got %q", state)
 		}
@@ -200,7 +201,7 @@ func TestProviderInstallation(t *testing.T) {
 
 func TestOpenRefuses(t *testing.T) {
 	r := offline(t)
-	for _, name := range []string{".terraform/environment", erroredState} {
+	for _, name := range []string{".terraform/environment", layout.ErroredState} {
 		_, err := r.open(commit{name: ""})
 		wantError(t, err, "must not be committed")
 	}
@@ -208,7 +209,7 @@ func TestOpenRefuses(t *testing.T) {
 	_, err := r.open(commit{"main.tf": ""})
 	wantError(t, err, "dynamodb_table")
 	r.workspace.State = registry.State{DynamoDBTable: "locks", KMSKey: registry.NoKMSKey}
-	got := string(must(must(r.open(commit{"main.tf": ""})).backendSource()))
+	got := string(must(must(r.open(commit{"main.tf": ""})).backend.s3Block()))
 	if !strings.Contains(got, `"locks"`) || strings.Contains(got, "use_lockfile") || strings.Contains(got, "kms_key_id") {
 		t.Error(got)
 	}

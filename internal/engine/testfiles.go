@@ -18,13 +18,13 @@ const asidePrefix = "aside-"
 var testEndings = []string{".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json"}
 
 // withoutTests hides the workspace's test files while do runs. Init and get would install the modules and providers
-// that they name, which no plan uses and the guard does not judge. No flag keeps them from those in the root's folder.
+// that they name, which no plan uses and the guard does not check. No flag keeps them from those in the root's folder.
 func (s *Session) withoutTests(do func() error) (err error) {
 	names, err := s.testFiles()
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(s.root)
+	root, err := os.OpenRoot(s.paths.Root)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *Session) withoutTests(do func() error) (err error) {
 
 // testFiles lists, by their names in the repository, the files that the engine would read as tests.
 func (s *Session) testFiles() (names []string, err error) {
-	dirs, tests := []string{s.workspace.Dir}, s.inRepo("tests")
+	dirs, tests := []string{s.workspace.Dir}, s.paths.InRepo("tests")
 	switch dir, links, err := tfcode.Resolve(s.Code(), tests); {
 	case err == nil:
 		if info, err := fs.Stat(s.Code(), dir); err != nil || info.IsDir() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -51,7 +52,7 @@ func TestAPlanThatUsesWhatIsUnfetchedFails(t *testing.T) {
 
 			input(`[file("plain.txt"), fileset(".", "*.txt"), fileexists("assets/big.zip"), { key = "assets/big.zip" }, "vendored"]`): "",
 		} {
-			writeFiles(s.onDisk("."), commit{"main.tf": code})
+			writeFiles(s.paths.OnDisk("."), commit{"main.tf": code})
 			if err := s.Plan(r.Context()); want != "" {
 				wantError(r, err, want)
 			} else if err != nil {
@@ -67,15 +68,15 @@ func TestAnApplyCannotReadAPointer(t *testing.T) {
 	code := provisioned("cd assets && cat *")["main.tf"]
 	planned, fresh := r.withUnfetched(code), r.withUnfetched(code)
 	check(planned.Plan(t.Context()))
-	check(fresh.Restore(t.Context(), must(planned.SavedPlan()), must(planned.Made())))
-	wantError(t, fresh.Explain(fresh.Apply(t.Context(), io.Discard)), "Git LFS pointer")
+	check(fresh.Restore(t.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
+	wantError(t, fresh.Apply(t.Context(), io.Discard), "Git LFS pointer")
 }
 
 func TestAPointerInADownloadedModule(t *testing.T) {
 	s := exported(t)
-	writeFiles(s.onDisk(modulesDir), commit{"m/code.zip": strings.ReplaceAll(pointer, "\n", "\r\n")})
-	wantError(t, s.checkedPlan(func() error {
-		_, err := os.ReadFile(s.onDisk(modulesDir + "/m/code.zip"))
+	writeFiles(s.paths.OnDisk(layout.ModulesDir), commit{"m/code.zip": strings.ReplaceAll(pointer, "\n", "\r\n")})
+	wantError(t, s.unfetched.Watch(func() error {
+		_, err := os.ReadFile(s.paths.OnDisk(layout.ModulesDir + "/m/code.zip"))
 		return err
 	}), "m/code.zip: error")
 }

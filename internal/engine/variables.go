@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
@@ -26,9 +27,9 @@ const (
 	firstWithConst       = "1.15.0"
 )
 
-// standIns gives a value to each ephemeral variable that has only an apply secret: its default, if that is a string.
+// secretPlaceholders gives a value to each ephemeral variable that has only an apply secret: its default, if that is a string.
 // Terraform refuses to set such a variable at apply unless it was set at plan.
-func (s *Session) standIns() map[string]string {
+func (s *Session) secretPlaceholders() map[string]string {
 	env := map[string]string{}
 	if len(s.workspace.Secrets.Apply) == 0 {
 		return env
@@ -50,8 +51,8 @@ func (s *Session) standIns() map[string]string {
 	return env
 }
 
-// varFilesAgain gives an apply the plan's var files, if it needs them. Older engines refuse any.
-func (s *Session) varFilesAgain() (options []tfexec.ApplyOption, err error) {
+// applyVarFiles gives an apply the plan's var files, if it needs them. Older engines refuse any.
+func (s *Session) applyVarFiles() (options []tfexec.ApplyOption, err error) {
 	if len(s.workspace.VarFiles)+len(s.workspace.Vars) == 0 || !s.readsVariablesAtApply() {
 		return nil, nil
 	}
@@ -71,7 +72,7 @@ func (s *Session) varFiles() ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the registry's vars: %w", err)
 	}
-	return append(slices.Clone(s.workspace.VarFiles), s.inRoot(varsFile)), os.WriteFile(s.inRoot(varsFile), vars, 0o600)
+	return append(slices.Clone(s.workspace.VarFiles), s.paths.InRoot(layout.VarsFile)), os.WriteFile(s.paths.InRoot(layout.VarsFile), vars, 0o600)
 }
 
 // prepareEarlyVariables gives init's and get's options for the var files, if the engine reads variables before it

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
 const (
@@ -33,13 +34,13 @@ var (
 		`(?:Terraform|OpenTofu) (?:used the selected|will perform|will invoke|detected the following|has (?:been successfully|created a lock|made some changes)))`)
 	warningPlace   = regexp.MustCompile(`^  on (.+?) line (\d+)(?:, in (.+))?:$`)
 	warningAddress = regexp.MustCompile(`^  with (.+),$`)
-	// ownDoing matches the warnings about rpp's backend, its file of the registry's vars and its mirror.
-	ownDoing = regexp.MustCompile(`^(?:Value for undeclared variable: .*` + regexp.QuoteMeta(varsFile) +
+	// causedByRPP matches the warnings about rpp's backend, its file of the registry's vars and its mirror.
+	causedByRPP = regexp.MustCompile(`^(?:Value for undeclared variable: .*` + regexp.QuoteMeta(layout.VarsFile) +
 		`|Deprecated Parameter: .*dynamodb_table|Incomplete lock file information|Provider development overrides)`)
 )
 
-// notingWarnings runs a command whose warnings a reviewer should see.
-func (s *Session) notingWarnings(ctx context.Context, command string, run func(stdout io.Writer) error) error {
+// savingWarnings runs a command whose warnings a reviewer should see.
+func (s *Session) savingWarnings(ctx context.Context, command string, run func(stdout io.Writer) error) error {
 	var warnings warningFilter
 	progress := progressOf(ctx, command)
 	output, stdout := io.Pipe()
@@ -57,7 +58,7 @@ func (s *Session) notingWarnings(ctx context.Context, command string, run func(s
 	if err := <-ran; err != nil {
 		return err
 	}
-	return os.WriteFile(s.inRoot(command+warningsFile), warnings.kept, 0o600)
+	return os.WriteFile(s.paths.InRoot(command+warningsFile), warnings.kept, 0o600)
 }
 
 // warningFilter keeps the lines of the warnings, and none of the plan around them.
@@ -82,7 +83,7 @@ func (f *warningFilter) take(line []byte) {
 func (s *Session) Warnings() (diag.List, error) {
 	var printed []byte
 	for _, command := range []string{"plan", "init"} {
-		text, err := os.ReadFile(s.inRoot(command + warningsFile))
+		text, err := os.ReadFile(s.paths.InRoot(command + warningsFile))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -93,7 +94,7 @@ func (s *Session) Warnings() (diag.List, error) {
 	for _, text := range strings.Split("\n"+string(printed), "\n"+warningStart)[1:] {
 		warning := s.parseWarning(text)
 		switch {
-		case seen[warning], ownDoing.MatchString(warning.Message), strings.HasSuffix(warning.File, "_rpp_override.tf"):
+		case seen[warning], causedByRPP.MatchString(warning.Message), strings.HasSuffix(warning.File, "_rpp_override.tf"):
 		case strings.HasPrefix(text, "Values for undeclared variables") && !slices.ContainsFunc(others, isUndeclared):
 			// It counts the rest of a list of which nothing is shown.
 		case strings.HasPrefix(text, failedCheck):
@@ -122,7 +123,7 @@ func (s *Session) parseWarning(text string) diag.Diagnostic {
 			if match := warningAddress.FindStringSubmatch(line); match != nil {
 				address = match[1]
 			} else if match := warningPlace.FindStringSubmatch(line); match != nil && !path.IsAbs(match[1]) {
-				at.File, block = s.inRepo(match[1]), match[3]
+				at.File, block = s.paths.InRepo(match[1]), match[3]
 				at.Line, _ = strconv.Atoi(match[2]) // A line too large to hold is as good as none.
 			}
 		}

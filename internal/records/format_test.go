@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 )
 
 func reopen[T any, P record[T]](data []byte) ([]byte, error) {
@@ -88,7 +88,7 @@ func TestFormat1ArchiveKeepsItsHash(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if files, err := engine.ReadFiles(archive); err != nil || files.Hash != "39fc121b03b079d93a7695b02e75b15e468b1697c8dc946eca07f2c73650143b" {
+	if files, err := planfile.ReadArtifacts(archive); err != nil || files.Hash != "39fc121b03b079d93a7695b02e75b15e468b1697c8dc946eca07f2c73650143b" {
 		t.Errorf("got %q, %v", files.Hash, err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
-	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/role"
@@ -47,7 +47,7 @@ type Plan struct {
 	// File holds secrets in the clear.
 	File []byte
 	// Artifacts are the downloaded modules, the provider lock file and the files that the plan made.
-	Artifacts engine.Files
+	Artifacts planfile.Artifacts
 	// RunsPrograms is set when a downloaded module runs one, which may read any file.
 	RunsPrograms bool
 }
@@ -94,7 +94,7 @@ func (i *Inspected) plan(ctx context.Context, access Access) error {
 	}
 
 	var snapshot errgroup.Group
-	snapshot.Go(work.engine.NoteExport)
+	snapshot.Go(work.engine.SnapshotFiles)
 	passed, err := i.passes(ctx, check.OnExport)
 	if err := errors.Join(err, snapshot.Wait()); err != nil || !passed {
 		return err
@@ -141,7 +141,7 @@ func (i *Inspected) initialise(ctx context.Context, access Access, session *role
 		return err
 	}
 	if work.request.PullRequest != nil && work.request.Workspace.Checks.DryRun != registry.Off {
-		if i.subject.Installed, err = work.engine.Made(); err != nil {
+		if i.subject.Installed, err = work.engine.PackArtifacts(); err != nil {
 			return err
 		}
 	}
@@ -192,7 +192,7 @@ func (i *Inspected) readPlan(ctx context.Context) error {
 // verify fills in the plan's files, and refuses a plan that an apply would refuse.
 func (i *Inspected) verify(ctx context.Context, plan *Plan) (err error) {
 	session := i.work.engine
-	if plan.Artifacts, err = session.Made(); err != nil {
+	if plan.Artifacts, err = session.PackArtifacts(); err != nil {
 		return err
 	}
 	// This also catches an engine that fell back to the default CLI workspace, because it could not list the chosen one.

@@ -8,7 +8,7 @@ import (
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
-	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 )
 
 // Stored is a plan as it was kept, with what was recorded of it when it was shown.
@@ -88,18 +88,18 @@ func mustPass(ctx context.Context, subject *check.Subject, when check.When) erro
 	return err
 }
 
-func (w *workdir) unpack(ctx context.Context, stored Stored) (engine.Files, error) {
+func (w *workdir) unpack(ctx context.Context, stored Stored) (planfile.Artifacts, error) {
 	if change.Hash(stored.File) != stored.FileHash {
-		return engine.Files{}, Altered("its file has changed")
+		return planfile.Artifacts{}, Altered("its file has changed")
 	}
-	artifacts, err := engine.ReadFiles(stored.Artifacts)
+	artifacts, err := planfile.ReadArtifacts(stored.Artifacts)
 	if err != nil {
 		return artifacts, Altered("its modules and files cannot be read")
 	}
 	if err := w.engine.Restore(ctx, stored.File, artifacts); err != nil {
 		return artifacts, err
 	}
-	if err = w.engine.CheckEmbedded(); errors.As(err, new(engine.Mismatch)) {
+	if err = w.engine.CheckEmbedded(); errors.As(err, new(planfile.Mismatch)) {
 		err = Altered(err.Error())
 	}
 	return artifacts, err

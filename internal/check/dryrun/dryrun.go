@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
@@ -38,7 +39,7 @@ type Options struct {
 	Base, Head Commit
 	// Installed is what the real init left, so the head runs the modules that the guard judged. What the real plan
 	// made must stay out, since it can hold secrets.
-	Installed engine.Files
+	Installed planfile.Artifacts
 	// Download, if set, fetches the base's private modules.
 	Download engine.Download
 	// Root is a folder to make and remove. Base and head use it in turn, since a state can hold paths.
@@ -50,8 +51,8 @@ type run struct {
 	emulator *registry.Emulator
 	relay    *relay
 	accounts accounts
-	// applied is the open rehearsal, once it may have made something.
-	applied *engine.Rehearsal
+	// applied is the open session, once it may have made something.
+	applied *engine.DryRun
 }
 
 // outcome is what an applied commit left: its state, and what a new plan would still change.
@@ -60,14 +61,14 @@ type outcome struct {
 	remaining change.Summary
 }
 
-// Run gives errors for the head's faults, and warnings for what it could not rehearse.
+// Run gives errors for the head's faults, and warnings for what it could not try.
 // An error means that it could not run, and says nothing about the change.
 func Run(ctx context.Context, o Options) (diag.List, error) {
 	r := &run{Options: o, emulator: o.Registry.Pipeline.Emulator}
 	if r.emulator == nil {
 		return nil, diag.Errorf(diag.Place{}, "the registry names no emulator").WithFix("Set `pipeline.emulator`, or turn `checks.dry_run` off.")
 	}
-	if err := r.admit(guard.Check(r.Head, r.Registry, r.Workspace)); err != nil {
+	if err := r.checkAllowed(guard.Check(r.Head, r.Registry, r.Workspace)); err != nil {
 		return nil, err
 	}
 	var err error
@@ -81,7 +82,7 @@ func Run(ctx context.Context, o Options) (diag.List, error) {
 	if limited.Err() != nil {
 		found, err = nil, diag.Errorf(diag.Place{}, "it was cancelled, or took over %.0f minutes", timeLimit.Minutes())
 	}
-	r.tidy(limited)
+	r.destroyApplied(limited)
 	return found, errors.Join(err, engine.Remove(r.Root))
 }
 
@@ -99,7 +100,7 @@ func (r *run) baseThenHead(ctx context.Context) (diag.List, error) {
 	head, err := r.apply(ctx, r.Head, &r.Installed, base.state)
 	var found diag.List
 	if err != nil {
-		if found, err = r.blame(err, baseErr); err != nil {
+		if found, err = r.findingsOf(err, baseErr); err != nil {
 			return nil, err
 		}
 	}
@@ -116,50 +117,50 @@ func (r *run) base(ctx context.Context) (outcome, error) {
 	if _, err := fs.Stat(r.Base, r.Workspace.Dir); errors.Is(err, fs.ErrNotExist) || len(module.Files)+len(problems) == 0 {
 		return outcome{}, nil
 	}
-	if err := r.admit(guard.Check(r.Base, r.Registry, r.Workspace)); err != nil {
+	if err := r.checkAllowed(guard.Check(r.Base, r.Registry, r.Workspace)); err != nil {
 		return outcome{}, err
 	}
 	return r.apply(ctx, r.Base, nil, nil)
 }
 
-// admit refuses code that the guard refuses, and code that would run a program when applied.
-func (r *run) admit(found diag.List) error {
+// checkAllowed refuses code that the guard refuses, and code that would run a program when applied.
+func (r *run) checkAllowed(found diag.List) error {
 	if i := slices.IndexFunc(found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); i >= 0 {
 		return found[i]
 	}
 	// A provisioner's command is a line for a shell, so its first words do not say what it runs.
 	if effects := guard.Provisioners(found); len(effects) > 0 && !r.Workspace.Allow.Programs.Any {
 		return diag.Errorf(effects[0].Place, "a dry run applies unreviewed code, so the provisioner or action at %s counts as a program", effects[0].Place).
-			WithFix("Remove it, or ask the registry's keepers for `allow.programs: true`.")
+			WithFix("Remove it, or ask the platform team for `allow.programs: true`.")
 	}
 	return nil
 }
 
-func (r *run) apply(ctx context.Context, commit Commit, installed *engine.Files, state []byte) (outcome, error) {
-	rehearsal, err := r.open(ctx, commit, state)
+func (r *run) apply(ctx context.Context, commit Commit, installed *planfile.Artifacts, state []byte) (outcome, error) {
+	session, err := r.open(ctx, commit, state)
 	if err != nil {
 		return outcome{}, err
 	}
 	if installed == nil && r.Download != nil {
-		if err := r.Download(ctx, rehearsal); err != nil {
+		if err := r.Download(ctx, session); err != nil {
 			return outcome{}, err
 		}
 	}
-	if err := rehearsal.Init(ctx, installed); err != nil {
+	if err := session.Init(ctx, installed); err != nil {
 		return outcome{}, err
 	}
-	downloaded, _ := guard.Downloaded(rehearsal.Code(), r.Registry, r.Workspace)
-	if err := r.admit(downloaded); err != nil {
+	downloaded, _ := guard.Downloaded(session.Code(), r.Registry, r.Workspace)
+	if err := r.checkAllowed(downloaded); err != nil {
 		return outcome{}, err
 	}
-	r.applied = rehearsal
-	if err := rehearsal.Plan(ctx); err != nil {
+	r.applied = session
+	if err := session.Plan(ctx); err != nil {
 		return outcome{}, err
 	}
-	if err := rehearsal.Apply(ctx); err != nil {
+	if err := session.Apply(ctx); err != nil {
 		return outcome{}, faultOf(ruleApplyFailed, err)
 	}
-	plan, err := rehearsal.Remaining(ctx)
+	plan, err := session.PlanAgain(ctx)
 	if err != nil {
 		return outcome{}, faultOf(ruleUnsettled, err)
 	}
@@ -169,13 +170,13 @@ func (r *run) apply(ctx context.Context, commit Commit, installed *engine.Files,
 			return outcome{}, err
 		}
 	}
-	if state, err = rehearsal.State(); err != nil {
+	if state, err = session.State(); err != nil {
 		return outcome{}, err
 	}
 	return outcome{state: state, remaining: reading.Summary}, nil
 }
 
-func (r *run) open(ctx context.Context, commit Commit, state []byte) (*engine.Rehearsal, error) {
+func (r *run) open(ctx context.Context, commit Commit, state []byte) (*engine.DryRun, error) {
 	r.applied = nil
 	if err := errors.Join(engine.Remove(r.Root), os.Mkdir(r.Root, 0o700)); err != nil {
 		return nil, err
@@ -183,23 +184,23 @@ func (r *run) open(ctx context.Context, commit Commit, state []byte) (*engine.Re
 	if err := commit.Export(ctx, engine.CodeDir(r.Root)); err != nil {
 		return nil, err
 	}
-	return engine.OpenRehearsal(engine.Options{
+	return engine.OpenDryRun(engine.Options{
 		Binary: r.Binary, Workspace: r.Workspace, Root: r.Root, Mirror: r.Registry.Pipeline.Mirror,
 		Env: r.accounts.environment(r.Workspace), Network: sandbox.OnlyPort(r.relay.port),
-	}, engine.Stage{Endpoint: r.relay.url(), Credentials: r.accounts.profiles(r.Workspace), State: state})
+	}, engine.DryRunOptions{Endpoint: r.relay.url(), Credentials: r.accounts.profiles(r.Workspace), State: state})
 }
 
 // startClean empties LocalStack or moto. Any other emulator may be shared, so the run takes an account of its own.
 func (r *run) startClean(ctx context.Context) error {
-	r.tidy(ctx)
+	r.destroyApplied(ctx)
 	if r.emulator.Kind == registry.OtherEmulator {
 		r.accounts = newAccount()
 	}
 	return prepare(ctx, r.emulator)
 }
 
-// tidy frees the names that all accounts share, such as a bucket's, on an emulator that is never emptied.
-func (r *run) tidy(ctx context.Context) {
+// destroyApplied frees the names that all accounts share, such as a bucket's, on an emulator that is never emptied.
+func (r *run) destroyApplied(ctx context.Context) {
 	if r.applied != nil && r.emulator.Kind == registry.OtherEmulator {
 		_ = r.applied.Destroy(ctx) // What is left says nothing about the change.
 	}

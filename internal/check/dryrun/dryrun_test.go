@@ -15,6 +15,7 @@ import (
 	"testing/fstest"
 
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/testenv"
@@ -39,14 +40,14 @@ func must[T any](value T, err error) T {
 }
 
 // nothingMade is what a plan without modules or providers leaves.
-func nothingMade(t *testing.T, o Options) engine.Files {
+func nothingMade(t *testing.T, o Options) planfile.Artifacts {
 	root := t.TempDir()
 	must(0, o.Head.Export(t.Context(), engine.CodeDir(root)))
 	session := must(engine.Open(t.Context(), engine.Options{Binary: o.Binary, Workspace: o.Workspace, Root: root}))
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	_ = session.Init(ended) // It notes the export, and starts nothing.
-	return must(session.Made())
+	return must(session.PackArtifacts())
 }
 
 func data(name, body string) string {
@@ -77,7 +78,7 @@ func TestRun(t *testing.T) {
 		{name: "base was unsettled", base: clock, head: clock + good, want: "warning base-unsettled app/main.tf:1"},
 		{name: "unsettled output", head: `output "now" { value = uuid() }`, want: "error unsettled app/main.tf:1"},
 		{name: "base has a provisioner", base: data("old", script("true")), head: good, want: "warning base-skipped "},
-		{name: "listed commands admit no provisioner", head: data("a", script("true")), refusal: "counts as a program",
+		{name: "listed commands checkAllowed no provisioner", head: data("a", script("true")), refusal: "counts as a program",
 			set: func(o *Options) { o.Workspace.Allow.Programs.Commands = []string{"true"} }},
 		{name: "emulator lacks a call", head: data("a", script("echo StatusCode: 501; false")), set: anyProgram, refusal: "lacks a call"},
 		{name: "secret variable", head: "variable \"key\" {}\n" + data("a", script("test ${var.key} = "+placeholder)), set: func(o *Options) {

@@ -111,9 +111,9 @@ func (r *run) reason(err error) string {
 	return err.Error()
 }
 
-// blame turns the head's failure into findings, leaving out what the emulator lacks and what fails on the base too.
+// findingsOf turns the head's failure into findings, leaving out what the emulator lacks and what fails on the base too.
 // If nothing is left, the dry run could not run.
-func (r *run) blame(err, baseErr error) (diag.List, error) {
+func (r *run) findingsOf(err, baseErr error) (diag.List, error) {
 	problems, before := r.failed(err), r.failed(baseErr)
 	if problems == nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (r *run) blame(err, baseErr error) (diag.List, error) {
 	if !errors.As(err, &own) {
 		return nil, diag.Errorf(problems[0].place, "the code plans on AWS and not on the emulator: %s", problems[0]).
 			WithFix("The emulator starts empty: it has no remote state, nothing to look up or import, and placeholders for secret variables. " +
-				"If the code needs these, ask the registry's keepers to turn `checks.dry_run` off for it.")
+				"If the code needs these, ask the platform team to turn `checks.dry_run` off for it.")
 	}
 	what := map[rule]string{ruleApplyFailed: "the apply failed on the emulator", ruleUnsettled: "the plan after the apply failed on the emulator"}[own.rule]
 	var found diag.List
@@ -135,11 +135,11 @@ func (r *run) blame(err, baseErr error) (diag.List, error) {
 			cause = "the base fails on the emulator in the same place: " + p.String()
 		default:
 			found = append(found, named(own.rule, diag.Errorf(p.place, "%s: %s", what, p).
-				WithFix("Correct the code. If AWS would accept it, ask the registry's keepers for a waiver.")))
+				WithFix("Correct the code. If AWS would accept it, ask the platform team for a waiver.")))
 		}
 	}
 	if found == nil {
-		return nil, diag.Errorf(diag.Place{}, "%s", cause).WithFix("Ask the registry's keepers for another emulator, or to make `checks.dry_run` advisory here.")
+		return nil, diag.Errorf(diag.Place{}, "%s", cause).WithFix("Ask the platform team for another emulator, or to make `checks.dry_run` advisory here.")
 	}
 	return found, nil
 }

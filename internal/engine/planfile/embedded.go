@@ -1,4 +1,5 @@
-package engine
+// Package planfile reads a saved plan without the engine, and packs the artifacts that its apply needs.
+package planfile
 
 import (
 	"archive/zip"
@@ -12,6 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
@@ -22,13 +27,17 @@ func (m Mismatch) Error() string { return string(m) }
 
 func mismatch(format string, args ...any) error { return Mismatch(fmt.Sprintf(format, args...)) }
 
-// CheckEmbedded compares the code and the backend inside the saved plan with the export and the registry. An apply
-// uses those, whatever lies in its folder, and `show` prints neither. Any error about the plan itself is a Mismatch.
-func (s *Session) CheckEmbedded() error {
-	saved, err := s.SavedPlan()
-	if err != nil {
-		return err
-	}
+// Expected is what a saved plan must hold: the export's code, and the registry's backend.
+type Expected struct {
+	layout.Paths
+	Engine registry.Engine
+	// Backend has all the arguments of the s3 backend.
+	Backend      map[string]cty.Value
+	CLIWorkspace string
+}
+
+// CheckEmbedded gives a Mismatch if the code or the backend inside a saved plan is not what is expected.
+func CheckEmbedded(saved []byte, e Expected) error {
 	archive, err := zip.NewReader(bytes.NewReader(saved), int64(len(saved)))
 	if err != nil {
 		return mismatch("it is not a plan file")
@@ -36,22 +45,22 @@ func (s *Session) CheckEmbedded() error {
 	// Of two entries with one name, the engine might read the other.
 	names, size := map[string]bool{}, uint64(0)
 	for _, entry := range archive.File {
-		if size += min(entry.UncompressedSize64, maxBytes+1); names[entry.Name] || !fs.ValidPath(entry.Name) || size > maxBytes {
+		if size += min(entry.UncompressedSize64, layout.MaxBytes+1); names[entry.Name] || !fs.ValidPath(entry.Name) || size > layout.MaxBytes {
 			return mismatch("its archive is not one that the engine writes")
 		}
 		names[entry.Name] = true
 	}
-	if err := s.checkEmbeddedBackend(archive); err != nil {
+	if err := e.checkEmbeddedBackend(archive); err != nil {
 		return err
 	}
-	return s.checkEmbeddedCode(archive)
+	return e.checkEmbeddedCode(archive)
 }
 
-// embeddedModule is an entry of the plan's list of modules. Dir is relative to the workspace's folder.
-type embeddedModule struct{ Key, Source, Dir string }
+// Module is an entry of the plan's list of modules. Dir is relative to the workspace's folder.
+type Module struct{ Key, Source, Dir string }
 
-func (s *Session) checkEmbeddedCode(archive *zip.Reader) error {
-	var modules []embeddedModule
+func (e Expected) checkEmbeddedCode(archive *zip.Reader) error {
+	var modules []Module
 	manifest, err := fs.ReadFile(archive, "tfconfig/modules.json")
 	if err != nil || json.Unmarshal(manifest, &modules) != nil {
 		return mismatch("it has no list of modules")
@@ -67,38 +76,38 @@ func (s *Session) checkEmbeddedCode(archive *zip.Reader) error {
 		return mismatch("its root is not the workspace's folder")
 	}
 	for _, module := range modules {
-		if !s.liesWhereCalled(module, dirs) {
+		if !e.dirMatchesSource(module, dirs) {
 			return mismatch("its module %q is not the one that the code calls", module.Key)
 		}
-		if err := s.checkEmbeddedModule(archive, module); err != nil {
+		if err := e.checkEmbeddedModule(archive, module); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// liesWhereCalled ties a module's folder to its source. The engine itself ties the source to the calling block.
-func (s *Session) liesWhereCalled(module embeddedModule, dirs map[string]string) bool {
+// dirMatchesSource ties a module's folder to its source. The engine itself ties the source to the calling block.
+func (e Expected) dirMatchesSource(module Module, dirs map[string]string) bool {
 	switch {
 	case module.Key == "":
 		return true
 	case !strings.HasPrefix(module.Source+"/", "./") && !strings.HasPrefix(module.Source+"/", "../"):
-		return within(path.Clean(module.Dir), modulesDir)
+		return layout.Within(path.Clean(module.Dir), layout.ModulesDir)
 	}
 	caller := module.Key[:max(0, strings.LastIndexByte(module.Key, '.'))]
 	// Some versions of the engine resolve links in a module's folder, and some do not.
-	called, _, errCalled := tfcode.Resolve(s.Code(), s.inRepo(path.Join(dirs[caller], module.Source)))
-	found, _, errFound := tfcode.Resolve(s.Code(), s.inRepo(module.Dir))
+	called, _, errCalled := tfcode.Resolve(e.Code(), e.InRepo(path.Join(dirs[caller], module.Source)))
+	found, _, errFound := tfcode.Resolve(e.Code(), e.InRepo(module.Dir))
 	return errors.Join(errCalled, errFound) == nil && called == found
 }
 
-func (s *Session) checkEmbeddedModule(archive *zip.Reader, module embeddedModule) error {
-	dir := s.inRepo(module.Dir)
-	exported, err := s.configuration(s.Code(), dir)
+func (e Expected) checkEmbeddedModule(archive *zip.Reader, module Module) error {
+	dir := e.InRepo(module.Dir)
+	exported, err := e.configuration(e.Code(), dir)
 	if err != nil {
 		return mismatch("its module %q is not in the commit", module.Key)
 	}
-	embedded, err := s.configuration(archive, "tfconfig/m-"+module.Key)
+	embedded, err := e.configuration(archive, "tfconfig/m-"+module.Key)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return mismatch("its module %q cannot be read", module.Key)
 	}
@@ -112,7 +121,7 @@ func (s *Session) checkEmbeddedModule(archive *zip.Reader, module embeddedModule
 }
 
 // configuration reads the files of a folder that the engine takes for code.
-func (s *Session) configuration(fsys fs.FS, dir string) (map[string][]byte, error) {
+func (e Expected) configuration(fsys fs.FS, dir string) (map[string][]byte, error) {
 	entries, err := fs.ReadDir(fsys, dir)
 	if err != nil {
 		return nil, err
@@ -124,7 +133,7 @@ func (s *Session) configuration(fsys fs.FS, dir string) (map[string][]byte, erro
 		}
 	}
 	files := map[string][]byte{}
-	for _, name := range tfcode.ConfigFiles(names, s.binary.Engine) {
+	for _, name := range tfcode.ConfigFiles(names, e.Engine) {
 		if files[name], err = fs.ReadFile(fsys, path.Join(dir, name)); err != nil {
 			return nil, err
 		}

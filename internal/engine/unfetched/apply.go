@@ -1,9 +1,7 @@
-package engine
+package unfetched
 
 import (
-	"archive/zip"
 	"cmp"
-	"encoding/json"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -13,6 +11,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
@@ -30,46 +30,51 @@ var (
 // maxScriptSize keeps a program that a command names from being read as a script.
 const maxScriptSize = 256 << 10
 
+// CheckApply refuses a plan whose apply would open a pointer or a submodule.
+func (f *Files) CheckApply(plan planfile.Plan, changes []planfile.Change) error {
+	if name := f.usedAtApply(plan, changes); name != "" {
+		return f.refusal(name)
+	}
+	return nil
+}
+
 // usedAtApply gives something unfetched that the changes or their provisioners name, which only the apply would open.
-func (s *Session) usedAtApply(archive *zip.Reader, changes []plannedChange) string {
-	if len(s.unfetched.pointers)+len(s.unfetched.submodules) == 0 {
+func (f *Files) usedAtApply(plan planfile.Plan, changes []planfile.Change) string {
+	if len(f.pointers)+len(f.submodules) == 0 {
 		return ""
 	}
 	changing := map[string]map[string]bool{}
 	for _, change := range changes {
-		if name := s.namedByValues(change); name != "" {
+		if name := f.namedByValues(change); name != "" {
 			return name
 		}
-		module, block := change.block()
+		module, block := change.Block()
 		if changing[module] == nil {
 			changing[module] = map[string]bool{}
 		}
 		changing[module][block] = true
 	}
-	var modules []embeddedModule
-	// CheckEmbedded refuses a plan without this list.
-	_ = json.Unmarshal(planEntry(archive, "tfconfig/modules.json"), &modules)
-	for _, module := range modules {
-		if name := s.namedByProvisioners(module.Dir, changing[module.Key]); name != "" {
+	for _, module := range plan.Modules() {
+		if name := f.namedByProvisioners(module.Dir, changing[module.Key]); name != "" {
 			return name
 		}
 	}
 	return ""
 }
 
-func (s *Session) namedByValues(change plannedChange) (name string) {
+func (f *Files) namedByValues(change planfile.Change) (name string) {
 	var inFolder string
 	var excludes bool
-	change.eachString(func(attribute, value string) {
+	change.EachString(func(attribute, value string) {
 		excludes = excludes || attribute == "excludes"
 		if value == "" || strings.Contains(value, "\n") {
 			return
 		}
 		if pathArgument.MatchString(attribute) || strings.Contains(value, "/") && !nameArgument.MatchString(attribute) {
-			name = cmp.Or(name, s.unfetchedAt(value))
+			name = cmp.Or(name, f.unfetchedAt(value))
 		}
 		if folderArgument.MatchString(attribute) {
-			inFolder = cmp.Or(inFolder, s.unfetchedUnder(value))
+			inFolder = cmp.Or(inFolder, f.unfetchedUnder(value))
 		}
 	})
 	if excludes {
@@ -78,37 +83,37 @@ func (s *Session) namedByValues(change plannedChange) (name string) {
 	return cmp.Or(name, inFolder)
 }
 
-// resolve follows the links in a path of the code's, as far as they lead.
-func (s *Session) resolve(file string) (name string, links []string) {
-	name = s.locate(file)
+// resolve follows the links in a path that the code wrote, as far as they lead.
+func (f *Files) resolve(file string) (name string, links []string) {
+	name = f.Locate(file)
 	if !fs.ValidPath(name) {
 		return name, nil
 	}
-	resolved, links, _ := tfcode.Resolve(s.Code(), name)
+	resolved, links, _ := tfcode.Resolve(f.Code(), name)
 	return cmp.Or(resolved, name), links
 }
 
 // unfetchedAt gives the pointer or the submodule that a path leads to or through.
-func (s *Session) unfetchedAt(file string) string {
-	if len(s.unfetched.pointers)+len(s.unfetched.submodules) == 0 {
+func (f *Files) unfetchedAt(file string) string {
+	if len(f.pointers)+len(f.submodules) == 0 {
 		return ""
 	}
-	name, links := s.resolve(file)
-	for _, submodule := range s.unfetched.submodules {
-		if within(name, submodule) || slices.Contains(links, submodule) {
+	name, links := f.resolve(file)
+	for _, submodule := range f.submodules {
+		if layout.Within(name, submodule) || slices.Contains(links, submodule) {
 			return submodule
 		}
 	}
-	if slices.Contains(s.unfetched.pointers, name) {
+	if slices.Contains(f.pointers, name) {
 		return name
 	}
 	return ""
 }
 
-func (s *Session) unfetchedUnder(folder string) string {
-	dir, _ := s.resolve(folder)
-	for _, name := range slices.Concat(s.unfetched.submodules, s.unfetched.pointers) {
-		if dir == "." || within(name, dir) {
+func (f *Files) unfetchedUnder(folder string) string {
+	dir, _ := f.resolve(folder)
+	for _, name := range slices.Concat(f.submodules, f.pointers) {
+		if dir == "." || layout.Within(name, dir) {
 			return name
 		}
 	}
@@ -116,11 +121,11 @@ func (s *Session) unfetchedUnder(folder string) string {
 }
 
 // namedByProvisioners reads the code, since a plan holds no provisioner's values.
-func (s *Session) namedByProvisioners(dir string, changing map[string]bool) string {
+func (f *Files) namedByProvisioners(dir string, changing map[string]bool) string {
 	if len(changing) == 0 {
 		return ""
 	}
-	module, _ := tfcode.LoadModule(s.Code(), s.inRepo(dir), s.workspace.Engine)
+	module, _ := tfcode.LoadModule(f.Code(), f.InRepo(dir), f.engine)
 	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "provisioner", LabelNames: []string{"type"}}}}
 	for _, file := range module.Files {
 		for _, resource := range file.Blocks.OfType("resource") {
@@ -129,7 +134,7 @@ func (s *Session) namedByProvisioners(dir string, changing map[string]bool) stri
 			}
 			content, _, _ := resource.Body.PartialContent(schema)
 			for _, provisioner := range content.Blocks {
-				if name := s.namedByCommand(commandText(provisioner, s.sourceOf(module), dir)); name != "" {
+				if name := f.namedByCommand(commandText(provisioner, f.sourceOf(module), dir)); name != "" {
 					return name
 				}
 			}
@@ -139,7 +144,7 @@ func (s *Session) namedByProvisioners(dir string, changing map[string]bool) stri
 }
 
 // sourceOf gives a function that writes out an expression, and after it the locals and defaults that it refers to.
-func (s *Session) sourceOf(module *tfcode.Module) func(hcl.Expression) string {
+func (f *Files) sourceOf(module *tfcode.Module) func(hcl.Expression) string {
 	seen := map[hcl.Range]bool{}
 	var write func(hcl.Expression) string
 	write = func(expr hcl.Expression) string {
@@ -147,7 +152,7 @@ func (s *Session) sourceOf(module *tfcode.Module) func(hcl.Expression) string {
 			return ""
 		}
 		seen[expr.Range()] = true
-		source, _ := fs.ReadFile(s.Code(), expr.Range().Filename)
+		source, _ := fs.ReadFile(f.Code(), expr.Range().Filename)
 		text := string(expr.Range().SliceBytes(source))
 		for _, reference := range expr.Variables() {
 			step, _ := reference[min(1, len(reference)-1)].(hcl.TraverseAttr)
@@ -187,14 +192,14 @@ func commandText(provisioner *hcl.Block, sourceOf func(hcl.Expression) string, d
 }
 
 // namedByCommand looks at a command's words, and at those of the scripts that it names.
-func (s *Session) namedByCommand(command string) string {
-	all := words(command)
-	for _, word := range words(command) {
-		name, _ := s.resolve(word)
-		if info, err := fs.Stat(s.Code(), name); err == nil && info.Mode().IsRegular() && info.Size() <= maxScriptSize {
-			script, _ := fs.ReadFile(s.Code(), name)
+func (f *Files) namedByCommand(command string) string {
+	all := layout.Words(command)
+	for _, word := range layout.Words(command) {
+		name, _ := f.resolve(word)
+		if info, err := fs.Stat(f.Code(), name); err == nil && info.Mode().IsRegular() && info.Size() <= maxScriptSize {
+			script, _ := fs.ReadFile(f.Code(), name)
 			if path.Ext(name) == ".sh" || strings.HasPrefix(string(script), "#!") {
-				all = append(all, words(scriptComment.ReplaceAllString(string(script), ""))...)
+				all = append(all, layout.Words(scriptComment.ReplaceAllString(string(script), ""))...)
 			}
 		}
 	}
@@ -214,7 +219,7 @@ func (s *Session) namedByCommand(command string) string {
 			if !filepath.IsAbs(word) {
 				file = filepath.Join(folder, word)
 			}
-			if name := cmp.Or(s.unfetchedAt(file), s.pointerMatching(file)); name != "" {
+			if name := cmp.Or(f.unfetchedAt(file), f.pointerMatching(file)); name != "" {
 				return name
 			}
 		}
@@ -223,12 +228,12 @@ func (s *Session) namedByCommand(command string) string {
 }
 
 // pointerMatching gives a pointer that a shell's pattern would pick.
-func (s *Session) pointerMatching(pattern string) string {
+func (f *Files) pointerMatching(pattern string) string {
 	if !strings.Contains(pattern, "*") {
 		return ""
 	}
-	pattern = s.locate(pattern)
-	for _, name := range s.unfetched.pointers {
+	pattern = f.Locate(pattern)
+	for _, name := range f.pointers {
 		if matches, _ := path.Match(pattern, name); matches {
 			return name
 		}

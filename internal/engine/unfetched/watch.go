@@ -1,4 +1,4 @@
-package engine
+package unfetched
 
 import (
 	"errors"
@@ -6,19 +6,21 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
 // watchUse starts to watch files, links and folders of the export. used ends that, and gives one that was read.
 func watchUse(root string, names []string) (used func() (string, error), err error) {
 	if len(names) > 0 && !keepsAccessTimes(root) {
-		return watchOpens(CodeDir(root), names)
+		return watchOpens(layout.CodeDir(root), names)
 	}
 	for _, name := range names {
-		err = errors.Join(err, clearAccessTime(filepath.Join(CodeDir(root), name)))
+		err = errors.Join(err, clearAccessTime(filepath.Join(layout.CodeDir(root), name)))
 	}
 	return func() (string, error) {
 		for _, name := range names {
-			if wasAccessed(filepath.Join(CodeDir(root), name)) {
+			if wasAccessed(filepath.Join(layout.CodeDir(root), name)) {
 				return name, nil
 			}
 		}
@@ -45,7 +47,7 @@ func wasAccessed(file string) bool {
 func keepsAccessTimes(dir string) bool {
 	link := filepath.Join(dir, "access-probe")
 	defer os.Remove(link)
-	if os.Symlink(submoduleTarget, link) != nil || clearAccessTime(link) != nil {
+	if os.Symlink(SubmoduleTarget, link) != nil || clearAccessTime(link) != nil {
 		return false
 	}
 	_, _ = os.Stat(link)

@@ -1,4 +1,4 @@
-package engine
+package planfile
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ const (
 	valueMsgpack     protowire.Number = 1
 )
 
-func (s *Session) checkEmbeddedBackend(archive fs.FS) error {
+func (e Expected) checkEmbeddedBackend(archive fs.FS) error {
 	plan, err := fs.ReadFile(archive, "tfplan")
 	if err != nil {
 		return mismatch("it is not a plan file")
@@ -27,24 +27,20 @@ func (s *Session) checkEmbeddedBackend(archive fs.FS) error {
 	if string(onlyField(backend, backendType)) != "s3" {
 		return mismatch("its backend is not s3")
 	}
-	if string(onlyField(backend, backendWorkspace)) != cmp.Or(s.workspace.State.CLIWorkspace, "default") {
+	if string(onlyField(backend, backendWorkspace)) != cmp.Or(e.CLIWorkspace, "default") {
 		return mismatch("its CLI workspace is not the registry's")
 	}
 	config, err := decodeObject(onlyField(onlyField(backend, backendConfig), valueMsgpack))
 	if err != nil || config == nil {
 		return mismatch("its backend cannot be read")
 	}
-	want, err := s.backendArguments()
-	if err != nil {
-		return err
-	}
-	for name, value := range want {
+	for name, value := range e.Backend {
 		if found, set := config[name]; !set || !found.RawEquals(value) {
 			return mismatch("its backend's %s is not the registry's", name)
 		}
 	}
 	for name, value := range config {
-		if _, wanted := want[name]; !wanted && !isUnset(value) {
+		if _, wanted := e.Backend[name]; !wanted && !isUnset(value) {
 			return mismatch("its backend sets %s, which the registry does not", name)
 		}
 	}

@@ -1,4 +1,4 @@
-package engine
+package planfile
 
 import (
 	"archive/tar"
@@ -17,9 +17,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
 var configurationName = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
@@ -32,18 +32,21 @@ type fingerprint struct {
 	target  string
 }
 
-// Made packs what init and plan left for the apply: modules, the provider lock file and files such as archives.
-func (s *Session) Made() (Files, error) {
-	if s.exported == nil {
-		return Files{}, errors.New("init has not run, so nothing was made")
-	}
-	names, err := s.madeNames()
+// Snapshot is the code folder as it was before init.
+type Snapshot struct {
+	layout.Paths
+	exported map[string]fingerprint
+}
+
+// Pack packs what init and plan have added since the snapshot. It refuses a change to a committed file.
+func (s *Snapshot) Pack() (Artifacts, error) {
+	names, err := s.newNames()
 	if err != nil {
-		return Files{}, err
+		return Artifacts{}, err
 	}
-	private, err := s.privateNames()
+	private, err := s.homeAndTempNames()
 	if err != nil {
-		return Files{}, err
+		return Artifacts{}, err
 	}
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
@@ -51,48 +54,45 @@ func (s *Session) Made() (Files, error) {
 	var used budget
 	for _, name := range slices.Concat(names, private) {
 		if err := s.pack(entries, name, &used); err != nil {
-			return Files{}, err
+			return Artifacts{}, err
 		}
 	}
 	if err := errors.Join(entries.Close(), zipped.Close()); err != nil {
-		return Files{}, err
+		return Artifacts{}, err
 	}
-	return ReadFiles(archive.Bytes())
+	return ReadArtifacts(archive.Bytes())
 }
 
-// NoteExport notes, once, what the code folder holds before init. Init does it for a caller that has not.
-func (s *Session) NoteExport() error {
-	if s.exported != nil {
-		return nil
-	}
-	exported, buffer := map[string]fingerprint{}, make([]byte, 32<<10)
+// TakeSnapshot reads the code folder. It shows the content of each small file to peek, which saves a second reading.
+func TakeSnapshot(paths layout.Paths, peek func(name string, content []byte)) (*Snapshot, error) {
+	s, buffer := &Snapshot{paths, map[string]fingerprint{}}, make([]byte, 32<<10)
 	err := s.walkCode(func(name string) (err error) {
-		exported[name], err = s.fingerprint(name, buffer)
+		s.exported[name], err = s.fingerprint(name, buffer)
 		// The buffer still holds all of a small file.
-		if size := exported[name].size; size < maxPointerSize && isLFSPointer(buffer[:size]) {
-			s.unfetched.pointers = append(s.unfetched.pointers, name)
+		if size := s.exported[name].size; size < int64(len(buffer)) {
+			peek(name, buffer[:size])
 		}
 		return err
 	})
-	if err == nil {
-		s.exported = exported
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return s, nil
 }
 
-// madeNames lists what to pack, folders before their contents.
-func (s *Session) madeNames() ([]string, error) {
+// newNames lists what to pack, folders before their contents.
+func (s *Snapshot) newNames() ([]string, error) {
 	var names []string
 	unseen, buffer := maps.Clone(s.exported), make([]byte, 32<<10)
 	err := s.walkCode(func(name string) error {
 		before, tracked := unseen[name]
 		delete(unseen, name)
-		if !tracked || name == s.inRepo(lockFile) {
+		if !tracked || name == s.InRepo(layout.LockFile) {
 			names = append(names, name)
-			return s.checkTravels(name)
+			return checkPackable(s.Paths, name)
 		}
 		// A sparse file can be grown at once to a size that takes hours to hash.
-		if info, err := os.Lstat(filepath.Join(CodeDir(s.root), name)); err == nil && info.Mode().IsRegular() && info.Size() != before.size {
+		if info, err := os.Lstat(filepath.Join(layout.CodeDir(s.Root), name)); err == nil && info.Mode().IsRegular() && info.Size() != before.size {
 			return trackedFileChanged(name)
 		}
 		now, err := s.fingerprint(name, buffer)
@@ -101,7 +101,7 @@ func (s *Session) madeNames() ([]string, error) {
 		}
 		return err
 	})
-	if delete(unseen, s.inRepo(lockFile)); err == nil && len(unseen) > 0 {
+	if delete(unseen, s.InRepo(layout.LockFile)); err == nil && len(unseen) > 0 {
 		err = trackedFileChanged(slices.Min(slices.Collect(maps.Keys(unseen))))
 	}
 	return names, err
@@ -112,12 +112,12 @@ func trackedFileChanged(name string) error {
 		WithFix("Write to a path that is not committed, or remove this file from git.")
 }
 
-// checkTravels refuses a name that may not go from a plan to its apply.
-func (s *Session) checkTravels(name string) error {
+// checkPackable refuses a name that may not go from a plan to its apply.
+func checkPackable(s layout.Paths, name string) error {
 	switch {
-	case within(name, s.inRepo(modulesDir)):
+	case layout.Within(name, s.InRepo(layout.ModulesDir)):
 		return nil
-	case name == s.inRepo(dataDir), s.isEnginesOwn(name), name == s.inRepo(erroredState):
+	case name == s.InRepo(layout.DataDir), s.IsEnginesOwn(name), name == s.InRepo(layout.ErroredState):
 		return diag.Errorf(diag.Place{File: name}, "the plan made a file that belongs to the engine").WithFix("Write it under another name.")
 	case configurationName.MatchString(name):
 		return diag.Errorf(diag.Place{File: name}, "the plan made a configuration file, which no reviewer saw").
@@ -126,27 +126,16 @@ func (s *Session) checkTravels(name string) error {
 	return nil
 }
 
-// enginesOwn matches what the engine keeps in its folder, beside the modules: the providers, the record of the backend
-// and the choice of a CLI workspace.
-var enginesOwn = regexp.MustCompile(`^(?i:providers|plugins|plugin_path|environment|\.?terraform\.tfstate[^/]*)(/|$)`)
-
-func (s *Session) isEnginesOwn(name string) bool {
-	rest, inside := strings.CutPrefix(name, s.inRepo(dataDir)+"/")
-	return inside && enginesOwn.MatchString(rest)
-}
-
-func within(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
-
 // walkCode visits the code folder in order, following no link. It leaves out what is the engine's own,
 // and the modules' git folders, which differ between two clones.
-func (s *Session) walkCode(visit func(name string) error) error {
-	code, data, modules := CodeDir(s.root), s.inRepo(dataDir), s.inRepo(modulesDir)
+func (s *Snapshot) walkCode(visit func(name string) error) error {
+	code, data, modules := layout.CodeDir(s.Root), s.InRepo(layout.DataDir), s.InRepo(layout.ModulesDir)
 	return filepath.WalkDir(code, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || file == code {
 			return err
 		}
 		name := file[len(code)+1:]
-		leftOut := path.Dir(name) == data && s.isEnginesOwn(name) || entry.Name() == ".git" && within(name, modules)
+		leftOut := path.Dir(name) == data && s.IsEnginesOwn(name) || entry.Name() == ".git" && layout.Within(name, modules)
 		switch {
 		case leftOut && entry.IsDir():
 			return fs.SkipDir
@@ -157,8 +146,8 @@ func (s *Session) walkCode(visit func(name string) error) error {
 	})
 }
 
-func (s *Session) fingerprint(name string, buffer []byte) (fingerprint, error) {
-	file := filepath.Join(CodeDir(s.root), name)
+func (s *Snapshot) fingerprint(name string, buffer []byte) (fingerprint, error) {
+	file := filepath.Join(layout.CodeDir(s.Root), name)
 	info, err := os.Lstat(file)
 	if err != nil {
 		return fingerprint{}, err
@@ -187,8 +176,8 @@ func copyFile(to io.Writer, file string, size int64, buffer []byte) error {
 }
 
 // pack writes one entry, with no time or owner.
-func (s *Session) pack(entries *tar.Writer, name string, used *budget) error {
-	file := filepath.Join(CodeDir(s.root), name)
+func (s *Snapshot) pack(entries *tar.Writer, name string, used *budget) error {
+	file := filepath.Join(layout.CodeDir(s.Root), name)
 	h, err := headerOf(name, file)
 	if err != nil {
 		return err
@@ -196,7 +185,7 @@ func (s *Session) pack(entries *tar.Writer, name string, used *budget) error {
 	if err := used.take(h); err != nil {
 		return err
 	}
-	if h.Typeflag == tar.TypeReg && name == s.inRepo(modulesDir+"/modules.json") {
+	if h.Typeflag == tar.TypeReg && name == s.InRepo(layout.ModulesDir+"/modules.json") {
 		return packManifest(entries, h, file)
 	}
 	if err := entries.WriteHeader(h); err != nil || h.Size == 0 {
@@ -234,7 +223,7 @@ func packManifest(entries *tar.Writer, h *tar.Header, file string) error {
 	if err != nil {
 		return err
 	}
-	sorted, err := sortManifest(source)
+	sorted, err := SortManifest(source)
 	if err != nil {
 		return err
 	}
@@ -246,8 +235,8 @@ func packManifest(entries *tar.Writer, h *tar.Header, file string) error {
 	return err
 }
 
-// sortManifest orders modules.json, which some versions of the engine write in random order.
-func sortManifest(source []byte) ([]byte, error) {
+// SortManifest orders modules.json, which some versions of the engine write in random order.
+func SortManifest(source []byte) ([]byte, error) {
 	var manifest struct{ Modules []map[string]json.RawMessage }
 	if err := json.Unmarshal(source, &manifest); err != nil {
 		return nil, fmt.Errorf("read modules.json: %w", err)

@@ -1,12 +1,13 @@
 package engine
 
 import (
-	"archive/tar"
 	"io"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -18,37 +19,25 @@ func TestWhatTravelsFromHomeAndTemp(t *testing.T) {
 }`}
 	s := r.plan(code)
 	travelling := commit{"home/build/a.txt": "1", "home/.cache/fn/my code.zip": "2", "tmp/build/b": "3", "code/envs/app/.terraform/c.zip": "4"}
-	writeFiles(s.root, travelling)
-	files := must(s.Made())
+	writeFiles(s.paths.Root, travelling)
+	files := must(s.PackArtifacts())
 	staying := commit{"home/.cache/pip/x": "", "home/.gitconfig": "", "home/.aws/config": "", "home/.terraform.d/plugins/p.zip": "", "tmp/plugin1": ""}
-	writeFiles(s.root, staying)
-	if must(s.Made()).Hash != files.Hash {
+	writeFiles(s.paths.Root, staying)
+	if must(s.PackArtifacts()).Hash != files.Hash {
 		t.Error("a cache or a setting changed the hash")
 	}
 	fresh := must(r.open(code))
-	check(fresh.unpack(files))
+	check(planfile.Unpack(fresh.paths, files))
 	for name, content := range travelling {
-		writeFiles(s.root, commit{name: "other"})
-		if string(must(os.ReadFile(fresh.inRoot(name)))) != content || must(s.Made()).Hash == files.Hash {
+		writeFiles(s.paths.Root, commit{name: "other"})
+		if string(must(os.ReadFile(fresh.paths.InRoot(name)))) != content || must(s.PackArtifacts()).Hash == files.Hash {
 			t.Errorf("%s did not arrive, or the hash does not cover it", name)
 		}
-		writeFiles(s.root, commit{name: content})
+		writeFiles(s.paths.Root, commit{name: content})
 	}
-	writeFiles(s.root, commit{"home/.netrc": ""})
-	_, err := s.Made()
+	writeFiles(s.paths.Root, commit{"home/.netrc": ""})
+	_, err := s.PackArtifacts()
 	wantError(t, err, "does not reach the apply")
-}
-
-func TestAPlanCannotBringSettings(t *testing.T) {
-	s := exported(t)
-	for _, name := range []string{".aws/config", ".terraformrc", ".gitconfig", ".ssh/keys.zip", ".config/git/config", ".terraform.d/plugins/p.zip"} {
-		wantError(t, s.unpackPrivate(homeDir, name, tar.Header{Typeflag: tar.TypeReg}, strings.NewReader("")), "settings")
-	}
-	check(s.unpackPrivate(homeDir, "link", tar.Header{Typeflag: tar.TypeSymlink, Linkname: "."}, nil))
-	wantError(t, s.unpackPrivate(homeDir, "link/.gitconfig", tar.Header{Typeflag: tar.TypeReg}, strings.NewReader("")), "not in a real folder")
-	for _, name := range []string{"providers/p", "plugin_path", "environment", "terraform.tfstate"} {
-		wantError(t, s.checkTravels(dataDir+"/"+name), "belongs to the engine")
-	}
 }
 
 func TestTheWorkspacesFolderHoldsNothingOfRPPs(t *testing.T) {
@@ -62,7 +51,7 @@ func TestTheWorkspacesFolderHoldsNothingOfRPPs(t *testing.T) {
 }
 output "files" { value = join(",", fileset(path.module, "*")) }`}
 		planned, fresh := r.plan(code), must(r.open(code))
-		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.Made())))
+		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
 		check(fresh.CheckEmbedded())
 		var out strings.Builder
 		if check(fresh.Apply(r.Context(), &out)); !strings.Contains(out.String(), `files = "main.tf"`) {
@@ -70,11 +59,11 @@ output "files" { value = join(",", fileset(path.module, "*")) }`}
 		}
 
 		old, fresh := must(r.open(code)), must(r.open(code))
-		old.initOptions = ""
-		check(old.writeOverride())
+		old.backend.initOptions = ""
+		check(old.backend.writeOverride())
 		check(old.Init(r.Context()))
 		check(old.Plan(r.Context()))
-		check(fresh.Restore(r.Context(), must(old.SavedPlan()), must(old.Made())))
+		check(fresh.Restore(r.Context(), must(old.SavedPlan()), must(old.PackArtifacts())))
 		check(fresh.CheckEmbedded())
 		check(fresh.Apply(r.Context(), io.Discard))
 	})
@@ -83,13 +72,13 @@ output "files" { value = join(",", fileset(path.module, "*")) }`}
 func TestADeniedPathIsExplained(t *testing.T) {
 	s := exported(t)
 	for output, outside := range map[string]bool{
-		"open /tmp/code.zip: permission\ndenied":                      true,
-		"mkdir: cannot create directory '../../x': Permission denied": true,
-		"PermissionError: [Errno 13] Permission denied: '/var/tmp/x'": true,
-		"/bin/sh: 1: ./build.sh: Permission denied":                   false,
-		"fork/exec " + s.inRoot(homeDir) + "/tool: permission denied": false,
+		"open /tmp/code.zip: permission\ndenied":                                   true,
+		"mkdir: cannot create directory '../../x': Permission denied":              true,
+		"PermissionError: [Errno 13] Permission denied: '/var/tmp/x'":              true,
+		"/bin/sh: 1: ./build.sh: Permission denied":                                false,
+		"fork/exec " + s.paths.InRoot(layout.HomeDir) + "/tool: permission denied": false,
 	} {
-		if got := s.Explain(&Failure{Output: output}).Error(); strings.Contains(got, "outside the repository") != outside {
+		if got := s.explain(&Failure{Output: output}).Error(); strings.Contains(got, "outside the repository") != outside {
 			t.Error(got)
 		}
 	}

@@ -4,20 +4,22 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
 // OpenWithoutState is Open for a CLI workspace that has no state yet. The engine would write one to the bucket, so
 // this gives it an empty one in Root. Its plan cannot be applied.
 func OpenWithoutState(o Options) (*Session, error) {
-	s, err := open(o, (*Session).localBackend)
+	s, err := open(o, (*backend).localBlock)
 	if err != nil {
 		return nil, err
 	}
 	// An engine that could not lock the real state is refused here too.
-	if _, err := s.backendArguments(); err != nil {
+	if _, err := s.backend.arguments(); err != nil {
 		return nil, err
 	}
-	return s, os.MkdirAll(s.inRoot(filepath.Join(localStates, o.Workspace.State.CLIWorkspace)), 0o700)
+	return s, os.MkdirAll(s.paths.InRoot(filepath.Join(localStates, o.Workspace.State.CLIWorkspace)), 0o700)
 }
 
 // ShareCredentials gives the engine the text of AWS's shared credentials file, until Root is removed.
@@ -27,7 +29,7 @@ func (s *Session) ShareCredentials(text string) error {
 		text += "[" + ownProfile + "]\nregion = " + s.workspace.State.Region + "\n"
 		s.env["AWS_PROFILE"] = ownProfile
 	}
-	home, err := os.OpenRoot(s.inRoot(homeDir))
+	home, err := os.OpenRoot(s.paths.InRoot(layout.HomeDir))
 	if err != nil {
 		return err
 	}

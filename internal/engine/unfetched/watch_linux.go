@@ -1,4 +1,4 @@
-package engine
+package unfetched
 
 import (
 	"encoding/binary"

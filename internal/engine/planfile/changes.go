@@ -1,4 +1,4 @@
-package engine
+package planfile
 
 import (
 	"archive/zip"
@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
 // The fields of the engines' planfile.proto that lead to what a change will set.
@@ -30,22 +31,31 @@ const (
 // actionsThatSet are create, read, update, and the three kinds of replacement.
 var actionsThatSet = []uint64{1, 2, 3, 6, 7, 9}
 
-// plannedChange is a resource that the apply will create, change or read.
-type plannedChange struct {
-	address string
+// Change is a resource that the apply will create, change or read.
+type Change struct {
+	Address string
 	// after is its values, in MessagePack.
 	after []byte
 }
 
-// openPlan reads the saved plan without the engine, which would load every provider's schema. It gives nil for what is
-// no plan file, which CheckEmbedded and Show refuse.
-func (s *Session) openPlan() (*zip.Reader, error) {
-	saved, err := s.SavedPlan()
+// Plan is a saved plan, read without the engine, which would load every provider's schema.
+type Plan struct{ archive *zip.Reader }
+
+// Open reads a session's saved plan. What is no plan file reads as empty: CheckEmbedded and `show` refuse it.
+func Open(paths layout.Paths) (Plan, error) {
+	saved, err := paths.ReadRegular(layout.PlanFile)
 	if err != nil {
-		return nil, err
+		return Plan{}, err
 	}
 	archive, _ := zip.NewReader(bytes.NewReader(saved), int64(len(saved)))
-	return archive, nil
+	return Plan{archive}, nil
+}
+
+// Modules lists the plan's modules, its root included.
+func (p Plan) Modules() (modules []Module) {
+	// CheckEmbedded refuses a plan without this list.
+	_ = json.Unmarshal(planEntry(p.archive, "tfconfig/modules.json"), &modules)
+	return modules
 }
 
 // planEntry gives nothing for an entry that is missing, or that the engine cannot have written.
@@ -53,15 +63,16 @@ func planEntry(archive *zip.Reader, name string) []byte {
 	if archive == nil {
 		return nil
 	}
-	if info, err := fs.Stat(archive, name); err != nil || info.Size() < 0 || info.Size() > maxBytes {
+	if info, err := fs.Stat(archive, name); err != nil || info.Size() < 0 || info.Size() > layout.MaxBytes {
 		return nil
 	}
 	content, _ := fs.ReadFile(archive, name)
 	return content
 }
 
-func plannedChanges(archive *zip.Reader) (changes []plannedChange) {
-	for resource := range eachField(planEntry(archive, "tfplan"), planChanges) {
+// Changes lists the resources that the apply will create, change or read.
+func (p Plan) Changes() (changes []Change) {
+	for resource := range eachField(planEntry(p.archive, "tfplan"), planChanges) {
 		details := onlyField(resource, changeDetails)
 		var action uint64
 		for encoded := range eachField(details, changeAction) {
@@ -69,7 +80,7 @@ func plannedChanges(archive *zip.Reader) (changes []plannedChange) {
 		}
 		// The values are those before, if any, and then those after.
 		if values := slices.Collect(eachField(details, changeValues)); len(values) > 0 && slices.Contains(actionsThatSet, action) {
-			changes = append(changes, plannedChange{string(onlyField(resource, changeAddress)), onlyField(values[len(values)-1], valueMsgpack)})
+			changes = append(changes, Change{string(onlyField(resource, changeAddress)), onlyField(values[len(values)-1], valueMsgpack)})
 		}
 	}
 	return changes
@@ -101,9 +112,9 @@ var (
 	moduleSteps = regexp.MustCompile(`^(?:module\.[^.]+\.)*`)
 )
 
-// block gives the key of the change's module, and its address there without an index, such as "data.archive_file.code".
-func (c plannedChange) block() (module, address string) {
-	plain := instanceKey.ReplaceAllString(c.address, "")
+// Block gives the key of the change's module, and its address there without an index, such as "data.archive_file.code".
+func (c Change) Block() (module, address string) {
+	plain := instanceKey.ReplaceAllString(c.Address, "")
 	steps := moduleSteps.FindString(plain)
 	var names []string
 	for pair := range slices.Chunk(strings.Split(steps, "."), 2) {
@@ -112,8 +123,8 @@ func (c plannedChange) block() (module, address string) {
 	return strings.Join(names, "."), plain[len(steps):]
 }
 
-// eachString visits every known string of the change, with the name of the nearest attribute or key.
-func (c plannedChange) eachString(visit func(attribute, value string)) {
+// EachString visits every known string of the change, with the name of the nearest attribute or key.
+func (c Change) EachString(visit func(attribute, value string)) {
 	// A value that cannot be read fails at show.
 	_ = walkStrings(msgpack.NewDecoder(bytes.NewReader(c.after)), "", 0, visit)
 }
@@ -149,8 +160,8 @@ func walkStrings(values *msgpack.Decoder, attribute string, depth int, visit fun
 }
 
 // eachStateString visits every string of the state that the plan starts from, which has what its data sources gave.
-func eachStateString(archive *zip.Reader, visit func(string)) {
-	for tokens := json.NewDecoder(bytes.NewReader(planEntry(archive, "tfstate"))); ; {
+func (p Plan) eachStateString(visit func(string)) {
+	for tokens := json.NewDecoder(bytes.NewReader(planEntry(p.archive, "tfstate"))); ; {
 		token, err := tokens.Token()
 		if err != nil {
 			return
@@ -159,22 +170,4 @@ func eachStateString(archive *zip.Reader, visit func(string)) {
 			visit(text)
 		}
 	}
-}
-
-// locate gives a path of the code's as a name in the repository. One in HOME starts with "../home". It follows no link.
-func (s *Session) locate(file string) string {
-	if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
-		file = filepath.Join(s.inRoot(homeDir), rest)
-	}
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(s.onDisk("."), file)
-	}
-	// Both paths are absolute, so this cannot fail.
-	name, _ := filepath.Rel(CodeDir(s.root), file)
-	return name
-}
-
-// words splits a command, or any text, into what could be paths.
-func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=,:@", r) })
 }

@@ -1,4 +1,4 @@
-package engine
+package planfile
 
 import (
 	"archive/tar"
@@ -12,24 +12,22 @@ import (
 	"io/fs"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
-// The limits on what travels with a plan, unpacked.
-const (
-	maxBytes   = 1 << 30
-	maxEntries = 200_000
-)
+// maxEntries limits a plan's artifacts, as layout.MaxBytes does.
+const maxEntries = 200_000
 
-// Files are what a plan needs beside the commit.
-type Files struct {
+// Artifacts are what a plan needs beside the commit.
+type Artifacts struct {
 	// Archive is a tar.gz, with names relative to the repository. Those of HOME and TMPDIR start with "../".
 	Archive []byte
 	// Hash covers the names, kinds, executable bits and contents, and not the compression.
 	Hash string
 }
 
-// ReadFiles checks a stored archive and works out its hash again.
-func ReadFiles(archive []byte) (Files, error) {
+// ReadArtifacts checks a stored archive and works out its hash again.
+func ReadArtifacts(archive []byte) (Artifacts, error) {
 	sum := sha256.New()
 	err := eachEntry(archive, func(h *tar.Header, content io.Reader) error {
 		sum.Write(fmt.Appendf(nil, "%q %c %o %q %d\n", h.Name, h.Typeflag, h.Mode, h.Linkname, h.Size))
@@ -37,9 +35,9 @@ func ReadFiles(archive []byte) (Files, error) {
 		return err
 	})
 	if err != nil {
-		return Files{}, fmt.Errorf("read the plan's files: %w", err)
+		return Artifacts{}, fmt.Errorf("read the plan's files: %w", err)
 	}
-	return Files{Archive: archive, Hash: hex.EncodeToString(sum.Sum(nil))}, nil
+	return Artifacts{Archive: archive, Hash: hex.EncodeToString(sum.Sum(nil))}, nil
 }
 
 func eachEntry(archive []byte, visit func(*tar.Header, io.Reader) error) error {
@@ -57,7 +55,7 @@ func eachEntry(archive []byte, visit func(*tar.Header, io.Reader) error) error {
 			return err
 		}
 		known := h.Typeflag == tar.TypeReg || h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeSymlink
-		if _, name := splitPrivate(h.Name); !known || !fs.ValidPath(name) {
+		if _, name := layout.SplitHomeOrTemp(h.Name); !known || !fs.ValidPath(name) {
 			return fmt.Errorf("%q is not a file, folder or link inside the repository", h.Name)
 		}
 		if err := used.take(h); err != nil {
@@ -72,7 +70,7 @@ func eachEntry(archive []byte, visit func(*tar.Header, io.Reader) error) error {
 type budget struct{ entries, bytes int64 }
 
 func (b *budget) take(h *tar.Header) error {
-	if b.entries == maxEntries || h.Size > maxBytes-b.bytes {
+	if b.entries == maxEntries || h.Size > layout.MaxBytes-b.bytes {
 		return diag.Errorf(diag.Place{File: h.Name}, "the modules and files of this plan exceed 1 GiB or %d entries", maxEntries).
 			WithFix("Build large artefacts before the plan, and refer to them in S3.")
 	}

@@ -1,4 +1,4 @@
-package engine
+package planfile
 
 import (
 	"archive/tar"
@@ -14,14 +14,15 @@ import (
 	"sync"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
-// passage says whether a file of HOME or TMPDIR goes from a plan to its apply.
-type passage int
+// packRule says whether a file of HOME or TMPDIR goes from a plan to its apply.
+type packRule int
 
 const (
 	// never is for what could be a program's settings, which would steer the apply unseen.
-	never passage = iota
+	never packRule = iota
 	// ifNamed is for where programs keep caches, which differ between two plans of the same code.
 	ifNamed
 	always
@@ -33,9 +34,9 @@ var (
 	archiveName     = regexp.MustCompile(`\.(zip|jar|tar|tgz|gz)$`)
 )
 
-func passageOf(folder, name string) passage {
+func packRuleFor(folder, name string) packRule {
 	switch {
-	case folder == tempDir, cacheFolders.MatchString(name):
+	case folder == layout.TempDir, cacheFolders.MatchString(name):
 		return ifNamed
 	case !strings.HasPrefix(name, "."):
 		return always
@@ -45,21 +46,11 @@ func passageOf(folder, name string) passage {
 	return never
 }
 
-// splitPrivate takes apart a name such as "../home/code.zip". The folder is empty for any other name.
-func splitPrivate(name string) (folder, rest string) {
-	for _, folder := range []string{homeDir, tempDir} {
-		if rest, ok := strings.CutPrefix(name, "../"+folder+"/"); ok {
-			return folder, rest
-		}
-	}
-	return "", name
-}
-
-// privateNames lists what travels from HOME and TMPDIR.
-func (s *Session) privateNames() (names []string, err error) {
-	named := sync.OnceValues(s.namedPrivately)
-	for _, folder := range []string{homeDir, tempDir} {
-		top := s.inRoot(folder)
+// homeAndTempNames lists what to pack from HOME and TMPDIR.
+func (s *Snapshot) homeAndTempNames() (names []string, err error) {
+	named := sync.OnceValues(s.homeAndTempPathsInPlan)
+	for _, folder := range []string{layout.HomeDir, layout.TempDir} {
+		top := s.InRoot(folder)
 		err = errors.Join(err, filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 			// A cache that cannot be read is nothing that the apply could use.
 			if file == top || errors.Is(err, fs.ErrPermission) {
@@ -67,9 +58,9 @@ func (s *Session) privateNames() (names []string, err error) {
 			} else if err != nil {
 				return err
 			}
-			travels, err := travelsPrivately(folder, file[len(top)+1:], entry, named)
-			if travels {
-				names = append(names, s.locate(file))
+			packed, err := packedFromHomeOrTemp(folder, file[len(top)+1:], entry, named)
+			if packed {
+				names = append(names, s.Locate(file))
 			}
 			return err
 		}))
@@ -77,9 +68,9 @@ func (s *Session) privateNames() (names []string, err error) {
 	return names, err
 }
 
-func travelsPrivately(folder, name string, entry fs.DirEntry, named func() (map[string]bool, error)) (bool, error) {
-	passage := passageOf(folder, name)
-	if passage == always {
+func packedFromHomeOrTemp(folder, name string, entry fs.DirEntry, named func() (map[string]bool, error)) (bool, error) {
+	rule := packRuleFor(folder, name)
+	if rule == always {
 		return entry.Type()&^(fs.ModeDir|fs.ModeSymlink) == 0, nil
 	}
 	// rpp writes these two itself, in each job.
@@ -87,11 +78,11 @@ func travelsPrivately(folder, name string, entry fs.DirEntry, named func() (map[
 		return false, nil
 	}
 	paths, err := named()
-	if passage == never && paths[path.Join("..", folder, name)] {
+	if rule == never && paths[path.Join("..", folder, name)] {
 		return false, diag.Errorf(diag.Place{File: "~/" + name}, "the plan made this file and refers to it, but a file that could hold a program's settings does not reach the apply").
 			WithFix("Write it under `path.module`, or under a name in the home folder that does not start with a dot.")
 	}
-	for ; passage == ifNamed && name != "." && name != ".cache"; name = path.Dir(name) {
+	for ; rule == ifNamed && name != "." && name != ".cache"; name = path.Dir(name) {
 		if paths[path.Join("..", folder, name)] {
 			return true, nil
 		}
@@ -99,38 +90,38 @@ func travelsPrivately(folder, name string, entry fs.DirEntry, named func() (map[
 	return false, err
 }
 
-// namedPrivately gives the paths in HOME and TMPDIR that the saved plan's values hold.
-func (s *Session) namedPrivately() (map[string]bool, error) {
+// homeAndTempPathsInPlan gives the paths in HOME and TMPDIR that the saved plan's values hold.
+func (s *Snapshot) homeAndTempPathsInPlan() (map[string]bool, error) {
 	named := map[string]bool{}
-	archive, err := s.openPlan()
+	plan, err := Open(s.Paths)
 	if errors.Is(err, fs.ErrNotExist) {
 		return named, nil
 	}
 	note := func(text string) {
-		if !strings.Contains(text, s.root) && !strings.Contains(text, "~/") {
+		if !strings.Contains(text, s.Root) && !strings.Contains(text, "~/") {
 			return
 		}
-		for _, word := range append(words(text), text) {
-			named[s.locate(word)] = true
+		for _, word := range append(layout.Words(text), text) {
+			named[s.Locate(word)] = true
 		}
 	}
-	eachStateString(archive, note)
-	for _, change := range plannedChanges(archive) {
-		change.eachString(func(_, value string) { note(value) })
+	plan.eachStateString(note)
+	for _, change := range plan.Changes() {
+		change.EachString(func(_, value string) { note(value) })
 	}
 	return named, err
 }
 
-func (s *Session) unpackPrivate(folder, name string, h tar.Header, content io.Reader) error {
-	if passage := passageOf(folder, name); passage == never || passage == ifNamed && h.Typeflag != tar.TypeReg {
+func unpackHomeOrTemp(s layout.Paths, folder, name string, h tar.Header, content io.Reader) error {
+	if rule := packRuleFor(folder, name); rule == never || rule == ifNamed && h.Typeflag != tar.TypeReg {
 		return fmt.Errorf("%s could hold a program's settings", h.Name)
 	}
-	top, err := os.OpenRoot(s.inRoot(folder))
+	top, err := os.OpenRoot(s.InRoot(folder))
 	if err != nil {
 		return err
 	}
 	defer top.Close()
-	if err := errors.Join(top.MkdirAll(path.Dir(name), 0o755), checkParents(top, name)); err != nil {
+	if err := errors.Join(top.MkdirAll(path.Dir(name), 0o755), layout.CheckParents(top, name)); err != nil {
 		return err
 	}
 	h.Name = name
