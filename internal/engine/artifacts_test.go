@@ -11,15 +11,15 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-func TestWhatTravelsFromHomeAndTemp(t *testing.T) {
+func TestWhatIsPackedFromHomeAndTemp(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, registry.Terraform)
 	code := commit{"main.tf": `resource "terraform_data" "a" {
   input = [pathexpand("~/.cache/fn/my code.zip"), "cat ${pathexpand("~/../tmp/build")}", pathexpand("~"), pathexpand("~/.netrc")]
 }`}
 	s := r.plan(code)
-	travelling := commit{"home/build/a.txt": "1", "home/.cache/fn/my code.zip": "2", "tmp/build/b": "3", "code/envs/app/.terraform/c.zip": "4"}
-	writeFiles(s.paths.Root, travelling)
+	packed := commit{"home/build/a.txt": "1", "home/.cache/fn/my code.zip": "2", "tmp/build/b": "3", "code/envs/app/.terraform/c.zip": "4"}
+	writeFiles(s.paths.Root, packed)
 	files := must(s.PackArtifacts())
 	staying := commit{"home/.cache/pip/x": "", "home/.gitconfig": "", "home/.aws/config": "", "home/.terraform.d/plugins/p.zip": "", "tmp/plugin1": ""}
 	writeFiles(s.paths.Root, staying)
@@ -28,7 +28,7 @@ func TestWhatTravelsFromHomeAndTemp(t *testing.T) {
 	}
 	fresh := must(r.open(code))
 	check(planfile.Unpack(fresh.paths, files))
-	for name, content := range travelling {
+	for name, content := range packed {
 		writeFiles(s.paths.Root, commit{name: "other"})
 		if string(must(os.ReadFile(fresh.paths.InRoot(name)))) != content || must(s.PackArtifacts()).Hash == files.Hash {
 			t.Errorf("%s did not arrive, or the hash does not cover it", name)

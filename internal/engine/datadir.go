@@ -8,6 +8,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/engine/planfile"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 const (
@@ -40,7 +41,7 @@ func (s *Session) matchApplyFolder() error {
 			err = errors.Join(err, root.Symlink(path.Join("..", from), to))
 		}
 	}
-	return errors.Join(err, normaliseModules(root, path.Join(CodeDir(""), s.paths.InRepo(layout.ModulesDir))))
+	return errors.Join(err, normaliseModules(root, path.Join(CodeDir(""), s.paths.InRepo(tfcode.ModulesDir))))
 }
 
 // normaliseModules makes the downloaded modules what they are once packed: without git's folders, and listed in order.

@@ -14,6 +14,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
 	"github.com/rpp-project/rpp/internal/testenv"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // applyElsewhere takes a plan to a fresh export, as the apply job does, and gives the plan's text there.
@@ -79,7 +80,7 @@ func TestInitInstallsNothingForTests(t *testing.T) {
 		s := must(r.open(files))
 		check(os.Symlink("checks", s.paths.OnDisk("tests")))
 		check(s.Init(r.Context()))
-		if manifest, _ := fs.ReadFile(s.Code(), s.paths.InRepo(layout.ModulesDir+"/modules.json")); strings.Contains(string(manifest), "helper") {
+		if manifest, _ := fs.ReadFile(s.Code(), s.paths.InRepo(tfcode.ModulesDir+"/modules.json")); strings.Contains(string(manifest), "helper") {
 			r.Errorf("init installed a test's module: %s", manifest)
 		}
 		for name, content := range files {

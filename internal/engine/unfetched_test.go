@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 var pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("ab", 32) + "\nsize 12345\n"
@@ -74,9 +74,9 @@ func TestAnApplyCannotReadAPointer(t *testing.T) {
 
 func TestAPointerInADownloadedModule(t *testing.T) {
 	s := exported(t)
-	writeFiles(s.paths.OnDisk(layout.ModulesDir), commit{"m/code.zip": strings.ReplaceAll(pointer, "\n", "\r\n")})
+	writeFiles(s.paths.OnDisk(tfcode.ModulesDir), commit{"m/code.zip": strings.ReplaceAll(pointer, "\n", "\r\n")})
 	wantError(t, s.unfetched.Watch(func() error {
-		_, err := os.ReadFile(s.paths.OnDisk(layout.ModulesDir + "/m/code.zip"))
+		_, err := os.ReadFile(s.paths.OnDisk(tfcode.ModulesDir + "/m/code.zip"))
 		return err
 	}), "m/code.zip: error")
 }

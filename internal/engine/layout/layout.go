@@ -25,7 +25,6 @@ const (
 // The engine's own files in a workspace's folder.
 const (
 	DataDir      = ".terraform"
-	ModulesDir   = DataDir + "/modules"
 	LockFile     = ".terraform.lock.hcl"
 	ErroredState = "errored.tfstate"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/rpp-project/rpp/internal/engine/layout"
 )
 
-func TestWhatTravels(t *testing.T) {
+func TestWhatIsPacked(t *testing.T) {
 	made := func(modules string) Artifacts {
 		s := exported(t)
 		writeFiles(s.OnDisk("."), commit{

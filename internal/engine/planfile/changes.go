@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // The fields of the engines' planfile.proto that lead to what a change will set.
@@ -52,7 +53,7 @@ func Open(paths layout.Paths) (Plan, error) {
 }
 
 // Modules lists the plan's modules, its root included.
-func (p Plan) Modules() (modules []Module) {
+func (p Plan) Modules() (modules []tfcode.InstalledModule) {
 	// CheckEmbedded refuses a plan without this list.
 	_ = json.Unmarshal(planEntry(p.archive, "tfconfig/modules.json"), &modules)
 	return modules

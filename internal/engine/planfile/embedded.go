@@ -11,7 +11,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -56,11 +55,8 @@ func CheckEmbedded(saved []byte, e Expected) error {
 	return e.checkEmbeddedCode(archive)
 }
 
-// Module is an entry of the plan's list of modules. Dir is relative to the workspace's folder.
-type Module struct{ Key, Source, Dir string }
-
 func (e Expected) checkEmbeddedCode(archive *zip.Reader) error {
-	var modules []Module
+	var modules []tfcode.InstalledModule
 	manifest, err := fs.ReadFile(archive, "tfconfig/modules.json")
 	if err != nil || json.Unmarshal(manifest, &modules) != nil {
 		return mismatch("it has no list of modules")
@@ -87,21 +83,21 @@ func (e Expected) checkEmbeddedCode(archive *zip.Reader) error {
 }
 
 // dirMatchesSource ties a module's folder to its source. The engine itself ties the source to the calling block.
-func (e Expected) dirMatchesSource(module Module, dirs map[string]string) bool {
+func (e Expected) dirMatchesSource(module tfcode.InstalledModule, dirs map[string]string) bool {
 	switch {
 	case module.Key == "":
 		return true
-	case !strings.HasPrefix(module.Source+"/", "./") && !strings.HasPrefix(module.Source+"/", "../"):
-		return layout.Within(path.Clean(module.Dir), layout.ModulesDir)
+	case !module.IsLocal():
+		return layout.Within(path.Clean(module.Dir), tfcode.ModulesDir)
 	}
-	caller := module.Key[:max(0, strings.LastIndexByte(module.Key, '.'))]
+	caller, _ := tfcode.SplitKey(module.Key)
 	// Some versions of the engine resolve links in a module's folder, and some do not.
-	called, _, errCalled := tfcode.Resolve(e.Code(), e.InRepo(path.Join(dirs[caller], module.Source)))
+	called, _, errCalled := tfcode.Resolve(e.Code(), e.InRepo(path.Join(dirs[caller], string(module.Source))))
 	found, _, errFound := tfcode.Resolve(e.Code(), e.InRepo(module.Dir))
 	return errors.Join(errCalled, errFound) == nil && called == found
 }
 
-func (e Expected) checkEmbeddedModule(archive *zip.Reader, module Module) error {
+func (e Expected) checkEmbeddedModule(archive *zip.Reader, module tfcode.InstalledModule) error {
 	dir := e.InRepo(module.Dir)
 	exported, err := e.configuration(e.Code(), dir)
 	if err != nil {

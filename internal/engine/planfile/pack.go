@@ -20,6 +20,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 var configurationName = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
@@ -115,7 +116,7 @@ func trackedFileChanged(name string) error {
 // checkPackable refuses a name that may not go from a plan to its apply.
 func checkPackable(s layout.Paths, name string) error {
 	switch {
-	case layout.Within(name, s.InRepo(layout.ModulesDir)):
+	case layout.Within(name, s.InRepo(tfcode.ModulesDir)):
 		return nil
 	case name == s.InRepo(layout.DataDir), s.IsEnginesOwn(name), name == s.InRepo(layout.ErroredState):
 		return diag.Errorf(diag.Place{File: name}, "the plan made a file that belongs to the engine").WithFix("Write it under another name.")
@@ -129,7 +130,7 @@ func checkPackable(s layout.Paths, name string) error {
 // walkCode visits the code folder in order, following no link. It leaves out what is the engine's own,
 // and the modules' git folders, which differ between two clones.
 func (s *Snapshot) walkCode(visit func(name string) error) error {
-	code, data, modules := layout.CodeDir(s.Root), s.InRepo(layout.DataDir), s.InRepo(layout.ModulesDir)
+	code, data, modules := layout.CodeDir(s.Root), s.InRepo(layout.DataDir), s.InRepo(tfcode.ModulesDir)
 	return filepath.WalkDir(code, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || file == code {
 			return err
@@ -185,7 +186,7 @@ func (s *Snapshot) pack(entries *tar.Writer, name string, used *budget) error {
 	if err := used.take(h); err != nil {
 		return err
 	}
-	if h.Typeflag == tar.TypeReg && name == s.InRepo(layout.ModulesDir+"/modules.json") {
+	if h.Typeflag == tar.TypeReg && name == s.InRepo(tfcode.ManifestFile) {
 		return packManifest(entries, h, file)
 	}
 	if err := entries.WriteHeader(h); err != nil || h.Size == 0 {

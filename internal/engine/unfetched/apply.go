@@ -126,14 +126,12 @@ func (f *Files) namedByProvisioners(dir string, changing map[string]bool) string
 		return ""
 	}
 	module, _ := tfcode.LoadModule(f.Code(), f.InRepo(dir), f.engine)
-	schema := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "provisioner", LabelNames: []string{"type"}}}}
 	for _, file := range module.Files {
 		for _, resource := range file.Blocks.OfType("resource") {
 			if !changing[strings.Join(resource.Labels, ".")] {
 				continue
 			}
-			content, _, _ := resource.Body.PartialContent(schema)
-			for _, provisioner := range content.Blocks {
+			for _, provisioner := range tfcode.Provisioners(resource) {
 				if name := f.namedByCommand(commandText(provisioner, f.sourceOf(module), dir)); name != "" {
 					return name
 				}

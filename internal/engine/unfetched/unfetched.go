@@ -17,6 +17,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Files lists an export's Git LFS pointers and submodules, by their names in the repository.
@@ -151,7 +152,7 @@ func (f *Files) Explain(output string) error {
 
 // Watch runs a plan, and refuses one that opened a pointer or a submodule.
 func (f *Files) Watch(plan func() error) error {
-	if err := f.findPointers(f.InRepo(layout.ModulesDir)); err != nil {
+	if err := f.findPointers(f.InRepo(tfcode.ModulesDir)); err != nil {
 		return err
 	}
 	slices.Sort(f.pointers)
