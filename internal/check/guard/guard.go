@@ -26,9 +26,15 @@ func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) di
 }
 
 // Downloaded checks the modules and providers that init fetched. Each finding is at the call, in the repository's
-// code, that brought the module in. It also reports whether downloaded code runs a program or a provisioner.
+// code, that brought the module in. It also reports whether the workspace runs a program or a provisioner that
+// detection may have missed: one in downloaded code, or one that tfcode does not know by its name alone.
 func Downloaded(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) (found diag.List, runsPrograms bool) {
 	g := newGuard(fsys, reg, workspace)
+	// Only `allow.programs: true` lets the second kind past Check.
+	if workspace.Allow.Programs.Any {
+		g.walkRoot()
+		g.found = nil // Check has reported these.
+	}
 	if err := g.tree.ReadInstalled(); err != nil {
 		g.cannotRead(path.Join(workspace.Dir, tfcode.ManifestFile), err)
 	} else {
