@@ -124,19 +124,19 @@ func (l *Log) print(text string) error {
 func (l *Log) clean(text string) string {
 	var cleaned strings.Builder
 	for line := range strings.Lines(unifyLineEnds(l.redact(text))) {
-		cleaned.WriteString(defuse(line))
+		cleaned.WriteString(breakCommands(line))
 	}
 	return cleaned.String()
 }
 
-// unseen are the characters that .NET's comparison of strings may skip, so they neither hide a command nor break one.
-const unseen = `\p{Cc}\p{Cf}\p{M}`
+// ignorable are the characters that .NET's comparison of strings may skip, so they neither hide a command nor break one.
+const ignorable = `\p{Cc}\p{Cf}\p{M}`
 
 var (
-	commandStart  = regexp.MustCompile(`^([\p{Z}` + unseen + `]*:)([` + unseen + `]*:)`)
-	legacyCommand = regexp.MustCompile(`(#)([` + unseen + `]*#[` + unseen + `]*\[)`)
+	commandStart  = regexp.MustCompile(`^([\p{Z}` + ignorable + `]*:)([` + ignorable + `]*:)`)
+	legacyCommand = regexp.MustCompile(`(#)([` + ignorable + `]*#[` + ignorable + `]*\[)`)
 )
 
-func defuse(line string) string {
+func breakCommands(line string) string {
 	return legacyCommand.ReplaceAllString(commandStart.ReplaceAllString(line, "$1 $2"), "$1 $2")
 }

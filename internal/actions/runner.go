@@ -13,7 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// Runner is the job's surroundings.
+// Runner is what the runner tells a job: its variables and its event.
 type Runner struct {
 	APIURL, ServerURL string
 	// Token is the job's GITHUB_TOKEN.
@@ -35,7 +35,7 @@ type Runner struct {
 }
 
 const (
-	runnerFix   = "Run this command in a GitHub Actions job; `rpp-lab run` rehearses one on this machine."
+	runnerFix   = "Run this command in a GitHub Actions job; `rpp-lab run` simulates one on this machine."
 	tokenFix    = "Set GITHUB_TOKEN to `${{ github.token }}` in the step's env."
 	pipelineFix = "Set RPP_ACCOUNT, RPP_REGION and RPP_BUCKET in the central repository to the registry's " +
 		"pipeline.account, pipeline.region and pipeline.bucket."
@@ -54,16 +54,16 @@ var (
 func Load(getenv func(string) string) (*Runner, error) {
 	env := environment{getenv: getenv}
 	runner := &Runner{
-		APIURL:      env.shaped("GITHUB_API_URL", urlShape, "a URL", runnerFix),
-		ServerURL:   env.shaped("GITHUB_SERVER_URL", urlShape, "a URL", runnerFix),
+		APIURL:      env.matching("GITHUB_API_URL", urlShape, "a URL", runnerFix),
+		ServerURL:   env.matching("GITHUB_SERVER_URL", urlShape, "a URL", runnerFix),
 		Token:       env.required("GITHUB_TOKEN", tokenFix),
 		Temp:        env.required("RUNNER_TEMP", runnerFix),
 		TokenURL:    getenv("ACTIONS_ID_TOKEN_REQUEST_URL"),
 		TokenBearer: getenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN"),
-		Account:     env.shaped("RPP_ACCOUNT", accountShape, "an AWS account id of 12 digits", pipelineFix),
-		Region:      env.shaped("RPP_REGION", regionShape, "an AWS region such as us-east-1", pipelineFix),
-		Bucket:      env.shaped("RPP_BUCKET", bucketShape, "the name of an S3 bucket", pipelineFix),
-		Repo:        registry.NewRepo(env.shaped("GITHUB_REPOSITORY", repoShape, "a repository such as acme/infra", runnerFix)),
+		Account:     env.matching("RPP_ACCOUNT", accountShape, "an AWS account id of 12 digits", pipelineFix),
+		Region:      env.matching("RPP_REGION", regionShape, "an AWS region such as us-east-1", pipelineFix),
+		Bucket:      env.matching("RPP_BUCKET", bucketShape, "the name of an S3 bucket", pipelineFix),
+		Repo:        registry.NewRepo(env.matching("GITHUB_REPOSITORY", repoShape, "a repository such as acme/infra", runnerFix)),
 		RunID:       env.number("GITHUB_RUN_ID"),
 		RunAttempt:  int(env.number("GITHUB_RUN_ATTEMPT")),
 		outputFile:  env.required("GITHUB_OUTPUT", runnerFix),
@@ -91,7 +91,7 @@ func (e *environment) required(name, fix string) string {
 	return value
 }
 
-func (e *environment) shaped(name string, shape *regexp.Regexp, want, fix string) string {
+func (e *environment) matching(name string, shape *regexp.Regexp, want, fix string) string {
 	value := e.required(name, fix)
 	if value != "" && !shape.MatchString(value) {
 		e.refuse(fix, "%s is %q, which is not %s", name, value, want)
@@ -100,7 +100,7 @@ func (e *environment) shaped(name string, shape *regexp.Regexp, want, fix string
 }
 
 func (e *environment) number(name string) int64 {
-	value, _ := strconv.ParseInt(e.shaped(name, numberShape, "a number", runnerFix), 10, 64) // Its shape is checked.
+	value, _ := strconv.ParseInt(e.matching(name, numberShape, "a number", runnerFix), 10, 64) // Its shape is checked.
 	return value
 }
 

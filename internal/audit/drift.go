@@ -10,9 +10,9 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// standingDrift gives each workspace's last drift check, unless that was clean. A skipped check says nothing, and
-// withdraws what a plan job found in the same run.
-func standingDrift(oldestFirst []Entry) []Entry {
+// unresolvedDrift gives each workspace's last drift check, unless that was clean. A skipped check is ignored,
+// and so is what a plan job found for that workspace in the same run.
+func unresolvedDrift(oldestFirst []Entry) []Entry {
 	type workspace struct {
 		repo registry.Repo
 		name registry.WorkspaceName
@@ -41,11 +41,11 @@ func standingDrift(oldestFirst []Entry) []Entry {
 			last[key] = entry
 		}
 	}
-	standing := slices.AppendSeq([]Entry{}, maps.Values(last))
-	slices.SortFunc(standing, func(a, b Entry) int {
+	unresolved := slices.AppendSeq([]Entry{}, maps.Values(last))
+	slices.SortFunc(unresolved, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.Repo, b.Repo), cmp.Compare(a.Workspace, b.Workspace))
 	})
-	return standing
+	return unresolved
 }
 
 func (r Report) driftSummary() string {

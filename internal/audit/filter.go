@@ -46,7 +46,7 @@ func (f Filter) matches(e records.Event) bool {
 
 func (f Filter) last() time.Time { return f.Until.Add(-time.Nanosecond) }
 
-// span is the least of the trail that holds every match. Teams and workspaces do not narrow it: today's registry
+// span is the smallest part of the audit trail that holds every match. Teams and workspaces do not narrow it: today's registry
 // cannot say in which repositories they once were.
 func (f Filter) span() records.Span {
 	span := records.Span{Folders: []records.Kind{records.ApplyEvents}, First: f.Since, Last: f.last()}

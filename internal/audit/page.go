@@ -15,7 +15,8 @@ var styles string
 // pageEvents is how many of the newest events the page lists. Its totals cover them all.
 const pageEvents = 1000
 
-// page is HTML in the making. All text from an event or a filter goes through escape.
+// page builds the HTML by hand, because html/template would add 14 MB to rpp. All text from an event or a filter
+// must go through escape.
 type page struct{ strings.Builder }
 
 func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
@@ -53,9 +54,9 @@ func (r Report) WritePage(out io.Writer) error {
 		p.teamChart(r.Entries)
 		p.printf("</section>\n")
 	}
-	if doubtful := slices.DeleteFunc(slices.Clone(newest), func(e Entry) bool { return !e.inDoubt() }); len(doubtful) > 0 {
-		p.printf(`<section class="alarm"><h2>Applies that failed or have no recorded end</h2><p>%s</p>`, doubtNote)
-		p.table("events", eventTable(doubtful))
+	if partial := slices.DeleteFunc(slices.Clone(newest), func(e Entry) bool { return !e.mayBePartial() }); len(partial) > 0 {
+		p.printf(`<section class="alarm"><h2>Applies that failed or have no recorded end</h2><p>%s</p>`, partialNote)
+		p.table("events", eventTable(partial))
 		p.printf("</section>\n")
 	}
 	if len(r.Drift) > 0 {

@@ -23,8 +23,8 @@ type Entry struct {
 	Whole bool `json:"whole"`
 }
 
-// inDoubt reports whether the entry is an apply that made any number of its changes, from none to all.
-func (e Entry) inDoubt() bool { return e.Kind == records.ApplyEvent && !e.Whole }
+// mayBePartial reports whether the entry is an apply that made any number of its changes, from none to all.
+func (e Entry) mayBePartial() bool { return e.Kind == records.ApplyEvent && !e.Whole }
 
 // Report is what a filter found.
 type Report struct {
@@ -63,7 +63,7 @@ func Read(ctx context.Context, store *records.Store, filter Filter) (Report, err
 
 func newReport(trail records.Trail, filter Filter) Report {
 	report := Report{Filter: filter, Entries: entries(trail.Events, filter), Unreadable: append([]records.Unreadable{}, trail.Unreadable...)}
-	report.Totals, report.Drift = totals(report.Entries), standingDrift(report.Entries)
+	report.Totals, report.Drift = totals(report.Entries), unresolvedDrift(report.Entries)
 	slices.SortFunc(report.Unreadable, func(a, b records.Unreadable) int { return cmp.Compare(a.Address, b.Address) })
 	return report
 }

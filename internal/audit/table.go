@@ -92,7 +92,7 @@ func (e Entry) changes() string {
 	switch {
 	case e.Whole:
 		return counts
-	case e.inDoubt():
+	case e.mayBePartial():
 		return "up to " + counts
 	case e.Kind == records.RefusalEvent, e.Added+e.Changed+e.Destroyed == 0:
 		return ""
@@ -140,7 +140,7 @@ func (r Report) Summary() string {
 	sum := r.sum()
 	text := fmt.Sprintf("From %s. Applied: %d, with %d added, %d changed and %d destroyed.", r.Filter.period(), sum.Applied, sum.Added, sum.Changed, sum.Destroyed)
 	if sum.Failed+sum.Unknown > 0 {
-		text += fmt.Sprintf("\nFailed: %d. Unknown: %d. %s", sum.Failed, sum.Unknown, doubtNote)
+		text += fmt.Sprintf("\nFailed: %d. Unknown: %d. %s", sum.Failed, sum.Unknown, partialNote)
 	}
 	if len(r.Drift) > 0 {
 		text += "\n" + r.driftSummary()
@@ -148,4 +148,4 @@ func (r Report) Summary() string {
 	return text
 }
 
-const doubtNote = "These applies may have made any part of their plans, so their resources are in no total."
+const partialNote = "These applies may have made any part of their plans, so their resources are in no total."

@@ -30,7 +30,7 @@ const (
 var Shared = New(idleTimeout)
 
 // New makes a client that fails a call in which nothing has moved for so long.
-func New(idle time.Duration) aws.HTTPClient { return watchful{next: transport(), idle: idle} }
+func New(idle time.Duration) aws.HTTPClient { return idleTimeoutClient{next: transport(), idle: idle} }
 
 // transport keeps to HTTP/1.1, where giving up a call closes its connection. Over HTTP/2 the retry would use it again.
 func transport() *awshttp.BuildableClient {
@@ -48,12 +48,12 @@ func userConfig(ctx context.Context, region, profile string, idle time.Duration)
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithSharedConfigProfile(profile),
 		config.WithHTTPClient(transport().WithReadTimeout(idle)))
 	if loaded, ok := cfg.HTTPClient.(*awshttp.BuildableClient); ok {
-		cfg.HTTPClient = watchful{next: loaded.WithReadTimeout(0), idle: idle}
+		cfg.HTTPClient = idleTimeoutClient{next: loaded.WithReadTimeout(0), idle: idle}
 	}
 	return cfg, err
 }
 
-type watchful struct {
+type idleTimeoutClient struct {
 	next aws.HTTPClient
 	idle time.Duration
 }
@@ -61,7 +61,7 @@ type watchful struct {
 var errStalled = errors.New("the connection stalled")
 
 // Do reads the whole answer before it returns, since the SDK does not repeat a download that breaks after that.
-func (w watchful) Do(request *http.Request) (*http.Response, error) {
+func (w idleTimeoutClient) Do(request *http.Request) (*http.Response, error) {
 	// A model says nothing until it has its whole answer, and the review has a time limit of its own.
 	if middleware.GetServiceID(request.Context()) == bedrockruntime.ServiceID {
 		return w.next.Do(request)

@@ -121,7 +121,7 @@ func (t trickle) Read(into []byte) (int, error) {
 func TestACallThatMovesMayTakeHours(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		plan := strings.Repeat("plan", 128<<10)
-		response, err := watchful{slowLink{}, idleTimeout}.Do(httptest.NewRequest(http.MethodPut, "/", strings.NewReader(plan)))
+		response, err := idleTimeoutClient{slowLink{}, idleTimeout}.Do(httptest.NewRequest(http.MethodPut, "/", strings.NewReader(plan)))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -31,7 +31,7 @@ func affectedCommand() *cobra.Command {
 		Long:    "Show which workspaces a change affects, and why.\n\nRun it in a checkout. It compares commits, so uncommitted changes do not count.",
 		Example: "  rpp affected --registry ../rpp/registry.yaml --repo acme/infra --base origin/main --head HEAD",
 		Args:    cobra.NoArgs,
-		RunE:    work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
+		RunE:    asFailure(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
 	}
 	addRegistryFlag(cmd, &options.registry)
 	cmd.Flags().StringVar(&options.repo, "repo", "", "this repository's name in the registry, as OWNER/NAME (required)")
@@ -60,7 +60,7 @@ func (o affectedOptions) run(cmd *cobra.Command) (err error) {
 		return printDiagnostics(cmd, o.format, problems, "")
 	}
 	name := registry.NewRepo(o.repo)
-	// A slip in the name must not read as "nothing is affected".
+	// A typo in the name must not read as "nothing is affected".
 	if _, listed := reg.Repos[name]; !listed && len(reg.In(name)) == 0 {
 		return fmt.Errorf("the registry has no repository %q\n  fix: give --repo as OWNER/NAME, or list a new repository under `repos`", o.repo)
 	}

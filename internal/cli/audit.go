@@ -38,8 +38,8 @@ func auditCommand() *cobra.Command {
 			"Each filter of names takes several, repeated or with commas, in any letter case.",
 		Example: "  rpp audit --registry registry.yaml --kind apply --team storage --since 7d\n" +
 			"  rpp audit --registry registry.yaml --since 12w --format html > audit.html",
-		PreRunE: func(*cobra.Command, []string) error { return options.settle(time.Now()) },
-		RunE:    work(func(cmd *cobra.Command, _ []string) error { return runAudit(cmd, options) }),
+		PreRunE: func(*cobra.Command, []string) error { return options.parseFlags(time.Now()) },
+		RunE:    asFailure(func(cmd *cobra.Command, _ []string) error { return runAudit(cmd, options) }),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -60,8 +60,8 @@ func auditCommand() *cobra.Command {
 
 var ownerAndName = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
 
-// settle completes the filter. Its errors are wrong usage.
-func (o *auditOptions) settle(now time.Time) (err error) {
+// parseFlags completes the filter. Its errors are wrong usage.
+func (o *auditOptions) parseFlags(now time.Time) (err error) {
 	if byFlags := o.registry == ""; byFlags != (o.bucket != "") || byFlags != (o.region != "") {
 		return errors.New("give either --registry, or --bucket and --region")
 	}

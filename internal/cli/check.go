@@ -35,14 +35,14 @@ func checkCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
 			if options.only == check.Policy && options.plan == "" || options.plan != "" && len(options.workspaces) != 1 {
-				return errors.New("the policies judge one workspace's plan: give --workspace and --plan")
+				return errors.New("the policies check one workspace's plan: give --workspace and --plan")
 			}
 			if options.plan != "" && options.only != "" && options.only != check.Policy {
 				return fmt.Errorf("only the policies read a plan: leave out --plan or --only %s", options.only)
 			}
 			return nil
 		},
-		RunE: work(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
+		RunE: asFailure(func(cmd *cobra.Command, _ []string) error { return options.run(cmd) }),
 	}
 	options.addCheckoutFlags(cmd)
 	cmd.Flags().StringSliceVar(&options.workspaces, "workspace", nil, "a workspace to check; repeat it for more (default: all of this repository's)")
@@ -69,7 +69,7 @@ type checkout struct {
 
 // open gives the workspaces that it could find, even with an error.
 func (o checkOptions) open(cmd *cobra.Command) (checkout, diag.List) {
-	// The registry's warnings are for its keepers, who see them in `rpp registry validate`.
+	// The registry's warnings are for the platform team, who see them in `rpp registry validate`.
 	reg, problems := registry.Load(o.registry)
 	rules, unread := registry.LoadRules(o.registry)
 	if problems = append(problems, unread...); problems.HasErrors() {
@@ -98,7 +98,7 @@ func (o checkOptions) run(cmd *cobra.Command) error {
 	if len(workspaces) == 1 {
 		allClear = fmt.Sprintf("%s passes.", workspaces[0].Name)
 	}
-	return printDiagnostics(cmd, o.format, found, allClear+o.leftOut(workspaces))
+	return printDiagnostics(cmd, o.format, found, allClear+o.skippedChecksNote(workspaces))
 }
 
 // thisRepo is empty when nothing tells which repository the checkout is.

@@ -48,8 +48,8 @@ func readPlan(name string) ([]byte, change.Reading, error) {
 	return plan, reading, err
 }
 
-// leftOut says when a pass here is not the whole of what the pipeline will ask.
-func (o checkOptions) leftOut(workspaces []*registry.Workspace) string {
+// skippedChecksNote says when a pass here is not the whole of what the pipeline will ask.
+func (o checkOptions) skippedChecksNote(workspaces []*registry.Workspace) string {
 	hasPolicies := func(workspace *registry.Workspace) bool { return workspace.Checks.Policy != registry.Off }
 	if o.only != "" || o.plan != "" || !slices.ContainsFunc(workspaces, hasPolicies) {
 		return ""

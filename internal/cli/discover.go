@@ -29,12 +29,12 @@ func discoverCommand() *cobra.Command {
 		Example: "  rpp registry discover ../infra --repo acme/infra > registry/infra.yaml",
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: func(*cobra.Command, []string) error {
-			if flaw := registry.Flaw("pipeline.repo", options.repo); flaw != "" {
-				return fmt.Errorf("--repo must be OWNER/NAME, such as acme/infra: %.200q %s", options.repo, flaw)
+			if problem := registry.ValueProblem("pipeline.repo", options.repo); problem != "" {
+				return fmt.Errorf("--repo must be OWNER/NAME, such as acme/infra: %.200q %s", options.repo, problem)
 			}
 			return nil
 		},
-		RunE: work(func(cmd *cobra.Command, args []string) error { return options.run(cmd, append(args, ".")[0]) }),
+		RunE: asFailure(func(cmd *cobra.Command, args []string) error { return options.run(cmd, append(args, ".")[0]) }),
 	}
 	cmd.Flags().StringVar(&options.repo, "repo", "", "the repository, as OWNER/NAME (required)")
 	cobra.CheckErr(cmd.MarkFlagRequired("repo"))

@@ -31,8 +31,8 @@ func doctorCommand() *cobra.Command {
 			"token in GH_TOKEN or GITHUB_TOKEN. Whatever it cannot read is reported as not checked, and fails the run.",
 		Example: "  rpp doctor --registry registry.yaml --assume-role SecurityAudit\n" +
 			"  rpp doctor --registry registry.yaml --profile 111111111111=prod --only trust,buckets",
-		PreRunE: func(*cobra.Command, []string) error { return options.settle() },
-		RunE:    work(func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, options) }),
+		PreRunE: func(*cobra.Command, []string) error { return options.parseFlags() },
+		RunE:    asFailure(func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, options) }),
 	}
 	addRegistryFlag(cmd, &options.path)
 	flags := cmd.Flags()
@@ -48,8 +48,8 @@ var (
 	roleToAssume   = regexp.MustCompile(`^(?:arn:[\w-]+:iam::(\d{12}):role/)?[\w+=,.@/-]+$`)
 )
 
-// settle reads the flags. Its errors are wrong usage.
-func (o *doctorOptions) settle() error {
+// parseFlags reads the flags. Its errors are wrong usage.
+func (o *doctorOptions) parseFlags() error {
 	o.Access = doctor.Access{Profiles: map[string]string{}, Roles: map[string]string{}}
 	given := map[string]bool{}
 	for i, value := range slices.Concat(o.profiles, o.roles) {

@@ -37,7 +37,7 @@ func iamCommand() *cobra.Command {
 		Long: "Write Terraform for the pipeline's roles and records, and the policies that teams adopt.\n" +
 			"It calls nothing in AWS: you apply each account's folder. Give the same flags on every run.",
 		Example: "  rpp iam --registry registry.yaml --out iam",
-		RunE:    work(func(cmd *cobra.Command, _ []string) error { return writeIAM(cmd, options) }),
+		RunE:    asFailure(func(cmd *cobra.Command, _ []string) error { return writeIAM(cmd, options) }),
 	}
 	addRegistryFlag(cmd, &options.registry)
 	addFormatFlag(cmd, &options.format)

@@ -42,7 +42,7 @@ func initCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: work(func(cmd *cobra.Command, args []string) error {
+		RunE: asFailure(func(cmd *cobra.Command, args []string) error {
 			options.Dir = args[0]
 			return runInit(cmd, options)
 		}),

@@ -32,7 +32,7 @@ func jobCommand() *cobra.Command {
 func wholeRunJob(use, short string, run func(context.Context, *job.Env) error) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: work(func(cmd *cobra.Command, _ []string) error {
+		RunE: asFailure(func(cmd *cobra.Command, _ []string) error {
 			env, err := job.Start(os.Getenv, cmd.OutOrStdout())
 			if err != nil {
 				return err

@@ -31,7 +31,7 @@ func planCommand() *cobra.Command {
 			}
 			return completeWorkspaces(cmd, args, typed)
 		},
-		RunE: work(func(cmd *cobra.Command, args []string) error {
+		RunE: asFailure(func(cmd *cobra.Command, args []string) error {
 			options.workspaces = args
 			return options.planByHand(cmd)
 		}),
@@ -63,7 +63,7 @@ func (o checkOptions) planByHand(cmd *cobra.Command) error {
 	return err
 }
 
-// applyCommand answers whoever looks for it.
+// applyCommand exists only to explain why there is no apply by hand.
 func applyCommand() *cobra.Command {
 	const how = "there is no apply by hand: a change needs two people, and only the pipeline holds the apply role.\n" +
 		"  Open a pull request. Once an owner has approved its plan, an owner comments `rpp apply` on it"

@@ -30,7 +30,7 @@ func schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "schema", Short: "Print the registry's JSON Schema, for editors", Args: cobra.NoArgs,
 		Example: "  rpp registry schema > registry.schema.json",
-		RunE: work(func(cmd *cobra.Command, _ []string) error {
+		RunE: asFailure(func(cmd *cobra.Command, _ []string) error {
 			return printJSON(cmd.OutOrStdout(), registry.JSONSchema())
 		}),
 	}
@@ -41,7 +41,7 @@ func registrySubcommand(use, short string, run func(*cobra.Command, registryOpti
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs,
 		Example: "  rpp registry " + use + " --registry registry.yaml",
-		RunE:    work(func(cmd *cobra.Command, _ []string) error { return run(cmd, options) }),
+		RunE:    asFailure(func(cmd *cobra.Command, _ []string) error { return run(cmd, options) }),
 	}
 	addRegistryFlag(cmd, &options.path)
 	addFormatFlag(cmd, &options.format)

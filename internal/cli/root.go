@@ -31,8 +31,8 @@ type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
 
-// work adapts a command's body, so that its errors end in exit status 1.
-func work(body func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+// asFailure adapts a command's body, so that its errors end in exit status 1.
+func asFailure(body func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := body(cmd, args); err != nil {
 			return failure{err}

@@ -22,7 +22,7 @@ func versionCommand() *cobra.Command {
 	var as format
 	cmd := &cobra.Command{
 		Use: "version", Short: "Print the release", Args: cobra.NoArgs,
-		RunE: work(func(cmd *cobra.Command, _ []string) error {
+		RunE: asFailure(func(cmd *cobra.Command, _ []string) error {
 			this := build{Version: version.Number, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Sandbox: sandbox.Confined}
 			if as == formatJSON {
 				return printJSON(cmd.OutOrStdout(), this)

@@ -116,7 +116,7 @@ func teamOf(owners []string) *Team {
 		} else if isHandle {
 			list, field = &team.Members, "members"
 		}
-		if registry.Flaw("teams.*."+field, handle) == "" && !slices.Contains(*list, handle) {
+		if registry.ValueProblem("teams.*."+field, handle) == "" && !slices.Contains(*list, handle) {
 			*list = append(*list, handle)
 			slices.Sort(*list)
 		}

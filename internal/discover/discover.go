@@ -145,7 +145,7 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 // patternFor stands ? in for each character that a pattern cannot hold, or would act on.
 func patternFor(dir string) string {
 	return strings.Map(func(r rune) rune {
-		if registry.Flaw("workspaces.*.dir", fmt.Sprintf("a%ca", r)) != "" {
+		if registry.ValueProblem("workspaces.*.dir", fmt.Sprintf("a%ca", r)) != "" {
 			return '?'
 		}
 		return r

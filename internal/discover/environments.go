@@ -183,7 +183,7 @@ func (w *Workspace) setState(stated backend.Settings) {
 
 // require notes a value of the code's that the registry would not take.
 func (w *Workspace) require(field, value string) {
-	if flaw := registry.Flaw("workspaces.*."+field, value); flaw != "" {
+	if flaw := registry.ValueProblem("workspaces.*."+field, value); flaw != "" {
 		w.problems = append(w.problems, diag.Errorf(w.at, "%s would be %.200q, which %s", field, value, flaw).
 			WithFix("Correct it, or leave the root ignored if it is a template."))
 	}

@@ -187,7 +187,7 @@ func (f *folder) whyUnsupported(fsys fs.FS) diag.List {
 		return diag.List{diag.Errorf(diag.Place{File: f.dir}, "rpp does not support Terragrunt").
 			WithFix("Make the folder a plain root module with an s3 backend.")}
 	}
-	if flaw := registry.Flaw("workspaces.*.dir", f.dir); flaw != "" {
+	if flaw := registry.ValueProblem("workspaces.*.dir", f.dir); flaw != "" {
 		return diag.List{diag.Errorf(f.at, "the folder's name %s", flaw).WithFix("Rename it.")}
 	}
 	if f.backend == "s3" {

@@ -35,7 +35,7 @@ const (
 )
 
 // account holds credentials that STS has said are in it. IAM looks a role up in the caller's account, so any others
-// would have a role of the same name judged in its place.
+// would have a role of the same name checked in its place.
 type account struct {
 	id     string
 	config aws.Config
@@ -77,10 +77,10 @@ func (a *accounts) get(id string) (*account, error) {
 
 // enter gives nil for an account that is out of reach. The finding is the same for each of the account's roles, so
 // the report shows it once.
-func (a *accounts) enter(id string, v *visit) *account {
+func (a *accounts) enter(id string, t *task) *account {
 	found, err := a.get(id)
 	if err != nil {
-		v.skip(diag.Place{File: "account " + id}, string(v.check), err,
+		t.notChecked(diag.Place{File: "account " + id}, string(t.check), err,
 			fmt.Sprintf("Sign in to it, or give --profile %s=PROFILE or --assume-role ROLE.", id))
 		return nil
 	}

@@ -24,11 +24,11 @@ type openBucket struct {
 }
 
 // bucket finds the bucket's account by trial, since the registry does not name that of a state bucket.
-func (e *exam) bucket(ctx context.Context, want bucket, v *visit) {
+func (c *checker) bucket(ctx context.Context, want bucket, t *task) {
 	at, owners := diag.Place{File: "s3://" + want.name}, want.owners
 	if !want.records {
-		owners = slices.Concat(owners, slices.Sorted(maps.Keys(e.Access.Profiles)), slices.Sorted(maps.Keys(e.Access.Roles)))
-		if own, err := e.accounts.own(); err == nil {
+		owners = slices.Concat(owners, slices.Sorted(maps.Keys(c.Access.Profiles)), slices.Sorted(maps.Keys(c.Access.Roles)))
+		if own, err := c.accounts.own(); err == nil {
 			owners = append(owners, own.id)
 		}
 	}
@@ -37,39 +37,39 @@ func (e *exam) bucket(ctx context.Context, want bucket, v *visit) {
 		if slices.Contains(owners[:i], id) {
 			continue
 		}
-		account, err := e.accounts.get(id)
+		account, err := c.accounts.get(id)
 		if err == nil {
 			b := openBucket{want, s3.NewFromConfig(account.config, func(o *s3.Options) { o.Region = want.region }), at}
-			if err = b.versioning(ctx, id, v); err == nil {
-				b.encryption(ctx, v)
-				b.publicAccess(ctx, v)
-				b.policy(ctx, v)
+			if err = b.versioning(ctx, id, t); err == nil {
+				b.encryption(ctx, t)
+				b.publicAccess(ctx, t)
+				b.policy(ctx, t)
 				return
 			}
 		}
 		if hasCode(err, "NoSuchBucket") {
-			v.add(diag.Errorf(at, "the bucket does not exist").WithFix("Create it in %s, or correct its name in the registry.", want.region))
+			t.add(diag.Errorf(at, "the bucket does not exist").WithFix("Create it in %s, or correct its name in the registry.", want.region))
 			return
 		}
 		failures = append(failures, fmt.Errorf("as account %s, %s", id, reason(err)))
 	}
-	v.skip(at, "the bucket", errors.Join(failures[:min(len(failures), 3)]...),
+	t.notChecked(at, "the bucket", errors.Join(failures[:min(len(failures), 3)]...),
 		"See that it is in "+want.region+", and give --profile or --assume-role for its account, with s3:GetBucketVersioning.")
 }
 
-func (b openBucket) versioning(ctx context.Context, owner string, v *visit) error {
+func (b openBucket) versioning(ctx context.Context, owner string, t *task) error {
 	found, err := b.s3.GetBucketVersioning(ctx, &s3.GetBucketVersioningInput{Bucket: &b.name, ExpectedBucketOwner: &owner})
 	if err == nil && found.Status != types.BucketVersioningStatusEnabled {
-		v.add(diag.Errorf(b.at, "versioning is not enabled, so what is overwritten is lost").
+		t.add(diag.Errorf(b.at, "versioning is not enabled, so what is overwritten is lost").
 			WithFix("aws s3api put-bucket-versioning --bucket %s --versioning-configuration Status=Enabled", b.name))
 	}
 	return err
 }
 
-func (b openBucket) encryption(ctx context.Context, v *visit) {
+func (b openBucket) encryption(ctx context.Context, t *task) {
 	found, err := b.s3.GetBucketEncryption(ctx, &s3.GetBucketEncryptionInput{Bucket: &b.name})
 	if err != nil && !hasCode(err, "ServerSideEncryptionConfigurationNotFoundError") {
-		v.skip(b.at, "its encryption", err, "Use credentials that have s3:GetEncryptionConfiguration.")
+		t.notChecked(b.at, "its encryption", err, "Use credentials that have s3:GetEncryptionConfiguration.")
 		return
 	}
 	var algorithm types.ServerSideEncryption
@@ -83,16 +83,16 @@ func (b openBucket) encryption(ctx context.Context, v *visit) {
 	const fix = "Make SSE-KMS the default, with `aws s3api put-bucket-encryption --bucket %s`."
 	switch {
 	case algorithm == "", algorithm == types.ServerSideEncryptionAes256 && b.records:
-		v.add(diag.Errorf(b.at, "it does not encrypt with KMS by default").WithFix(fix, b.name))
+		t.add(diag.Errorf(b.at, "it does not encrypt with KMS by default").WithFix(fix, b.name))
 	case algorithm == types.ServerSideEncryptionAes256:
-		v.add(diag.Warningf(b.at, "it does not encrypt with KMS by default, so a state that is written by hand may have no key").WithFix(fix, b.name))
+		t.add(diag.Warningf(b.at, "it does not encrypt with KMS by default, so a state that is written by hand may have no key").WithFix(fix, b.name))
 	}
 }
 
-func (b openBucket) publicAccess(ctx context.Context, v *visit) {
+func (b openBucket) publicAccess(ctx context.Context, t *task) {
 	found, err := b.s3.GetPublicAccessBlock(ctx, &s3.GetPublicAccessBlockInput{Bucket: &b.name})
 	if err != nil && !hasCode(err, "NoSuchPublicAccessBlockConfiguration") {
-		v.skip(b.at, "its public access block", err, "Use credentials that have s3:GetBucketPublicAccessBlock.")
+		t.notChecked(b.at, "its public access block", err, "Use credentials that have s3:GetBucketPublicAccessBlock.")
 		return
 	}
 	var block types.PublicAccessBlockConfiguration
@@ -100,20 +100,20 @@ func (b openBucket) publicAccess(ctx context.Context, v *visit) {
 		block = *found.PublicAccessBlockConfiguration
 	}
 	if slices.Contains(aws.ToBoolSlice([]*bool{block.BlockPublicAcls, block.IgnorePublicAcls, block.BlockPublicPolicy, block.RestrictPublicBuckets}), false) {
-		v.add(diag.Errorf(b.at, "it does not block all public access").
+		t.add(diag.Errorf(b.at, "it does not block all public access").
 			WithFix("aws s3api put-public-access-block --bucket %s --public-access-block-configuration "+
 				"BlockPublicAcls=true,IgnorePublicAcls=true,BlockPublicPolicy=true,RestrictPublicBuckets=true", b.name))
 	}
 }
 
-func (b openBucket) policy(ctx context.Context, v *visit) {
+func (b openBucket) policy(ctx context.Context, t *task) {
 	var has []rule
 	found, err := b.s3.GetBucketPolicy(ctx, &s3.GetBucketPolicyInput{Bucket: &b.name})
 	if err == nil {
 		has, err = parsePolicy(aws.ToString(found.Policy))
 	}
 	if err != nil && !hasCode(err, "NoSuchBucketPolicy") {
-		v.skip(b.at, "its policy", err, "Use credentials that have s3:GetBucketPolicy.")
+		t.notChecked(b.at, "its policy", err, "Use credentials that have s3:GetBucketPolicy.")
 		return
 	}
 	// A team may let its people into its state bucket. Only the pipeline writes records.
@@ -121,12 +121,12 @@ func (b openBucket) policy(ctx context.Context, v *visit) {
 	if b.records {
 		fix = applyIAM
 	}
-	if missing := beyond(b.needed, has); missing != nil {
-		v.add(diag.Errorf(b.at, "its policy lacks all or part of what is below").WithFix("%s", fix).WithSnippet(lines(missing)))
+	if missing := uncovered(b.needed, has); missing != nil {
+		t.add(diag.Errorf(b.at, "its policy lacks all or part of what is below").WithFix("%s", fix).WithSnippet(lines(missing)))
 	}
-	others := beyond(has, b.needed)
-	v.add(foreignDenials(b.at, others)...)
-	extra := having(iam.Allow, others)
+	others := uncovered(has, b.needed)
+	t.add(extraDenials(b.at, others)...)
+	extra := withEffect(iam.Allow, others)
 	if slices.ContainsFunc(has, func(r rule) bool {
 		public, writes := r.principal == anyone && r.conditions == nil, !reading.covers(r.action)
 		return slices.Contains(extra, r.from) && (public || writes && (b.records || r.namesAny(b.planRoles)))
@@ -134,7 +134,7 @@ func (b openBucket) policy(ctx context.Context, v *visit) {
 		grant = diag.Errorf
 	}
 	if extra != nil {
-		v.add(grant(b.at, "its policy grants more than rpp needs").
+		t.add(grant(b.at, "its policy grants more than rpp needs").
 			WithFix("Remove what is below, unless it is meant and lets no plan role write.").WithSnippet(lines(extra)))
 	}
 }
@@ -142,7 +142,7 @@ func (b openBucket) policy(ctx context.Context, v *visit) {
 // reading is what an auditor may be given in the records bucket.
 var reading = set{patterns: []pattern{"s3:get" + anyText, "s3:list" + anyText}}
 
-// namesAny finds what the simulator cannot: it leaves a bucket's policy out of its answer for a role.
+// namesAny is needed because the simulator leaves a bucket's policy out of its answer for a role.
 func (r rule) namesAny(roles []registry.RoleARN) bool {
 	return slices.ContainsFunc(r.conditions, func(c condition) bool {
 		return c.key == principalARN && slices.ContainsFunc(roles, func(role registry.RoleARN) bool {

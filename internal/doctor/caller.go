@@ -67,7 +67,7 @@ type filters struct {
 	Filters map[string]yaml.Node `yaml:",inline"`
 }
 
-// UnmarshalYAML passes over a list, which is what a schedule has.
+// UnmarshalYAML ignores a list, which is what a schedule has.
 func (f *filters) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.SequenceNode {
 		return nil
@@ -89,7 +89,7 @@ func (w workflow) events() (map[string]filters, error) {
 	return events, err
 }
 
-func judgeCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.List {
+func checkCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.List {
 	var w workflow
 	var events map[string]filters
 	err := yaml.Unmarshal([]byte(text), &w)
@@ -99,7 +99,7 @@ func judgeCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.L
 	if err != nil {
 		return diag.List{diag.Errorf(at, "it cannot be read as a workflow: %v", err).WithFix("Replace it with the caller that `rpp init` wrote.")}
 	}
-	found := judgeEvents(diag.Place{File: at.File, Line: w.On.Line}, events)
+	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, events)
 	short := strings.TrimPrefix(strings.TrimPrefix(pipeline.Ref, "refs/heads/"), "refs/tags/")
 	want, called := string(pipeline.Repo)+"/"+callerPath+"@"+short, false
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
@@ -126,7 +126,7 @@ func judgeCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.L
 		if j.Permissions.IsZero() {
 			j.Permissions = w.Permissions
 		}
-		found = append(found, judgePermissions(at, name, j.Permissions)...)
+		found = append(found, checkPermissions(at, name, j.Permissions)...)
 	}
 	if !called {
 		found = append(found, diag.Errorf(at, "no job calls the pipeline").WithFix("Add a job with `uses: %s`.", want))
@@ -134,7 +134,7 @@ func judgeCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.L
 	return found
 }
 
-func judgeEvents(at diag.Place, events map[string]filters) (found diag.List) {
+func checkEvents(at diag.Place, events map[string]filters) (found diag.List) {
 	for _, t := range triggers {
 		has, ok := events[t.event]
 		if has.Types == nil {
@@ -162,7 +162,7 @@ func judgeEvents(at diag.Place, events map[string]filters) (found diag.List) {
 	return found
 }
 
-func judgePermissions(at diag.Place, name string, node yaml.Node) diag.List {
+func checkPermissions(at diag.Place, name string, node yaml.Node) diag.List {
 	at.Line = node.Line
 	if node.Value == "write-all" {
 		return diag.List{diag.Warningf(at, "job %s has every permission", name).WithFix("List those of the caller that `rpp init` wrote.")}

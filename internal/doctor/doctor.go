@@ -64,15 +64,15 @@ type Report struct {
 	Diagnostics diag.List `json:"diagnostics"`
 }
 
-type exam struct {
+type checker struct {
 	Options
 	accounts *accounts
 }
 
-// visit is the look at one role, bucket or repository.
-type visit struct {
+// task is one check of one role, bucket or repository.
+type task struct {
 	check Check
-	look  func(context.Context, *visit)
+	run   func(context.Context, *task)
 	found diag.List
 }
 
@@ -82,93 +82,93 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if problems.HasErrors() {
 		return Report{Checks: []Tally{}, Diagnostics: problems}, nil
 	}
-	needs, err := needsOf(options.Registry, design)
+	expected, err := expectedOf(options.Registry, design)
 	if err != nil {
 		return Report{}, err
 	}
-	e := &exam{Options: options, accounts: newAccounts(ctx, options.Registry.Pipeline, options.Access)}
-	visits := e.visits(needs)
+	c := &checker{Options: options, accounts: newAccounts(ctx, options.Registry.Pipeline, options.Access)}
+	tasks := c.tasks(expected)
 	var group errgroup.Group
 	group.SetLimit(parallel)
-	for _, v := range visits {
+	for _, t := range tasks {
 		group.Go(func() error {
-			v.look(ctx, v)
+			t.run(ctx, t)
 			return ctx.Err()
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return Report{}, err
 	}
-	return report(visits), nil
+	return report(tasks), nil
 }
 
-func (e *exam) visits(n needs) []*visit {
-	var visits []*visit
-	add := func(check Check, look func(context.Context, *visit)) {
-		if len(e.Only) == 0 || slices.Contains(e.Only, check) {
-			visits = append(visits, &visit{check: check, look: look})
+func (c *checker) tasks(n expected) []*task {
+	var tasks []*task
+	add := func(check Check, run func(context.Context, *task)) {
+		if len(c.Only) == 0 || slices.Contains(c.Only, check) {
+			tasks = append(tasks, &task{check: check, run: run})
 		}
 	}
-	add(Published, e.published)
-	add(Trust, func(ctx context.Context, v *visit) { e.provider(ctx, n.provider, v) })
+	add(Published, c.published)
+	add(Trust, func(ctx context.Context, t *task) { c.provider(ctx, n.provider, t) })
 	for _, role := range n.roles {
-		add(Trust, func(ctx context.Context, v *visit) { e.trust(ctx, role, v) })
+		add(Trust, func(ctx context.Context, t *task) { c.trust(ctx, role, t) })
 	}
 	for _, bucket := range n.buckets {
-		add(Buckets, func(ctx context.Context, v *visit) { e.bucket(ctx, bucket, v) })
+		add(Buckets, func(ctx context.Context, t *task) { c.bucket(ctx, bucket, t) })
 	}
-	readers := planRoles(e.Registry)
+	readers := planRoles(c.Registry)
 	for _, role := range slices.Sorted(maps.Keys(readers)) {
-		add(PlanRoles, func(ctx context.Context, v *visit) { e.planRole(ctx, role, readers[role], n.ownKeys, v) })
+		add(PlanRoles, func(ctx context.Context, t *task) { c.planRole(ctx, role, readers[role], n.ownKeys, t) })
 	}
-	add(Repositories, e.centralRepository)
+	add(Repositories, c.centralRepository)
 	seen := map[registry.Repo]bool{}
-	for _, ws := range e.Registry.All() {
+	for _, ws := range c.Registry.All() {
 		if !seen[ws.Repo] {
 			seen[ws.Repo] = true
-			add(Repositories, func(ctx context.Context, v *visit) { e.teamRepository(ctx, ws.Repo, v) })
+			add(Repositories, func(ctx context.Context, t *task) { c.teamRepository(ctx, ws.Repo, t) })
 		}
 	}
-	return visits
+	return tasks
 }
 
-// report takes visits that are grouped by check.
-func report(visits []*visit) Report {
+// report takes tasks that are grouped by check.
+func report(tasks []*task) Report {
 	var r Report
-	for _, v := range visits {
-		if len(r.Checks) == 0 || r.Checks[len(r.Checks)-1].Check != v.check {
-			r.Checks = append(r.Checks, Tally{Check: v.check})
+	for _, t := range tasks {
+		if len(r.Checks) == 0 || r.Checks[len(r.Checks)-1].Check != t.check {
+			r.Checks = append(r.Checks, Tally{Check: t.check})
 		}
 		switch tally := &r.Checks[len(r.Checks)-1]; {
-		case slices.ContainsFunc(v.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error && d.Rule != NotChecked }):
+		case slices.ContainsFunc(t.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error && d.Rule != NotChecked }):
 			tally.Faulty++
-		case v.found.HasErrors():
+		case t.found.HasErrors():
 			tally.NotChecked++
 		default:
 			tally.Sound++
 		}
-		r.Diagnostics = append(r.Diagnostics, v.found...)
+		r.Diagnostics = append(r.Diagnostics, t.found...)
 	}
 	r.Diagnostics = r.Diagnostics.Sorted()
 	return r
 }
 
 // add keeps control characters in what AWS and GitHub hold away from the terminal.
-func (v *visit) add(found ...diag.Diagnostic) {
+func (t *task) add(found ...diag.Diagnostic) {
 	for _, d := range found {
-		d.Check = string(v.check)
+		d.Check = string(t.check)
 		d.File, d.Message = audit.Printable(d.File), audit.Printable(strings.ReplaceAll(d.Message, "\n", "; "))
-		v.found = append(v.found, d)
+		t.found = append(t.found, d)
 	}
 }
 
-func (v *visit) skip(at diag.Place, what string, cause error, fix string) {
+func (t *task) notChecked(at diag.Place, what string, cause error, fix string) {
 	d := diag.Errorf(at, "could not check %s: %s", what, reason(cause)).WithFix("%s", fix)
 	d.Rule = NotChecked
-	v.add(d)
+	t.add(d)
 }
 
-// reason leaves out the SDK's account of its tries.
+// reason leaves out the SDK's text about its retries.
 func reason(err error) string {
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
 		return fmt.Sprintf("AWS answered %s (%s)", answer.ErrorCode(), answer.ErrorMessage())
@@ -181,8 +181,8 @@ func hasCode(err error, code string) bool {
 	return ok && answer.ErrorCode() == code
 }
 
-// some names the first few of a long list.
-func some(names []string) string {
+// firstFew names the first few of a long list.
+func firstFew(names []string) string {
 	const shown = 5
 	if len(names) <= shown {
 		return strings.Join(names, ", ")

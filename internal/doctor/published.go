@@ -12,9 +12,9 @@ import (
 	"github.com/rpp-project/rpp/internal/records"
 )
 
-func (e *exam) published(ctx context.Context, v *visit) {
-	local := e.Registry
-	account := e.accounts.enter(local.Pipeline.Account, v)
+func (c *checker) published(ctx context.Context, t *task) {
+	local := c.Registry
+	account := c.accounts.enter(local.Pipeline.Account, t)
 	if account == nil {
 		return
 	}
@@ -22,10 +22,10 @@ func (e *exam) published(ctx context.Context, v *visit) {
 	at := diag.Place{File: store.Address(records.RegistryKey)}
 	published, err := store.Published(ctx)
 	if refusal, ok := errors.AsType[diag.Diagnostic](err); ok {
-		v.add(refusal.WithFix("Use the release of rpp that pipeline.release names. If nothing is published, run `rpp registry publish`."))
+		t.add(refusal.WithFix("Use the release of rpp that pipeline.release names. If nothing is published, run `rpp registry publish`."))
 		return
 	} else if err != nil {
-		v.skip(at, "the published registry", err,
+		t.notChecked(at, "the published registry", err,
 			"Use the current rpp, with credentials that may read it and decrypt with "+records.KeyAlias+". If it is damaged, publish it again.")
 		return
 	}
@@ -35,10 +35,10 @@ func (e *exam) published(ctx context.Context, v *visit) {
 		differing("repository ", local.Repos, theirs.Repos),
 		differing("team ", local.Teams, theirs.Teams),
 		differing("workspace ", local.Workspaces, theirs.Workspaces),
-		differing("rule ", e.Rules, published.Rules),
+		differing("rule ", c.Rules, published.Rules),
 	)
 	if len(changed) > 0 {
-		v.add(diag.Errorf(at, "the published registry differs from this one in: %s", some(changed)).
+		t.add(diag.Errorf(at, "the published registry differs from this one in: %s", firstFew(changed)).
 			WithFix("Pull the central repository. If they still differ, run `rpp registry publish`."))
 	}
 }

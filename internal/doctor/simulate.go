@@ -54,12 +54,12 @@ type simulation struct {
 	allowed, unknown map[string]bool
 }
 
-func (e *exam) planRole(ctx context.Context, role registry.RoleARN, workspaces []*registry.Workspace, ownKeys map[string]bool, v *visit) {
-	account := e.accounts.enter(accountOf(role), v)
+func (c *checker) planRole(ctx context.Context, role registry.RoleARN, workspaces []*registry.Workspace, ownKeys map[string]bool, t *task) {
+	account := c.accounts.enter(accountOf(role), t)
 	if account == nil {
 		return
 	}
-	pipeline := e.Registry.Pipeline
+	pipeline := c.Registry.Pipeline
 	object := func(bucket, key string) string {
 		return fmt.Sprintf("arn:%s:s3:::%s/%s", iam.PartitionOf(pipeline.Region), bucket, key)
 	}
@@ -77,15 +77,15 @@ func (e *exam) planRole(ctx context.Context, role registry.RoleARN, workspaces [
 	}
 	at := diag.Place{File: string(role)}
 	if err != nil {
-		v.skip(at, "whether it can write", err, "See that the role exists, and that your credentials have iam:SimulatePrincipalPolicy.")
+		t.notChecked(at, "whether it can write", err, "See that the role exists, and that your credentials have iam:SimulatePrincipalPolicy.")
 	}
 	if len(s.allowed) > 0 {
-		v.add(diag.Errorf(at, "a plan holds this role, and it can write: %s", some(slices.Sorted(maps.Keys(s.allowed)))).
+		t.add(diag.Errorf(at, "a plan holds this role, and it can write: %s", firstFew(slices.Sorted(maps.Keys(s.allowed)))).
 			WithFix("Move those permissions to the apply role. A plan runs code that nobody has reviewed."))
 	}
 	maps.DeleteFunc(s.unknown, func(key string, _ bool) bool { return ownKeys[strings.ToLower(key)] })
 	if len(s.unknown) > 0 {
-		v.add(diag.Warningf(at, "its policies depend on %s, which the simulator had no value for", some(slices.Sorted(maps.Keys(s.unknown)))).
+		t.add(diag.Warningf(at, "its policies depend on %s, which the simulator had no value for", firstFew(slices.Sorted(maps.Keys(s.unknown)))).
 			WithFix("Read the statements with those conditions, and see that none allows a write."))
 	}
 }

@@ -16,8 +16,8 @@ import (
 
 const applyIAM = "Apply the output of `rpp iam` in that account."
 
-func (e *exam) provider(ctx context.Context, want provider, v *visit) {
-	account := e.accounts.enter(e.Registry.Pipeline.Account, v)
+func (c *checker) provider(ctx context.Context, want provider, t *task) {
+	account := c.accounts.enter(c.Registry.Pipeline.Account, t)
 	if account == nil {
 		return
 	}
@@ -25,17 +25,17 @@ func (e *exam) provider(ctx context.Context, want provider, v *visit) {
 	found, err := account.iam.GetOpenIDConnectProvider(ctx, &awsiam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &want.arn})
 	switch {
 	case hasCode(err, "NoSuchEntity"):
-		v.add(diag.Errorf(at, "the OIDC provider does not exist, so no job can sign in").WithFix(applyIAM))
+		t.add(diag.Errorf(at, "the OIDC provider does not exist, so no job can sign in").WithFix(applyIAM))
 	case err != nil:
-		v.skip(at, "the OIDC provider", err, "Use credentials that have iam:GetOpenIDConnectProvider.")
+		t.notChecked(at, "the OIDC provider", err, "Use credentials that have iam:GetOpenIDConnectProvider.")
 	case !slices.Contains(found.ClientIDList, want.audience):
-		v.add(diag.Errorf(at, "the OIDC provider does not accept the audience %s", want.audience).
+		t.add(diag.Errorf(at, "the OIDC provider does not accept the audience %s", want.audience).
 			WithFix("Add it with `aws iam add-client-id-to-open-id-connect-provider`."))
 	}
 }
 
-func (e *exam) trust(ctx context.Context, want role, v *visit) {
-	account := e.accounts.enter(accountOf(want.arn), v)
+func (c *checker) trust(ctx context.Context, want role, t *task) {
+	account := c.accounts.enter(accountOf(want.arn), t)
 	if account == nil {
 		return
 	}
@@ -45,7 +45,7 @@ func (e *exam) trust(ctx context.Context, want role, v *visit) {
 	}
 	found, err := account.iam.GetRole(ctx, &awsiam.GetRoleInput{RoleName: new(path.Base(string(want.arn)))})
 	if hasCode(err, "NoSuchEntity") {
-		v.add(diag.Errorf(at, "the role does not exist").WithFix("%s", fix))
+		t.add(diag.Errorf(at, "the role does not exist").WithFix("%s", fix))
 		return
 	}
 	var text string
@@ -57,30 +57,30 @@ func (e *exam) trust(ctx context.Context, want role, v *visit) {
 		has, err = parsePolicy(text)
 	}
 	if err != nil {
-		v.skip(at, "its trust", err, "Use credentials that have iam:GetRole.")
+		t.notChecked(at, "its trust", err, "Use credentials that have iam:GetRole.")
 		return
 	}
 	if actual := aws.ToString(found.Role.Arn); actual != string(want.arn) {
-		v.add(diag.Errorf(at, "the role of that name is %s", actual).WithFix("Use that ARN in the registry, with its path and its case."))
+		t.add(diag.Errorf(at, "the role of that name is %s", actual).WithFix("Use that ARN in the registry, with its path and its case."))
 	}
-	v.add(judgeTrust(at, has, want, fix)...)
+	t.add(checkTrust(at, has, want, fix)...)
 }
 
-func judgeTrust(at diag.Place, has []rule, want role, fix string) (found diag.List) {
-	if missing := beyond(want.trust, has); missing != nil {
+func checkTrust(at diag.Place, has []rule, want role, fix string) (found diag.List) {
+	if missing := uncovered(want.trust, has); missing != nil {
 		found = append(found, diag.Errorf(at, "its trust lacks all or part of what rpp needs, which is below").
 			WithFix("%s", fix).WithSnippet(lines(missing)))
 	}
-	extra := beyond(has, want.trust)
-	if wider := having(iam.Allow, extra); wider != nil && !want.shared {
+	extra := uncovered(has, want.trust)
+	if wider := withEffect(iam.Allow, extra); wider != nil && !want.shared {
 		found = append(found, diag.Errorf(at, "its trust is wider than rpp needs: what is below lets others in").
 			WithFix("Remove or narrow it. %s", fix).WithSnippet(lines(wider)))
 	}
-	return append(found, foreignDenials(at, extra)...)
+	return append(found, extraDenials(at, extra)...)
 }
 
-func foreignDenials(at diag.Place, extra []*statement) diag.List {
-	denials := having(iam.Deny, extra)
+func extraDenials(at diag.Place, extra []*statement) diag.List {
+	denials := withEffect(iam.Deny, extra)
 	if denials == nil {
 		return nil
 	}
@@ -88,7 +88,7 @@ func foreignDenials(at diag.Place, extra []*statement) diag.List {
 		WithFix("See that what is below does not match rpp's jobs.").WithSnippet(lines(denials))}
 }
 
-func having(effect iam.Effect, statements []*statement) (found []*statement) {
+func withEffect(effect iam.Effect, statements []*statement) (found []*statement) {
 	for _, s := range statements {
 		if s.Effect == effect {
 			found = append(found, s)

@@ -16,8 +16,8 @@ import (
 // maxLinkTarget is the longest target that Linux accepts.
 const maxLinkTarget = 4095
 
-// minShare is the fewest files that are worth a git process and a core of their own.
-const minShare = 256
+// minFilesPerWorker is the fewest files that are worth a git process and a core of their own.
+const minFilesPerWorker = 256
 
 // Export writes the tree into dir with its exact bytes and modes: no .git, and no attribute or filter applied.
 // It makes dir if need be, and replaces nothing that is there.
@@ -55,7 +55,7 @@ func (t *Tree) ExportWithout(ctx context.Context, dir string, leftOut func(Entry
 		}
 	}
 	var writers errgroup.Group
-	for share := range slices.Chunk(files, max(minShare, len(files)/runtime.GOMAXPROCS(0)+1)) {
+	for share := range slices.Chunk(files, max(minFilesPerWorker, len(files)/runtime.GOMAXPROCS(0)+1)) {
 		writers.Go(func() error { return t.write(ctx, root, share) })
 	}
 	if err := writers.Wait(); err != nil || len(links) == 0 {

@@ -129,7 +129,7 @@ func branchRef(name string) string {
 // Branch is the tip of a branch when it was last fetched.
 func (r *Repo) Branch(ctx context.Context, name string) (Hash, error) {
 	out, err := r.line(ctx, "rev-parse", "--verify", "--quiet", branchRef(name))
-	if saidNo(err) {
+	if isExitOne(err) {
 		return "", fmt.Errorf("branch %q has not been fetched", name)
 	}
 	return Hash(out), err

@@ -14,7 +14,7 @@ func (r *Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
 		return "", err
 	}
 	out, err := r.line(ctx, "merge-base", string(a), string(b))
-	if saidNo(err) {
+	if isExitOne(err) {
 		return "", fmt.Errorf("commits %.12s and %.12s share no history: in a shallow clone, run `git fetch --unshallow`", a, b)
 	}
 	return Hash(out), err
@@ -40,7 +40,7 @@ func (r *Repo) IsCleanMerge(ctx context.Context, before, after, base Hash) (bool
 		return false, nil
 	}
 	if _, err := r.run(ctx, "merge-base", "--is-ancestor", parents[1-at], string(base)); err != nil {
-		return false, unlessNo(err)
+		return false, ignoreExitOne(err)
 	}
 	merged, err := r.mergedTree(ctx, parents[0], parents[1])
 	return merged == tree, err
@@ -50,13 +50,13 @@ func (r *Repo) IsCleanMerge(ctx context.Context, before, after, base Hash) (bool
 func (r *Repo) mergedTree(ctx context.Context, ours, theirs string) (string, error) {
 	tree, err := r.line(ctx, "merge-tree", "--write-tree", "--no-messages", ours, theirs)
 	if err != nil {
-		return "", unlessNo(err)
+		return "", ignoreExitOne(err)
 	}
 	return tree, nil
 }
 
-func unlessNo(err error) error {
-	if saidNo(err) {
+func ignoreExitOne(err error) error {
+	if isExitOne(err) {
 		return nil
 	}
 	return err

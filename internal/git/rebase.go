@@ -11,18 +11,18 @@ import (
 const maxRebased = 250
 
 // IsCleanRebase reports whether after is what git makes of before, with no conflict, on a newer ancestor of base:
-// commit by commit, the same trees. Such a push adds nothing of its maker's.
+// commit by commit, the same trees. Such a push adds no change by the person who pushed.
 func (r *Repo) IsCleanRebase(ctx context.Context, before, after, base Hash) (bool, error) {
 	if err := checkHashes(before, after, base); err != nil {
 		return false, err
 	}
 	onto, err := r.line(ctx, "merge-base", string(after), string(base))
 	if err != nil {
-		return false, unlessNo(err)
+		return false, ignoreExitOne(err)
 	}
 	// Commits that stay on their base were rewritten for some other reason.
 	if shared, err := r.line(ctx, "merge-base", onto, string(before)); err != nil || shared == onto {
-		return false, unlessNo(err)
+		return false, ignoreExitOne(err)
 	}
 	made, err := r.steps(ctx, onto+".."+string(after))
 	if err != nil || !isShortLine(made) {

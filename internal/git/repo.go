@@ -77,7 +77,7 @@ func (r *Repo) Top() string { return r.top }
 // OriginURL is the address of the remote named origin, as it is written in the configuration.
 func (r *Repo) OriginURL(ctx context.Context) (string, error) {
 	url, err := r.line(ctx, "config", "--get", "remote.origin.url")
-	if saidNo(err) {
+	if isExitOne(err) {
 		return "", fmt.Errorf("%s has no remote named origin", r.top)
 	}
 	return url, err
@@ -92,7 +92,7 @@ func (r *Repo) TrackedFiles(ctx context.Context) ([]string, error) {
 // Resolve finds the commit that a revision, such as a branch or HEAD~2, names.
 func (r *Repo) Resolve(ctx context.Context, rev string) (Hash, error) {
 	out, err := r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
-	if err != nil && !saidNo(err) {
+	if err != nil && !isExitOne(err) {
 		return "", err
 	}
 	if checkHashes(Hash(out)) != nil {

@@ -95,8 +95,8 @@ func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	return "", err
 }
 
-// saidNo reports exit status 1, with which some commands answer "no". Their failures end with 128.
-func saidNo(err error) bool {
+// isExitOne reports exit status 1, with which some commands answer "no". Their failures end with 128.
+func isExitOne(err error) bool {
 	var exit *exec.ExitError
 	return errors.As(err, &exit) && exit.ExitCode() == 1
 }

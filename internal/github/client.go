@@ -39,7 +39,7 @@ func New(apiURL, token string, repo registry.Repo) (*Client, error) {
 func newAPI(apiURL, token string) (*api.Client, error) {
 	base := strings.TrimSuffix(apiURL, "/") + "/"
 	return api.NewClient(
-		api.WithTransport(&patientTransport{next: http.DefaultTransport, sleep: sleep}),
+		api.WithTransport(&retryTransport{next: http.DefaultTransport, sleep: sleep}),
 		api.WithURLs(&base, &base),
 		api.WithAuthToken(token),
 		api.WithUserAgent("rpp/"+version.Number),

@@ -11,7 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// ErrNoFile is GitHub's own word that a file is not there. A denial or a failure is never read as this.
+// ErrNoFile means that GitHub said that the file does not exist. A denial or a failure is never read as this.
 var ErrNoFile = errors.New("no such file")
 
 // Identity is what a repository's OIDC tokens will say of it, and its default branch.
@@ -50,19 +50,19 @@ func (c *Client) File(ctx context.Context, path, ref string) (string, error) {
 	return text, nil
 }
 
-// OwnersProblem is a line of CODEOWNERS that GitHub passes over.
+// OwnersProblem is a line of CODEOWNERS that GitHub ignores.
 type OwnersProblem struct {
 	diag.Place
 	Kind string
 }
 
-// OwnersProblems asks GitHub to judge a branch's CODEOWNERS. Without one, the error is ErrNoFile.
+// OwnersProblems asks GitHub to validate a branch's CODEOWNERS. Without one, the error is ErrNoFile.
 func (c *Client) OwnersProblems(ctx context.Context, branch string) ([]OwnersProblem, error) {
 	answer, _, err := c.api.Repositories.GetCodeownersErrors(ctx, c.owner, c.name, &api.GetCodeownersErrorsOptions{Ref: branch})
 	if isNotFound(err) {
 		return nil, ErrNoFile
 	} else if err != nil {
-		return nil, failed("judge CODEOWNERS", err)
+		return nil, failed("check CODEOWNERS", err)
 	}
 	var problems []OwnersProblem
 	for _, problem := range answer.Errors {

@@ -25,13 +25,13 @@ const (
 	maxReplyBytes = 64 << 20
 )
 
-// patientTransport repeats a request after a server error, and waits out a short rate limit.
-type patientTransport struct {
+// retryTransport repeats a request after a server error, and waits out a short rate limit.
+type retryTransport struct {
 	next  http.RoundTripper
 	sleep func(context.Context, time.Duration) error
 }
 
-func (t *patientTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *retryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	var limited, failing time.Duration
 	for try := 0; ; try++ {
 		began := time.Now()
@@ -56,7 +56,7 @@ func (t *patientTransport) RoundTrip(request *http.Request) (*http.Response, err
 }
 
 // once reads the whole reply, so that a connection that breaks in the body is repeated too.
-func (t *patientTransport) once(request *http.Request) (*http.Response, []byte, error) {
+func (t *retryTransport) once(request *http.Request) (*http.Response, []byte, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), tryTimeout)
 	defer cancel()
 	attempt := request.Clone(ctx)

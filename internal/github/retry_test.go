@@ -59,7 +59,7 @@ func TestRetries(t *testing.T) {
 			}))
 			defer server.Close()
 			var slept time.Duration
-			client := http.Client{Transport: &patientTransport{next: http.DefaultTransport, sleep: func(_ context.Context, pause time.Duration) error {
+			client := http.Client{Transport: &retryTransport{next: http.DefaultTransport, sleep: func(_ context.Context, pause time.Duration) error {
 				slept += pause
 				return nil
 			}}}

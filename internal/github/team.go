@@ -11,8 +11,8 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// tokenUse is how long a token is used. It lasts an hour, and a job can last longer.
-const tokenUse = 45 * time.Minute
+// tokenReuse is how long a token is used. It lasts an hour, and a job can last longer.
+const tokenReuse = 45 * time.Minute
 
 type teamReader struct {
 	token *Token
@@ -21,7 +21,7 @@ type teamReader struct {
 	until time.Time
 }
 
-// failurePause is how long a failure to get a token stands.
+// failurePause is how long a failure to get a token is cached.
 const failurePause = time.Minute
 
 // Members lists a team's members as they are now. GitHub includes those of its child teams, and nobody who has only
@@ -52,7 +52,7 @@ func (a *App) teamToken(ctx context.Context, org string) (*Token, error) {
 	if reader := a.teamReaders[org]; time.Now().Before(reader.until) {
 		return reader.token, reader.err
 	}
-	until := time.Now().Add(tokenUse)
+	until := time.Now().Add(tokenReuse)
 	token, err := a.token(ctx, org, "Members", &api.InstallationTokenOptions{
 		Permissions: &api.InstallationPermissions{Members: new(readAccess)},
 	}, (*api.InstallationPermissions).GetMembers)

@@ -23,8 +23,8 @@ func TestAPlanIsDeniedTheApplySecrets(t *testing.T) {
 			"ssm:GetParameter " + store + "write":                        denied,
 			"ssm:GetParameterHistory " + store + "write":                 denied,
 		} {
-			if action, resource, _ := strings.Cut(request, " "); judge(t, text, action, resource) != want {
-				t.Errorf("%s: %s is not judged %s", phase, request, want)
+			if action, resource, _ := strings.Cut(request, " "); evaluate(t, text, action, resource) != want {
+				t.Errorf("%s: %s does not evaluate to %s", phase, request, want)
 			}
 		}
 	}

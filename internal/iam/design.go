@@ -92,10 +92,10 @@ type designer struct {
 
 	workspaces []*registry.Workspace
 	repos      []registry.Repo
-	// holders are the workspaces' own roles, and hops the roles that their code assumes.
-	holders []*holder
-	hops    map[registry.RoleARN][]*holder
-	// known holds every name that the registry gives anyone, so that a wildcard can keep clear of them.
+	// roleUses are the workspaces' own roles. A hop is a role that their code assumes next, with assume_role or a profile.
+	roleUses []*roleUse
+	hops     map[registry.RoleARN][]*roleUse
+	// known holds every ARN and lock key in the registry, so that no wildcard matches another workspace's.
 	known []string
 }
 
@@ -106,7 +106,7 @@ func Design(reg *registry.Registry) (*Installation, diag.List) {
 			WithFix("Add pipeline, with repo, owner_id, account, region and bucket.")}
 	}
 	d := &designer{reg: reg, pipeline: reg.Pipeline, partition: PartitionOf(reg.Pipeline.Region), workspaces: reg.All()}
-	if d.survey(); d.found.HasErrors() {
+	if d.indexWorkspaces(); d.found.HasErrors() {
 		return nil, d.found
 	}
 	in := &Installation{
@@ -116,8 +116,8 @@ func Design(reg *registry.Registry) (*Installation, diag.List) {
 	for _, repo := range d.repos {
 		in.Roles = append(in.Roles, d.entryRole(repo, registry.Plan), d.entryRole(repo, registry.Apply))
 	}
-	for _, h := range d.holders {
-		in.Roles = append(in.Roles, d.workspaceRole(h))
+	for _, u := range d.roleUses {
+		in.Roles = append(in.Roles, d.workspaceRole(u))
 	}
 	for _, hop := range sortedKeys(d.hops) {
 		in.Hops = append(in.Hops, d.hop(hop))

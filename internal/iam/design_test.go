@@ -126,7 +126,7 @@ func TestPatternsCoverTheirOwnAndNothingKnown(t *testing.T) {
 				own = append(own, name)
 			}
 		}
-		listed := (&lister{known: known, most: 1}).list(own)
+		listed := (&nameCompactor{known: known, maxNames: 1}).list(own)
 		for _, name := range append(known, "other/a") {
 			if slices.ContainsFunc(listed, func(pattern string) bool { return matchesPattern(pattern, name) }) != slices.Contains(own, name) {
 				t.Fatalf("%q for %q is wrong about %s", listed, own, name)

@@ -90,8 +90,8 @@ func (d *designer) entryRole(repo registry.Repo, phase registry.Phase) Role {
 	return Role{
 		ARN: registry.RoleARN(d.entryARN(repo, phase)), Kind: EntryRole, Phase: phase, Repo: repo,
 		Trust: d.webTrust(repo, workflows.In(phase), nil),
-		Policy: d.fit(d.pipeline.Source, "the policy of "+EntryRoleName(repo, phase), InlinePolicyLimit, split, func(l *lister) []Statement {
-			return slices.Concat(own, allow("AssumeWorkspaceRoles", l.roles(targets), nil, AssumeRole, SetSourceIdentity))
+		Policy: d.fitQuota(d.pipeline.Source, "the policy of "+EntryRoleName(repo, phase), InlinePolicyLimit, split, func(c *nameCompactor) []Statement {
+			return slices.Concat(own, allow("AssumeWorkspaceRoles", c.roles(targets), nil, AssumeRole, SetSourceIdentity))
 		}),
 	}
 }

@@ -9,17 +9,17 @@ import (
 )
 
 // key is a KMS key: the start of its ARN, and "key/ID" or "alias/NAME".
-type key struct{ home, resource string }
+type key struct{ arnPrefix, resource string }
 
-func (k key) name() string { return k.home + k.resource }
+func (k key) name() string { return k.arnPrefix + k.resource }
 
-func (d *designer) keyHome(region, account string) string {
+func (d *designer) keyARNPrefix(region, account string) string {
 	return fmt.Sprintf("arn:%s:kms:%s:%s:", d.partition, region, account)
 }
 
 // stateKey looks for a bare id or alias where KMS does: in the account of the role that writes the state.
 func (d *designer) stateKey(ws *registry.Workspace) (key, bool) {
-	given, home := ws.State.KMSKey, d.keyHome(ws.State.Region, arnField(ws.Roles.Apply, arnAccount))
+	given, arnPrefix := ws.State.KMSKey, d.keyARNPrefix(ws.State.Region, arnField(ws.Roles.Apply, arnAccount))
 	switch {
 	case given == registry.NoKMSKey:
 		return key{}, false
@@ -27,9 +27,9 @@ func (d *designer) stateKey(ws *registry.Workspace) (key, bool) {
 		resource := arnField(given, arnResource)
 		return key{strings.TrimSuffix(given, resource), resource}, true
 	case strings.HasPrefix(given, "alias/"):
-		return key{home, given}, true
+		return key{arnPrefix, given}, true
 	}
-	return key{home, "key/" + given}, true
+	return key{arnPrefix, "key/" + given}, true
 }
 
 func (d *designer) stateKeys(states []state) []key {
@@ -46,24 +46,24 @@ func (d *designer) stateKeys(states []state) []key {
 }
 
 // useKeys allows keys through S3 only. An alias is no resource to IAM, so it becomes a condition.
-func useKeys(l *lister, keys []key, actions ...Action) []Statement {
+func useKeys(c *nameCompactor, keys []key, actions ...Action) []Statement {
 	throughS3 := Tests{"kms:ViaService": {"s3.*.amazonaws.com"}}
 	var arns []string
 	aliases := map[string][]string{}
 	for _, k := range keys {
 		if strings.HasPrefix(k.resource, "alias/") {
-			aliases[k.home] = append(aliases[k.home], k.name())
+			aliases[k.arnPrefix] = append(aliases[k.arnPrefix], k.name())
 		} else {
 			arns = append(arns, k.name())
 		}
 	}
-	statements := allow("", l.resources(arns), Condition{"StringLike": throughS3}, actions...)
-	for _, home := range sortedKeys(aliases) {
+	statements := allow("", c.resources(arns), Condition{"StringLike": throughS3}, actions...)
+	for _, arnPrefix := range sortedKeys(aliases) {
 		var names []string
-		for _, arn := range l.list(aliases[home]) {
-			names = append(names, strings.TrimPrefix(arn, home))
+		for _, arn := range c.list(aliases[arnPrefix]) {
+			names = append(names, strings.TrimPrefix(arn, arnPrefix))
 		}
-		statements = append(statements, allow("", []Resource{Resource(home + "key/*")},
+		statements = append(statements, allow("", []Resource{Resource(arnPrefix + "key/*")},
 			Condition{"StringLike": throughS3, "ForAnyValue:StringLike": {"kms:ResourceAliases": names}}, actions...)...)
 	}
 	return statements
@@ -72,7 +72,7 @@ func useKeys(l *lister, keys []key, actions ...Action) []Statement {
 // secretEnding matches what Secrets Manager adds to a secret's name. The registry may give an ARN without it.
 const secretEnding = "-??????"
 
-// secretNames adds each secret's ARN without that ending, which a pattern must keep clear of too.
+// secretNames adds each secret's ARN without that ending, which no wildcard may match either.
 func secretNames(arns ...string) []string {
 	names := slices.Clone(arns)
 	for _, arn := range arns {

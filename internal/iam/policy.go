@@ -52,7 +52,7 @@ type Statement struct {
 	Condition   Condition  `json:"Condition,omitempty"`
 }
 
-// Principal lists whom a trust or bucket policy speaks of, under "AWS" or "Federated".
+// Principal lists whom a trust or bucket policy applies to, under "AWS" or "Federated".
 type Principal map[string][]string
 
 var everyone = Principal{"AWS": {"*"}}

@@ -60,7 +60,7 @@ func (d *designer) readRecords(keys []string) []Statement {
 }
 
 func (d *designer) useRecordsKey(actions ...Action) []Statement {
-	return useKeys(&lister{most: 1}, []key{d.recordsKey()}, actions...)
+	return useKeys(&nameCompactor{maxNames: 1}, []key{d.recordsKey()}, actions...)
 }
 
 // auditor reads no plan and no rescued state: those hold secrets.

@@ -16,8 +16,8 @@ const SessionPolicyLimit = 2048
 // SessionPolicy narrows a workspace's role to its own state, its allow.read_state and the roles that it may assume.
 // The role's other permissions are left alone.
 //
-// It always fences the records bucket and the state buckets that the role is known to reach. It fences the
-// registry's other state buckets too when they all fit, and before those it keeps a plan from the apply's secrets.
+// It always restricts the records bucket and the state buckets that the role is known to reach. If there is room, it
+// also denies a plan the apply's secrets, and with still more room it restricts the registry's other state buckets.
 func SessionPolicy(reg *registry.Registry, ws *registry.Workspace, phase registry.Phase) (string, error) {
 	s, err := newSession(reg, ws, phase)
 	if err != nil {
@@ -95,7 +95,7 @@ func stateBuckets(workspaces []*registry.Workspace) []string {
 	return buckets
 }
 
-// reachedBuckets lists the buckets that must be fenced, whatever room that takes.
+// reachedBuckets lists the buckets that the policy must restrict, however long that makes it.
 func (s session) reachedBuckets(reg *registry.Registry) []string {
 	buckets := stateBuckets(slices.DeleteFunc(reg.All(), func(other *registry.Workspace) bool {
 		return !strings.EqualFold(string(other.Roles.In(s.phase)), string(s.ws.Roles.In(s.phase)))
@@ -117,7 +117,7 @@ func (s session) policy(fenced []string) []Statement {
 	}
 	return slices.Concat(
 		[]Statement{{Effect: Allow, Action: []Action{AnyAction}, NotResource: slices.Concat(buckets, objects)}},
-		[]Statement{s.reading(), s.chaining()},
+		[]Statement{s.reading(), s.assumeRoleLimits()},
 		s.writing(objects),
 	)
 }
@@ -164,8 +164,8 @@ func (s session) writing(fencedObjects []Resource) []Statement {
 	}
 }
 
-// chaining matters because a session policy ends at the next role.
-func (s session) chaining() Statement {
+// assumeRoleLimits are needed because a session policy does not carry over to a role that the session assumes.
+func (s session) assumeRoleLimits() Statement {
 	denial := Statement{Effect: Deny, Action: []Action{AssumeRole}, NotResource: s.roles()}
 	if len(denial.NotResource) == 0 {
 		denial.Resource = []Resource{AnyResource}
@@ -183,7 +183,7 @@ func (s session) roles() []Resource {
 
 // AssumableRoles lists the roles that a workspace's code may assume in a phase. An apply may also assume those under
 // allow.roles.plan: a provider that only reads names one role for both phases. A profile that stands for the
-// workspace's own role needs no hop, and one would shed the session policy.
+// workspace's own role needs no hop, and assuming it again would drop the session policy.
 func AssumableRoles(ws *registry.Workspace, phase registry.Phase) []registry.RoleARN {
 	roles := slices.Concat(ws.Allow.Roles.Plan, ws.Allow.Roles.In(phase))
 	for _, profile := range ws.Profiles {

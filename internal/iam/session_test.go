@@ -63,8 +63,8 @@ func matchesAny[T ~string](patterns []T, value string) bool {
 	})
 }
 
-// judge follows IAM's order: a denial, else an allowance, else nothing.
-func judge(t *testing.T, text, action, resource string) Effect {
+// evaluate follows IAM's order: a denial, else an allowance, else nothing.
+func evaluate(t *testing.T, text, action, resource string) Effect {
 	t.Helper()
 	var policy Policy
 	if err := json.Unmarshal([]byte(text), &policy); err != nil {
@@ -124,7 +124,7 @@ func TestSessionReach(t *testing.T) {
 		{"sts:AssumeRole", string(roleARN("cdn-write")), Deny, Allow},
 		{"sts:AssumeRole", string(roleARN("storage-apply")), Deny, Deny},
 	} {
-		if p, a := judge(t, plan, c.action, c.resource), judge(t, apply, c.action, c.resource); p != c.plan || a != c.apply {
+		if p, a := evaluate(t, plan, c.action, c.resource), evaluate(t, apply, c.action, c.resource); p != c.plan || a != c.apply {
 			t.Errorf("%s on %s: plan %q, apply %q; want %q, %q", c.action, c.resource, p, a, c.plan, c.apply)
 		}
 	}
@@ -138,8 +138,8 @@ func TestALargeRegistryStillFencesWhatTheRoleReaches(t *testing.T) {
 	}
 	text := mustPolicy(t, reg, ws, registry.Plan)
 	for _, bucket := range []string{"storage", "cold", "network", "legacy", "records"} {
-		if judge(t, text, "s3:GetObject", s3+bucket+"/other") == Allow {
-			t.Errorf("%s is not fenced", bucket)
+		if evaluate(t, text, "s3:GetObject", s3+bucket+"/other") == Allow {
+			t.Errorf("%s is not restricted", bucket)
 		}
 	}
 }
@@ -167,9 +167,9 @@ func TestAnotherPartitionAndACLIWorkspace(t *testing.T) {
 	ws.Roles.Apply = PartitionOf("us-gov-west-1").Role("111111111111", "gov")
 	ws.State.CLIWorkspace = "blue"
 	text := mustPolicy(t, reg, ws, registry.Apply)
-	if judge(t, text, "s3:PutObject", "arn:aws-us-gov:s3:::gov/env:/blue/gov.tfstate") != Allow ||
-		judge(t, text, "s3:PutObject", "arn:aws-us-gov:s3:::gov/gov.tfstate") == Allow ||
-		judge(t, text, "sts:AssumeRole", string(ws.Roles.Apply)) != Deny {
+	if evaluate(t, text, "s3:PutObject", "arn:aws-us-gov:s3:::gov/env:/blue/gov.tfstate") != Allow ||
+		evaluate(t, text, "s3:PutObject", "arn:aws-us-gov:s3:::gov/gov.tfstate") == Allow ||
+		evaluate(t, text, "sts:AssumeRole", string(ws.Roles.Apply)) != Deny {
 		t.Error(text)
 	}
 }

@@ -25,55 +25,55 @@ type accountUse struct{ roles, states, written, locks []string }
 
 func (d *designer) stateBuckets() []Bucket {
 	uses := map[string]*bucketUse{}
-	for _, h := range d.holders {
-		d.noteUses(uses, h)
+	for _, u := range d.roleUses {
+		d.addBucketUses(uses, u)
 	}
 	buckets := []Bucket{}
 	for _, name := range sortedKeys(uses) {
 		use := uses[name]
 		split := fmt.Sprintf("Split %s, for example by team or by account (%d use it), or give each account's states a prefix of their own.", name, len(use.byAccount))
 		buckets = append(buckets, Bucket{Name: name, Region: use.region,
-			Policy: d.fit(use.at, "the policy of bucket "+name, BucketPolicyLimit, split, func(l *lister) []Statement {
-				return append(d.fence(l, name, use), d.admit(l, name, use)...)
+			Policy: d.fitQuota(use.at, "the policy of bucket "+name, BucketPolicyLimit, split, func(c *nameCompactor) []Statement {
+				return append(d.bucketDenials(c, name, use), d.bucketGrants(c, name, use)...)
 			})})
 	}
 	return buckets
 }
 
-func (d *designer) noteUses(uses map[string]*bucketUse, h *holder) {
-	role, creates := string(h.ARN), map[string]bool{}
-	for _, s := range h.creatable() {
+func (d *designer) addBucketUses(uses map[string]*bucketUse, u *roleUse) {
+	role, creates := string(u.ARN), map[string]bool{}
+	for _, s := range u.firstStates() {
 		creates[s.bucket] = true
 	}
-	for i, s := range slices.Concat(h.own, h.others) {
+	for i, s := range slices.Concat(u.own, u.others) {
 		if uses[s.bucket] == nil {
-			uses[s.bucket] = &bucketUse{at: h.workspaces[0].Source, byAccount: map[string]*accountUse{}, hopReads: map[string][]string{}}
+			uses[s.bucket] = &bucketUse{at: u.workspaces[0].Source, byAccount: map[string]*accountUse{}, hopReads: map[string][]string{}}
 		}
-		use, arn, own := uses[s.bucket], d.objectARN(s.object), i < len(h.own)
-		if use.byAccount[h.Account()] == nil {
-			use.byAccount[h.Account()] = &accountUse{}
+		use, arn, own := uses[s.bucket], d.objectARN(s.object), i < len(u.own)
+		if use.byAccount[u.Account()] == nil {
+			use.byAccount[u.Account()] = &accountUse{}
 		}
-		account := use.byAccount[h.Account()]
+		account := use.byAccount[u.Account()]
 		use.users, account.roles, account.states = append(use.users, role), append(account.roles, role), append(account.states, arn)
 		if s.owner != nil {
 			use.region = s.owner.State.Region
 		}
 		switch {
-		case h.Phase == registry.Plan && creates[s.bucket]:
+		case u.Phase == registry.Plan && creates[s.bucket]:
 			use.creators = append(use.creators, role)
-		case h.Phase == registry.Plan:
+		case u.Phase == registry.Plan:
 			use.planners = append(use.planners, role)
 		case own:
 			account.locks = append(account.locks, arn+lockEnding)
 		}
-		if own && (h.Phase == registry.Apply || s.owner.State.CLIWorkspace != "") {
+		if own && (u.Phase == registry.Apply || s.owner.State.CLIWorkspace != "") {
 			account.written = append(account.written, arn)
 		}
 	}
-	for _, ws := range h.workspaces {
+	for _, ws := range u.workspaces {
 		for _, entry := range ws.Allow.ReadState {
 			other, _ := findState(d.reg, entry)
-			for _, hop := range AssumableRoles(ws, h.Phase) {
+			for _, hop := range AssumableRoles(ws, u.Phase) {
 				reads := uses[other.bucket].hopReads
 				reads[string(hop)] = append(reads[string(hop)], d.objectARN(other))
 			}
@@ -81,8 +81,8 @@ func (d *designer) noteUses(uses map[string]*bucketUse, h *holder) {
 	}
 }
 
-// fence does what a session policy cannot: it holds after the next hop, and in buckets that did not fit into it.
-func (d *designer) fence(l *lister, bucket string, use *bucketUse) []Statement {
+// bucketDenials cover what a session policy cannot: a role that the code assumes next, and a bucket that did not fit in it.
+func (d *designer) bucketDenials(c *nameCompactor, bucket string, use *bucketUse) []Statement {
 	objects := []Resource{d.partition.Objects(bucket)}
 	statements := deny("RPPOnlyTLS", []Resource{d.partition.Bucket(bucket), objects[0]}, withoutTLS, "s3:*")
 	byReads := map[string][]string{}
@@ -94,19 +94,19 @@ func (d *designer) fence(l *lister, bucket string, use *bucketUse) []Statement {
 		}
 	}
 	statements = append(statements, deny("RPPNoOtherRoles", objects,
-		Condition{"StringLike": pullRequestSession, "ArnNotLike": {"aws:PrincipalArn": l.list(admitted)}}, "s3:*")...)
+		Condition{"StringLike": pullRequestSession, "ArnNotLike": {"aws:PrincipalArn": c.list(admitted)}}, "s3:*")...)
 	for _, reads := range sortedKeys(byReads) {
-		hops := Condition{"StringLike": pullRequestSession, "ArnLike": {"aws:PrincipalArn": l.list(byReads[reads])}}
+		hops := Condition{"StringLike": pullRequestSession, "ArnLike": {"aws:PrincipalArn": c.list(byReads[reads])}}
 		statements = append(statements,
 			Statement{Effect: Deny, NotAction: []Action{GetObject}, Resource: objects, Condition: hops},
-			Statement{Effect: Deny, Action: []Action{GetObject}, NotResource: l.resources(strings.Fields(reads)), Condition: hops})
+			Statement{Effect: Deny, Action: []Action{GetObject}, NotResource: c.resources(strings.Fields(reads)), Condition: hops})
 	}
 	if len(use.planners) > 0 {
 		statements = append(statements, deny("RPPPlansDoNotWrite", objects,
-			Condition{"ArnLike": {"aws:PrincipalArn": l.list(use.planners)}}, PutObject, DeleteObject, "s3:DeleteObjectVersion")...)
+			Condition{"ArnLike": {"aws:PrincipalArn": c.list(use.planners)}}, PutObject, DeleteObject, "s3:DeleteObjectVersion")...)
 	}
 	if len(use.creators) > 0 {
-		creators := Tests{"aws:PrincipalArn": l.list(use.creators)}
+		creators := Tests{"aws:PrincipalArn": c.list(use.creators)}
 		statements = slices.Concat(statements,
 			deny("RPPPlansDoNotDelete", objects, Condition{"ArnLike": creators}, DeleteObject, "s3:DeleteObjectVersion"),
 			deny("RPPPlansDoNotOverwrite", objects, Condition{"ArnLike": creators, "Null": unlessIfAbsent["Null"]}, PutObject))
@@ -114,17 +114,17 @@ func (d *designer) fence(l *lister, bucket string, use *bucketUse) []Statement {
 	return to(everyone, statements)
 }
 
-// admit lets each account reach its own states, since the registry does not say which account owns the bucket.
+// bucketGrants let each account reach its own states, since the registry does not say which account owns the bucket.
 // Naming an account grants nothing by itself: the role's own policy must allow the call too.
-func (d *designer) admit(l *lister, bucket string, use *bucketUse) []Statement {
+func (d *designer) bucketGrants(c *nameCompactor, bucket string, use *bucketUse) []Statement {
 	var statements []Statement
 	for _, id := range sortedKeys(use.byAccount) {
 		account := use.byAccount[id]
-		roles := Condition{"ArnLike": {"aws:PrincipalArn": l.list(account.roles)}}
+		roles := Condition{"ArnLike": {"aws:PrincipalArn": c.list(account.roles)}}
 		statements = append(statements, to(Principal{"AWS": {d.partition.Account(id)}},
-			allow("", append([]Resource{d.partition.Bucket(bucket)}, l.resources(account.states)...), roles, ListBucket, GetObject),
-			allow("", l.resources(account.written), roles, PutObject),
-			allow("", l.resources(account.locks), roles, GetObject, PutObject, DeleteObject),
+			allow("", append([]Resource{d.partition.Bucket(bucket)}, c.resources(account.states)...), roles, ListBucket, GetObject),
+			allow("", c.resources(account.written), roles, PutObject),
+			allow("", c.resources(account.locks), roles, GetObject, PutObject, DeleteObject),
 		)...)
 	}
 	return statements

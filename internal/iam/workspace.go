@@ -17,91 +17,91 @@ const (
 // item is the key of a state's lock in DynamoDB.
 func (o object) item() string { return o.bucket + "/" + o.key }
 
-func (d *designer) workspaceRole(h *holder) Role {
-	role, at := h.Role, h.workspaces[0].Source
+func (d *designer) workspaceRole(u *roleUse) Role {
+	role, at := u.Role, u.workspaces[0].Source
 	var callers []string
-	for _, ws := range h.workspaces {
-		callers = append(callers, d.entryARN(ws.Repo, h.Phase))
+	for _, ws := range u.workspaces {
+		callers = append(callers, d.entryARN(ws.Repo, u.Phase))
 	}
-	role.Trust = d.fit(at, "the trust policy of "+string(h.ARN), TrustPolicyLimit,
+	role.Trust = d.fitQuota(at, "the trust policy of "+string(u.ARN), TrustPolicyLimit,
 		"Split the role, so that fewer repositories share it.",
-		func(l *lister) []Statement { return d.trust(l, callers) })
-	role.Policy = d.fit(at, "the policy of "+string(h.ARN), InlinePolicyLimit,
-		fmt.Sprintf("Split its %d workspaces among more roles, or keep their states in a bucket or under a prefix of their own.", len(h.workspaces)),
-		func(l *lister) []Statement {
-			return slices.Concat(d.readStates(l, h), d.writeStates(l, h), d.lockTables(l, h), reachFurther(l, h))
+		func(c *nameCompactor) []Statement { return d.trust(c, callers) })
+	role.Policy = d.fitQuota(at, "the policy of "+string(u.ARN), InlinePolicyLimit,
+		fmt.Sprintf("Split its %d workspaces among more roles, or keep their states in a bucket or under a prefix of their own.", len(u.workspaces)),
+		func(c *nameCompactor) []Statement {
+			return slices.Concat(d.readStates(c, u), d.writeStates(c, u), d.lockTables(c, u), secretsAndHops(c, u))
 		})
 	return role
 }
 
 // trust names accounts and tests the caller's ARN. Naming the caller itself would fail until it exists, and stop
 // working if it were ever made again.
-func (d *designer) trust(l *lister, callers []string) []Statement {
+func (d *designer) trust(c *nameCompactor, callers []string) []Statement {
 	var accounts []string
 	for _, caller := range callers {
 		accounts = append(accounts, d.partition.Account(arnField(caller, arnAccount)))
 	}
 	return []Statement{{
 		Sid: "RPP", Effect: Allow, Principal: Principal{"AWS": distinct(accounts)}, Action: []Action{AssumeRole, SetSourceIdentity},
-		Condition: Condition{"ArnLike": {"aws:PrincipalArn": l.list(callers)}},
+		Condition: Condition{"ArnLike": {"aws:PrincipalArn": c.list(callers)}},
 	}}
 }
 
 func (d *designer) hop(arn registry.RoleARN) Role {
 	role, at := Role{ARN: arn, Kind: HopRole}, d.hops[arn][0].workspaces[0].Source
 	var callers []string
-	for _, h := range d.hops[arn] {
-		callers = append(callers, string(h.ARN))
-		for _, ws := range h.workspaces {
-			if slices.Contains(AssumableRoles(ws, h.Phase), arn) {
+	for _, u := range d.hops[arn] {
+		callers = append(callers, string(u.ARN))
+		for _, ws := range u.workspaces {
+			if slices.Contains(AssumableRoles(ws, u.Phase), arn) {
 				role.Workspaces = append(role.Workspaces, ws.Name)
 			}
 		}
 	}
 	role.Workspaces = distinct(role.Workspaces)
-	if slices.ContainsFunc(d.holders, func(h *holder) bool { return h.ARN == arn }) {
+	if slices.ContainsFunc(d.roleUses, func(u *roleUse) bool { return u.ARN == arn }) {
 		d.found = append(d.found, diag.Warningf(at, "the code of %s may assume %s, which is a workspace's own role and is not made to trust it", role.Workspaces[0], arn).
 			WithFix("Name another role in allow.roles or profiles. A session policy ends at the next hop, so the code would reach every state that this one can."))
 	}
-	role.Trust = d.fit(at, "the trust policy of "+string(arn), TrustPolicyLimit,
+	role.Trust = d.fitQuota(at, "the trust policy of "+string(arn), TrustPolicyLimit,
 		"Split the role, so that fewer workspaces' roles assume it.",
-		func(l *lister) []Statement { return d.trust(l, callers) })
+		func(c *nameCompactor) []Statement { return d.trust(c, callers) })
 	return role
 }
 
-func (d *designer) readStates(l *lister, h *holder) []Statement {
-	all := slices.Concat(h.own, h.others)
+func (d *designer) readStates(c *nameCompactor, u *roleUse) []Statement {
+	all := slices.Concat(u.own, u.others)
 	var buckets []Resource
 	for _, s := range all {
 		buckets = append(buckets, d.partition.Bucket(s.bucket))
 	}
 	// An apply role's own states are in its statements for writing.
-	if h.Phase == registry.Apply {
-		all = h.others
+	if u.Phase == registry.Apply {
+		all = u.others
 	}
 	return slices.Concat(
 		allow("FindStates", distinct(buckets), nil, ListBucket),
-		allow("ReadStates", l.resources(d.objectARNs(all, "")), nil, GetObject),
-		useKeys(l, d.stateKeys(all), Decrypt),
+		allow("ReadStates", c.resources(d.objectARNs(all, "")), nil, GetObject),
+		useKeys(c, d.stateKeys(all), Decrypt),
 	)
 }
 
-func (d *designer) writeStates(l *lister, h *holder) []Statement {
-	if h.Phase == registry.Apply {
+func (d *designer) writeStates(c *nameCompactor, u *roleUse) []Statement {
+	if u.Phase == registry.Apply {
 		return slices.Concat(
-			allow("WriteStates", l.resources(d.objectARNs(h.own, "")), nil, GetObject, PutObject),
-			allow("LockStates", l.resources(d.objectARNs(h.own, lockEnding)), nil, GetObject, PutObject, DeleteObject),
-			useKeys(l, d.stateKeys(h.own), Decrypt, GenerateDataKey),
+			allow("WriteStates", c.resources(d.objectARNs(u.own, "")), nil, GetObject, PutObject),
+			allow("LockStates", c.resources(d.objectARNs(u.own, lockEnding)), nil, GetObject, PutObject, DeleteObject),
+			useKeys(c, d.stateKeys(u.own), Decrypt, GenerateDataKey),
 		)
 	}
 	// The denials hold whatever a team attaches.
-	first := h.creatable()
+	first := u.firstStates()
 	var all, closed, open []Resource
 	for _, s := range first {
 		open = append(open, d.partition.Objects(s.bucket))
 	}
 	open = distinct(open)
-	for _, s := range slices.Concat(h.own, h.others) {
+	for _, s := range slices.Concat(u.own, u.others) {
 		objects := d.partition.Objects(s.bucket)
 		if all = append(all, objects); !slices.Contains(open, objects) {
 			closed = append(closed, objects)
@@ -111,48 +111,48 @@ func (d *designer) writeStates(l *lister, h *holder) []Statement {
 		deny("NeverDeleteStates", distinct(all), nil, DeleteObject, "s3:DeleteObjectVersion"),
 		deny("NeverWriteStates", distinct(closed), nil, PutObject),
 		deny("NeverOverwriteStates", open, unlessIfAbsent, PutObject),
-		allow("CreateFirstStates", l.resources(d.objectARNs(first, "")), ifAbsent, PutObject),
-		useKeys(l, d.stateKeys(first), GenerateDataKey),
+		allow("CreateFirstStates", c.resources(d.objectARNs(first, "")), ifAbsent, PutObject),
+		useKeys(c, d.stateKeys(first), GenerateDataKey),
 	)
 }
 
-// creatable lists the CLI workspaces' states. Terraform cannot plan in one until its state exists.
-func (h *holder) creatable() []state {
-	return slices.DeleteFunc(slices.Clone(h.own), func(s state) bool { return s.owner.State.CLIWorkspace == "" })
+// firstStates lists the CLI workspaces' states. Terraform cannot plan in one until its state exists.
+func (u *roleUse) firstStates() []state {
+	return slices.DeleteFunc(slices.Clone(u.own), func(s state) bool { return s.owner.State.CLIWorkspace == "" })
 }
 
 // lockTables looks for a table where DynamoDB does: in the role's own account.
-func (d *designer) lockTables(l *lister, h *holder) []Statement {
+func (d *designer) lockTables(c *nameCompactor, u *roleUse) []Statement {
 	var statements []Statement
 	use := func(states []state, endings []string, actions ...Action) {
 		var tables, items []string
 		for _, s := range states {
 			if s.owner != nil && s.owner.State.DynamoDBTable != "" {
-				tables = append(tables, fmt.Sprintf("arn:%s:dynamodb:%s:%s:table/%s", d.partition, s.owner.State.Region, h.Account(), s.owner.State.DynamoDBTable))
+				tables = append(tables, fmt.Sprintf("arn:%s:dynamodb:%s:%s:table/%s", d.partition, s.owner.State.Region, u.Account(), s.owner.State.DynamoDBTable))
 				for _, ending := range endings {
 					items = append(items, s.item()+ending)
 				}
 			}
 		}
 		statements = append(statements, allow("", convert[Resource](distinct(tables)),
-			Condition{"ForAllValues:StringLike": {"dynamodb:LeadingKeys": l.list(items)}}, actions...)...)
+			Condition{"ForAllValues:StringLike": {"dynamodb:LeadingKeys": c.list(items)}}, actions...)...)
 	}
-	if h.Phase == registry.Apply {
-		use(h.own, []string{"", digestEnding}, "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:DeleteItem")
-		use(h.others, []string{digestEnding}, "dynamodb:GetItem")
+	if u.Phase == registry.Apply {
+		use(u.own, []string{"", digestEnding}, "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:DeleteItem")
+		use(u.others, []string{digestEnding}, "dynamodb:GetItem")
 	} else {
-		use(slices.Concat(h.own, h.others), []string{digestEnding}, "dynamodb:GetItem")
+		use(slices.Concat(u.own, u.others), []string{digestEnding}, "dynamodb:GetItem")
 	}
 	return statements
 }
 
-func reachFurther(l *lister, h *holder) []Statement {
+func secretsAndHops(c *nameCompactor, u *roleUse) []Statement {
 	var secrets, hops []string
-	for _, ws := range h.workspaces {
-		for _, secret := range ws.Secrets.In(h.Phase) {
+	for _, ws := range u.workspaces {
+		for _, secret := range ws.Secrets.In(u.Phase) {
 			secrets = append(secrets, string(secret))
 		}
-		hops = append(hops, convert[string](AssumableRoles(ws, h.Phase))...)
+		hops = append(hops, convert[string](AssumableRoles(ws, u.Phase))...)
 	}
-	return slices.Concat(readSecrets(l.list(secrets)), allow("AssumeNextHops", l.roles(hops), nil, AssumeRole, SetSourceIdentity))
+	return slices.Concat(readSecrets(c.list(secrets)), allow("AssumeNextHops", c.roles(hops), nil, AssumeRole, SetSourceIdentity))
 }

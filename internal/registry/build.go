@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// newWorkspace copies checked fields into a workspace. The names of other workspaces and teams are settled later.
+// newWorkspace copies checked fields into a workspace. The names of other workspaces and teams are resolved later.
 func newWorkspace(name, n *node) *Workspace {
 	return &Workspace{
 		Name:          WorkspaceName(name.text),
@@ -50,8 +50,8 @@ func newState(n *node) State {
 
 func newRoles(n *node) ByPhase[RoleARN] { return phases(n, as[RoleARN]) }
 
-// newProfiles has a profile with one role keep it for the apply. One that stands for the workspace's own role goes on
-// doing so, since the plan role does not trust the apply role.
+// newProfiles uses a profile's only role for the apply too. If that is the workspace's own role, each phase uses its
+// own, since the plan role does not trust the apply role.
 func newProfiles(n *node, own ByPhase[RoleARN]) map[string]ByPhase[RoleARN] {
 	return mapOf(n, func(n *node) ByPhase[RoleARN] {
 		roles := newRoles(n)

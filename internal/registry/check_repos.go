@@ -2,7 +2,7 @@ package registry
 
 import "github.com/rpp-project/rpp/internal/diag"
 
-// checkOrganisation keeps every repository beside the central one. An entry role is named after the repository
+// checkOrganisation requires one organisation for all repositories. An entry role is named after the repository
 // without its owner, and trusts one organisation's id.
 func (l *loader) checkOrganisation(drafts []draft, pipeline *Pipeline) {
 	if pipeline == nil || pipeline.Repo == "" {

@@ -33,7 +33,7 @@ func (d draft) grants(phase Phase) []grant {
 	return grants
 }
 
-// checkRoles keeps every role that can write from plans, and from other teams.
+// checkRoles refuses an apply role that a plan, or another team, could also use.
 func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
 	writers := map[string]grant{}
 	for _, d := range drafts {
@@ -68,20 +68,20 @@ func (l *loader) checkSharing(g, first grant) {
 	case g.to.Team != first.to.Team:
 		l.addFor(name, "other team", diag.Errorf(g.role.at, "%s of team %s shares the apply role %s with %s of team %s at %s", name, g.to.Team, g.role.text, first.to.Name, first.to.Team, first.role.at).
 			WithFix("Give each team its own role in %s: otherwise one team's approval unlocks the other's.", g.field))
-	case g.to.Approvals != first.to.Approvals || !slices.Equal(escalationTerms(g.to), escalationTerms(first.to)):
-		l.addFor(name, "other terms", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in approvals or escalate", name, g.role.text, first.to.Name).
-			WithFix("Give them the same terms or separate roles: the laxer workspace can change whatever the role can."))
+	case g.to.Approvals != first.to.Approvals || !slices.Equal(sortedEscalations(g.to), sortedEscalations(first.to)):
+		l.addFor(name, "other approvals", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in approvals or escalate", name, g.role.text, first.to.Name).
+			WithFix("Give them the same approvals and escalate, or separate roles: the laxer workspace can change whatever the role can."))
 	}
 }
 
-// escalationTerms spells out a workspace's escalations so that their order does not matter.
-func escalationTerms(w *Workspace) []string {
-	terms := make([]string, len(w.Escalate))
+// sortedEscalations gives a workspace's escalations as text that compares equal in any order.
+func sortedEscalations(w *Workspace) []string {
+	rules := make([]string, len(w.Escalate))
 	for i, rule := range w.Escalate {
-		terms[i] = fmt.Sprint(rule.Team, slices.Sorted(slices.Values(rule.Types)), slices.Sorted(slices.Values(rule.Actions)))
+		rules[i] = fmt.Sprint(rule.Team, slices.Sorted(slices.Values(rule.Types)), slices.Sorted(slices.Values(rule.Actions)))
 	}
-	slices.Sort(terms)
-	return slices.Compact(terms)
+	slices.Sort(rules)
+	return slices.Compact(rules)
 }
 
 func (l *loader) checkAccount(g grant, pipeline *Pipeline) {

@@ -26,7 +26,7 @@ func (l *loader) checkState(d draft, pipeline *Pipeline) {
 	}
 }
 
-// checkStates keeps each workspace's state object, and its lock object, to itself.
+// checkStates refuses two workspaces that share a state object or a lock object.
 func (l *loader) checkStates(drafts []draft) {
 	type object struct{ bucket, key string }
 	owners := make(map[object]draft, len(drafts))

@@ -8,7 +8,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// checkWorkspace checks the rules that span a workspace's fields, and settles the names that it gives.
+// checkWorkspace checks the rules that span a workspace's fields, and resolves the names that it gives.
 func (l *loader) checkWorkspace(d draft, registry *Registry) {
 	l.checkApprovals(d, registry.Teams[d.Team])
 	l.checkVarFiles(d)
@@ -29,8 +29,8 @@ func (l *loader) checkApprovals(d draft, team *Team) {
 
 func (l *loader) checkVarFiles(d draft) {
 	for _, file := range d.fields.get("var_files").elements() {
-		if flaw := leavesRepository(path.Join(d.Dir, file.text)); flaw != "" && d.Dir != "" {
-			l.addFor(d.Name, "var_files", diag.Errorf(file.at, "%s: var_files: %s, from %s, %s", d.Name, quote(file.text), d.Dir, flaw).
+		if problem := leavesRepository(path.Join(d.Dir, file.text)); problem != "" && d.Dir != "" {
+			l.addFor(d.Name, "var_files", diag.Errorf(file.at, "%s: var_files: %s, from %s, %s", d.Name, quote(file.text), d.Dir, problem).
 				WithFix("Name a file of the repository, by its path from dir."))
 		}
 	}

@@ -20,10 +20,10 @@ type format struct {
 	hidden bool
 	// longest is in characters.
 	longest int
-	// tidy gives the one spelling of a value that has several.
-	tidy func(string) string
-	// flaw says what is wrong with the value, where a pattern cannot or would not explain it.
-	flaw func(string) string
+	// normalise gives the one spelling of a value that has several.
+	normalise func(string) string
+	// problem says what is wrong with the value, where a pattern cannot or would not explain it.
+	problem func(string) string
 	// words lists every value, if there are few.
 	words []string
 	// pattern must match the whole value.
@@ -31,7 +31,7 @@ type format struct {
 }
 
 func oneOf[T ~string](words ...T) *format {
-	f := &format{what: "one of this field's words", longest: maxQuoted, tidy: strings.ToLower}
+	f := &format{what: "one of this field's words", longest: maxQuoted, normalise: strings.ToLower}
 	for _, word := range words {
 		f.words = append(f.words, string(word))
 	}
@@ -56,17 +56,17 @@ func (m matcher) matches(f *format, value string) bool {
 	return m[f].MatchString(value)
 }
 
-// read gives the tidy form of a value, or a phrase that says what is wrong with it.
-func (m matcher) read(f *format, value string) (tidy, flaw string) {
+// read gives the normalised form of a value, or a phrase that says what is wrong with it.
+func (m matcher) read(f *format, value string) (normalise, problem string) {
 	if utf8.RuneCountInString(value) > f.longest {
 		return "", fmt.Sprintf("is longer than %d characters", f.longest)
 	}
-	if f.tidy != nil {
-		value = f.tidy(value)
+	if f.normalise != nil {
+		value = f.normalise(value)
 	}
-	if f.flaw != nil {
-		if flaw := f.flaw(value); flaw != "" {
-			return "", flaw
+	if f.problem != nil {
+		if problem := f.problem(value); problem != "" {
+			return "", problem
 		}
 	}
 	if (f.words != nil && !slices.Contains(f.words, value)) || (f.pattern != "" && !m.matches(f, value)) {

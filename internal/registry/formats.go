@@ -31,24 +31,24 @@ var (
 	}
 	repoName = &format{
 		what: "a repository's name", fix: "Write OWNER/NAME, such as acme/infra, with no host and no .git.",
-		longest: 140, tidy: lowerASCII, pattern: ownerPattern + `/[\w.-]*[\w-][\w.-]*`,
-		flaw: func(value string) string { return when(strings.HasSuffix(value, ".git"), "ends in .git") },
+		longest: 140, normalise: lowerASCII, pattern: ownerPattern + `/[\w.-]*[\w-][\w.-]*`,
+		problem: func(value string) string { return when(strings.HasSuffix(value, ".git"), "ends in .git") },
 	}
 	login = &format{
 		what: "a GitHub login", fix: "List people by their logins, such as storage-dev. A GitHub team goes under github.",
-		longest: 40, tidy: handle, pattern: ownerPattern,
-		flaw: func(value string) string {
+		longest: 40, normalise: handle, pattern: ownerPattern,
+		problem: func(value string) string {
 			return when(Login(value).IsBot(), "is a bot, and only people can be members")
 		},
 	}
 	githubTeam = &format{
 		what: "a GitHub team", fix: "Write ORGANISATION/SLUG, such as acme/storage.",
-		longest: 200, tidy: handle, pattern: ownerPattern + `/\w[\w.-]*`,
+		longest: 200, normalise: handle, pattern: ownerPattern + `/\w[\w.-]*`,
 	}
 	gitRef = &format{
 		what: "a full git ref", fix: "Write refs/heads/BRANCH, refs/tags/TAG or a commit's 40 digits, with no wildcard.",
 		longest: 255, pattern: `refs/(heads|tags)(/\w([\w.-]*\w)?)+|[0-9a-f]{40}`,
-		flaw: func(value string) string { return when(strings.Contains(value, ".."), "has two dots in a row") },
+		problem: func(value string) string { return when(strings.Contains(value, ".."), "has two dots in a row") },
 	}
 )
 
@@ -57,19 +57,19 @@ var (
 	folder = &format{
 		what:    "a plain path",
 		fix:     `Write one folder from the top of the repository, such as envs/prod or ".", with forward slashes and no wildcard.`,
-		longest: longestPath, tidy: cleanPath, flaw: leavesRepository, pattern: `[` + pathLetters + `]+`,
+		longest: longestPath, normalise: cleanPath, problem: leavesRepository, pattern: `[` + pathLetters + `]+`,
 	}
 	relativeFile = &format{
 		what: "a plain path", fix: "Write one file's path from dir, such as prod.tfvars, with forward slashes and no wildcard.",
-		longest: longestPath, tidy: cleanPath, pattern: `[` + pathLetters + `]+`,
-		flaw: func(value string) string {
+		longest: longestPath, normalise: cleanPath, pattern: `[` + pathLetters + `]+`,
+		problem: func(value string) string {
 			return cmp.Or(when(path.IsAbs(value), "is an absolute path"), when(strings.Trim(value, "./") == "", "is not a file"))
 		},
 	}
 	pathPattern = &format{
 		what: "a pattern for paths", fix: `Write a pattern from the top of the repository, such as "data/**/*.csv", with forward slashes.`,
-		longest: longestPath, tidy: cleanPath, pattern: `[*?\[\]{}!^` + pathLetters + `]+`,
-		flaw: func(value string) string {
+		longest: longestPath, normalise: cleanPath, pattern: `[*?\[\]{}!^` + pathLetters + `]+`,
+		problem: func(value string) string {
 			return cmp.Or(leavesRepository(value),
 				when(strings.HasPrefix(value, "!"), "starts with !, but a pattern cannot exclude"),
 				when(!doublestar.ValidatePattern(value), "has a bracket that is not closed"))
@@ -77,13 +77,13 @@ var (
 	}
 )
 
-// Terraform's terms.
+// Terraform's names and values.
 var (
 	engineVersion = &format{
 		what: "a version or a constraint", fix: `Write a version such as 1.11.4, or a constraint such as "~> 1.11".`,
-		longest: 100, tidy: func(value string) string { return strings.TrimPrefix(oneLine(value), "v") },
+		longest: 100, normalise: func(value string) string { return strings.TrimPrefix(oneLine(value), "v") },
 		pattern: `[\w .,<>=!~-]+`,
-		flaw: func(value string) string {
+		problem: func(value string) string {
 			_, err := version.NewConstraint(value)
 			return when(err != nil, "is not a version or a constraint")
 		},
@@ -94,11 +94,11 @@ var (
 	}
 	typePattern = &format{
 		what: "a pattern for resource types", fix: `Write a type, with * for any text, such as "aws_iam_*". It is not an address.`,
-		longest: 200, tidy: lowerASCII, pattern: `[\w*?-]+`,
+		longest: 200, normalise: lowerASCII, pattern: `[\w*?-]+`,
 	}
 	providerAddress = &format{
 		what: "a provider's address", fix: "Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, such as datadog/datadog. TYPE may be *.",
-		longest: 255, tidy: lowerASCII, pattern: `([a-z0-9][a-z0-9.-]*(:[0-9]+)?/)?\w[\w-]*/(\w[\w-]*|\*)`,
+		longest: 255, normalise: lowerASCII, pattern: `([a-z0-9][a-z0-9.-]*(:[0-9]+)?/)?\w[\w-]*/(\w[\w-]*|\*)`,
 	}
 	moduleSource = &format{
 		what: "the start of a module's source", fix: "Write a prefix, such as github.com/acme, with no wildcard.",
@@ -106,11 +106,11 @@ var (
 	}
 	anyProgram = &format{
 		what: "true, false or a list of commands", fix: `Write true, or a list such as ["aws eks get-token"].`,
-		kinds: []kind{boolean}, longest: len("false"), tidy: strings.ToLower,
+		kinds: []kind{boolean}, longest: len("false"), normalise: strings.ToLower,
 	}
 	command = &format{
 		what: "the first words of a command", fix: `Write plain words, such as "aws eks get-token", with no wildcard or shell syntax.`,
-		longest: longestText, tidy: oneLine, pattern: `[\w./][\w ./:=@,+-]*`,
+		longest: longestText, normalise: oneLine, pattern: `[\w./][\w ./:=@,+-]*`,
 	}
 	ruleID = &format{
 		what: "a rule's id", fix: "Copy the id from the finding. A waiver names one rule, with no wildcard.",
@@ -130,7 +130,7 @@ var (
 	}
 	checksum = &format{
 		what: "a SHA-256 checksum", fix: "Write the 64 hexadecimal digits that sha256sum prints.",
-		longest: maxQuoted, tidy: strings.ToLower, pattern: `[0-9a-f]{64}`,
+		longest: maxQuoted, normalise: strings.ToLower, pattern: `[0-9a-f]{64}`,
 	}
 	modelID = &format{
 		what: "a model's id", fix: "Use letters, digits and . _ - : / @",
@@ -138,7 +138,7 @@ var (
 	}
 	webAddress = &format{
 		what: "a plain address", fix: "Write https://HOST/PATH, with no password, query or space.",
-		hidden: true, longest: 2048, flaw: addressFlaw, pattern: `[\w.:/~%+=@\[\]-]+`,
+		hidden: true, longest: 2048, problem: addressProblem, pattern: `[\w.:/~%+=@\[\]-]+`,
 	}
 	email = &format{
 		what: "an email address", fix: "Write one address alone, such as storage@example.com.",
@@ -146,32 +146,32 @@ var (
 	}
 	date = &format{
 		what: "a date", fix: "Write the day as YYYY-MM-DD.", longest: maxQuoted,
-		flaw: func(value string) string {
+		problem: func(value string) string {
 			_, err := time.Parse(time.DateOnly, value)
 			return when(err != nil, "is not a date")
 		},
 	}
 	prose = &format{
 		what: "text", fix: "Write a sentence or two of plain text.",
-		longest: longestText, tidy: oneLine, flaw: proseFlaw,
+		longest: longestText, normalise: oneLine, problem: proseProblem,
 	}
 	reason = &format{
 		what: "a reason", fix: "Say why, in plain text.",
-		longest: longestText, tidy: oneLine, flaw: proseFlaw, pattern: `.+`,
+		longest: longestText, normalise: oneLine, problem: proseProblem, pattern: `.+`,
 	}
 	pauseReason = &format{
 		what: "a reason", fix: "Say why, such as paused: Release week. To lift a pause, remove the field or write false.",
-		longest: longestText, tidy: oneLine, pattern: `.+`,
-		flaw: func(value string) string {
+		longest: longestText, normalise: oneLine, pattern: `.+`,
+		problem: func(value string) string {
 			switchWords := []string{"true", "yes", "no", "on", "off", "0", "1"}
-			return cmp.Or(proseFlaw(value), when(slices.Contains(switchWords, strings.ToLower(value)), "is not a reason"))
+			return cmp.Or(proseProblem(value), when(slices.Contains(switchWords, strings.ToLower(value)), "is not a reason"))
 		},
 	}
 )
 
-func when(wrong bool, flaw string) string {
+func when(wrong bool, problem string) string {
 	if wrong {
-		return flaw
+		return problem
 	}
 	return ""
 }
@@ -198,7 +198,7 @@ func cleanPath(value string) string {
 	return path.Clean(value)
 }
 
-// leavesRepository judges a clean path from the top of a repository.
+// leavesRepository checks a clean path from the top of a repository.
 func leavesRepository(clean string) string {
 	parts := strings.Split(strings.ToLower(clean), "/")
 	return cmp.Or(
@@ -209,12 +209,12 @@ func leavesRepository(clean string) string {
 	)
 }
 
-func proseFlaw(value string) string {
+func proseProblem(value string) string {
 	unseen := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 	return when(strings.ContainsFunc(value, unseen), "holds a control character")
 }
 
-func addressFlaw(value string) string {
+func addressProblem(value string) string {
 	address, err := url.Parse(value)
 	if err != nil || address.Hostname() == "" {
 		return "is not a web address"

@@ -39,12 +39,12 @@ var (
 	bucket = &format{
 		what: "the name of an S3 bucket", fix: "Write the name alone: 3 to 63 lower-case letters, digits, dots and hyphens.",
 		longest: 63, pattern: bucketPattern,
-		flaw: func(value string) string { return when(strings.Contains(value, ".."), "has two dots in a row") },
+		problem: func(value string) string { return when(strings.Contains(value, ".."), "has two dots in a row") },
 	}
 	objectKey = &format{
 		what:    "an S3 key that is safe in an IAM policy",
 		fix:     "Use letters, digits and . _ - : = + @ , with single slashes between the parts, and no wildcard.",
-		longest: longestObjectKey, pattern: keyPattern, flaw: keyFlaw,
+		longest: longestObjectKey, pattern: keyPattern, problem: keyProblem,
 	}
 	kmsKey = &format{
 		what: "a KMS key", fix: "Write the key's ARN, its id or alias/NAME; or none, if the state has no key yet.",
@@ -58,7 +58,7 @@ var (
 	}
 	roleARN = &format{
 		what: "the ARN of an IAM role", fix: "Write the whole ARN of a role of your own, with no wildcard: arn:aws:iam::111111111111:role/NAME.",
-		longest: 620, pattern: arnStart + `iam::` + accountPattern + `:role(/[\w+=,.@-]+)+`, flaw: roleFlaw,
+		longest: 620, pattern: arnStart + `iam::` + accountPattern + `:role(/[\w+=,.@-]+)+`, problem: roleProblem,
 	}
 	secretARN = &format{
 		what:   "the ARN of a Secrets Manager secret or an SSM parameter",
@@ -70,7 +70,7 @@ var (
 	stateAddress = &format{
 		what: "a workspace's name or the address of one state", fix: "Write a workspace's name, or s3://BUCKET/KEY with no wildcard.",
 		longest: longestObjectKey, pattern: namePattern + `|` + s3Scheme + bucketPattern + `/` + keyPattern,
-		flaw: func(value string) string { return keyFlaw(strings.TrimPrefix(value, s3Scheme)) },
+		problem: func(value string) string { return keyProblem(strings.TrimPrefix(value, s3Scheme)) },
 	}
 	profileName = &format{
 		what: "the name of an AWS profile", fix: "Use letters, digits and . _ - + @ / :",
@@ -78,8 +78,8 @@ var (
 	}
 )
 
-// keyFlaw refuses a key that Terraform would tidy into another workspace's.
-func keyFlaw(key string) string {
+// keyProblem refuses a key that Terraform would normalise into another workspace's.
+func keyProblem(key string) string {
 	for part := range strings.SplitSeq(key, "/") {
 		if slices.Contains([]string{"", ".", ".."}, part) {
 			return `has a part that is empty, "." or ".."`
@@ -88,7 +88,7 @@ func keyFlaw(key string) string {
 	return ""
 }
 
-func roleFlaw(arn string) string {
+func roleProblem(arn string) string {
 	name := roleName(arn)
 	if strings.HasPrefix(strings.ToLower(name), strings.ToLower(actionsRolePrefix)) {
 		return "is named like the pipeline's own roles, " + actionsRolePrefix + "*"

@@ -10,11 +10,11 @@ import (
 var environmentName = &format{
 	what:    "the name of an environment variable",
 	fix:     "Name the secret after what reads it, such as TF_VAR_password or DD_API_KEY, in letters, digits and _.",
-	longest: 200, flaw: steeringFlaw, pattern: `[A-Za-z_]\w*|TF_(VAR|TOKEN)_[\w-]+`,
+	longest: 200, problem: reservedVariableProblem, pattern: `[A-Za-z_]\w*|TF_(VAR|TOKEN)_[\w-]+`,
 }
 
-// steering lists the variables that would change what runs, or where it connects, with the program that reads them.
-var steering = []struct {
+// reservedVariables lists the variables that would change what runs, or where it connects, with the program that reads them.
+var reservedVariables = []struct {
 	reader   string
 	patterns []string
 }{
@@ -34,7 +34,7 @@ var steering = []struct {
 	}},
 }
 
-func steeringFlaw(variable string) string {
+func reservedVariableProblem(variable string) string {
 	if strings.HasPrefix(variable, "TF_VAR_") || strings.HasPrefix(variable, "TF_TOKEN_") {
 		return ""
 	}
@@ -42,7 +42,7 @@ func steeringFlaw(variable string) string {
 		matched, _ := path.Match(pattern, strings.ToUpper(variable))
 		return matched
 	}
-	for _, group := range steering {
+	for _, group := range reservedVariables {
 		if slices.ContainsFunc(group.patterns, matches) {
 			return "steers " + group.reader + ", so a secret cannot set it"
 		}

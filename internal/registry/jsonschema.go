@@ -96,14 +96,14 @@ func (f *format) jsonSchema() *jsonSchema {
 	if pattern == "" || pattern == `.+` {
 		return schema
 	}
-	// The pattern sees the value before it is tidied, and is written for JavaScript.
-	if f.tidy != nil && f.tidy("A") == "a" {
+	// The pattern sees the value before it is normalised, and is written for JavaScript.
+	if f.normalise != nil && f.normalise("A") == "a" {
 		pattern = strings.NewReplacer("a-z", "a-zA-Z", "a-f", "a-fA-F").Replace(pattern)
 	}
-	if f.tidy != nil && f.tidy("@a") == "a" {
+	if f.normalise != nil && f.normalise("@a") == "a" {
 		pattern = "@?" + pattern
 	}
-	if f.tidy != nil && f.tidy("a\n") == "a" {
+	if f.normalise != nil && f.normalise("a\n") == "a" {
 		pattern = `\s*` + strings.ReplaceAll(pattern, `\w `, `\w\s`) + `\s*`
 	}
 	if f.placeholders {

@@ -31,8 +31,8 @@ type loader struct {
 	single                   map[string]entry
 	repos, teams, workspaces section
 	// teamDefaults says whether any team has defaults.
-	teamDefaults bool
-	gaps         map[string]*gap
+	teamDefaults  bool
+	missingFields map[string]*missingField
 	// values counts the workspaces' values, inherited ones included.
 	values int
 }
@@ -57,15 +57,15 @@ func (s *section) find(name string) (entry, bool) {
 func newLoader() *loader {
 	return &loader{
 		checker: &checker{
-			problems: &problems{shared: map[cause]*sharers{}},
-			patterns: matcher{}, checked: map[use]*node{}, tidied: map[spelling]string{},
+			problems: &problems{shared: map[cause]*affectedWorkspaces{}},
+			patterns: matcher{}, checked: map[use]*node{}, normalised: map[spelling]string{},
 		},
-		single: map[string]entry{},
-		gaps:   map[string]*gap{},
+		single:        map[string]entry{},
+		missingFields: map[string]*missingField{},
 	}
 }
 
-// parse reads every document. If one cannot be read, the rest are not judged: they would seem to lack what it defines.
+// parse reads every document. If one cannot be read, the rest are not checked: they would seem to lack what it defines.
 func (l *loader) parse(path string) (documents []*node, readable bool) {
 	var files reader
 	yaml := parser{problems: l.problems}
@@ -78,7 +78,7 @@ func (l *loader) parse(path string) (documents []*node, readable bool) {
 	if yaml.broken || files.found.HasErrors() {
 		for _, document := range documents {
 			if yaml.values <= maxValues {
-				l.conform(document, documentShape)
+				l.validate(document, documentShape)
 			}
 		}
 		return nil, false
@@ -90,7 +90,7 @@ func (l *loader) parse(path string) (documents []*node, readable bool) {
 	return documents, len(documents) > 0
 }
 
-// versionKnown is false for a newer format, whose other fields this rpp cannot judge.
+// versionKnown is false for a newer format, whose other fields this rpp cannot check.
 func (l *loader) versionKnown(documents []*node) bool {
 	stated, known := false, true
 	for _, document := range documents {
@@ -112,7 +112,7 @@ func (l *loader) versionKnown(documents []*node) bool {
 func (l *loader) gather(documents []*node) {
 	sections := map[string]*section{"repos": &l.repos, "teams": &l.teams, "workspaces": &l.workspaces}
 	for _, document := range documents {
-		for _, e := range l.conform(document, documentShape).fields() {
+		for _, e := range l.validate(document, documentShape).fields() {
 			switch first, again := l.single[e.key.text]; {
 			case e.key.text == "version":
 			case sections[e.key.text] != nil:
@@ -151,7 +151,7 @@ func (l *loader) build(source diag.Place) *Registry {
 		Source:     source,
 	}
 	drafts, complete := l.drafts()
-	l.reportGaps()
+	l.reportMissing()
 	if !complete {
 		return nil
 	}

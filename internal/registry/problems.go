@@ -23,7 +23,7 @@ const (
 // problems gathers diagnostics. One that many workspaces inherit is given once, with their names.
 type problems struct {
 	found       diag.List
-	shared      map[cause]*sharers
+	shared      map[cause]*affectedWorkspaces
 	comparisons int
 }
 
@@ -33,8 +33,8 @@ type cause struct {
 	topic string
 }
 
-// sharers are the workspaces that have the problem at found[index].
-type sharers struct {
+// affectedWorkspaces are the workspaces that have the problem at found[index].
+type affectedWorkspaces struct {
 	index int
 	names []string
 }
@@ -53,7 +53,7 @@ func (p *problems) addFor(workspace WorkspaceName, topic string, d diag.Diagnost
 		}
 		return
 	}
-	p.shared[key] = &sharers{index: len(p.found), names: []string{name}}
+	p.shared[key] = &affectedWorkspaces{index: len(p.found), names: []string{name}}
 	p.add(d)
 }
 
@@ -61,7 +61,7 @@ func (p *problems) list() diag.List {
 	found := slices.Clone(p.found)
 	for _, same := range p.shared {
 		if others := same.names[1:]; len(others) > 0 {
-			found[same.index].Message += " (likewise " + some(others) + ")"
+			found[same.index].Message += " (likewise " + firstFew(others) + ")"
 		}
 	}
 	return found.Sorted()
@@ -89,8 +89,8 @@ func (p *problems) suggest(typed string, candidates []string, advice string) str
 	return advice
 }
 
-// some names the first few, and counts the rest.
-func some(names []string) string {
+// firstFew names the first few, and counts the rest.
+func firstFew(names []string) string {
 	if len(names) <= maxNamed {
 		return strings.Join(names, ", ")
 	}

@@ -4,8 +4,8 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// gap is a required field, with whoever lacks it.
-type gap struct {
+// missingField is a required field, with whoever lacks it.
+type missingField struct {
 	field  *field
 	owners []string
 	places []diag.Place
@@ -27,20 +27,20 @@ func (l *loader) require(owner, label string, n *node, s *shape) {
 	for i := range s.fields {
 		if f := &s.fields[i]; f.required && n.is(mapping) && n.get(f.name) == nil {
 			missing := dotted(label, f.name)
-			if l.gaps[missing] == nil {
-				l.gaps[missing] = &gap{field: f}
+			if l.missingFields[missing] == nil {
+				l.missingFields[missing] = &missingField{field: f}
 			}
-			g := l.gaps[missing]
+			g := l.missingFields[missing]
 			g.owners, g.places = append(g.owners, owner), append(g.places, n.at)
 		}
 	}
 }
 
-// reportGaps gives a field that many workspaces lack one message: the cause is a default that is missing.
-func (l *loader) reportGaps() {
-	for missing, g := range l.gaps {
+// reportMissing reports a field that many workspaces lack only once: the cause is a default that is missing.
+func (l *loader) reportMissing() {
+	for missing, g := range l.missingFields {
 		if len(g.owners) > maxNamed {
-			l.add(diag.Errorf(g.places[0], "%s is missing from %s", missing, some(g.owners)).
+			l.add(diag.Errorf(g.places[0], "%s is missing from %s", missing, firstFew(g.owners)).
 				WithFix("Add %s to defaults, or to each workspace: %s.", missing, g.field.doc))
 			continue
 		}

@@ -42,7 +42,7 @@ func (p *parser) documents(file string, content []byte) []*node {
 		var document yaml.Node
 		if err := decoder.Decode(&document); err != nil {
 			if !errors.Is(err, io.EOF) {
-				p.giveUp(syntaxError(file, content, err))
+				p.abort(syntaxError(file, content, err))
 			}
 			break
 		}
@@ -53,7 +53,7 @@ func (p *parser) documents(file string, content []byte) []*node {
 	return documents
 }
 
-func (p *parser) giveUp(d diag.Diagnostic) {
+func (p *parser) abort(d diag.Diagnostic) {
 	p.broken = true
 	p.add(d)
 }
@@ -94,11 +94,11 @@ func (p *parser) convert(source *yaml.Node, level int) *node {
 		n = p.alias(source, n)
 	}
 	if level+n.depth-1 > maxDepth {
-		p.giveUp(diag.Errorf(n.at, "this is nested more than %d levels deep", maxDepth).WithFix("Flatten it."))
+		p.abort(diag.Errorf(n.at, "this is nested more than %d levels deep", maxDepth).WithFix("Flatten it."))
 		return n.asRefused()
 	}
 	if p.values += n.size; p.values > maxValues {
-		p.giveUp(diag.Errorf(diag.Place{File: p.file, Line: source.Line}, "with its aliases expanded, the registry is too large: the limit is %d values", maxValues).
+		p.abort(diag.Errorf(diag.Place{File: p.file, Line: source.Line}, "with its aliases expanded, the registry is too large: the limit is %d values", maxValues).
 			WithFix("Do not nest aliases of aliases. Put shared values in defaults."))
 		return n.asRefused()
 	}
@@ -113,7 +113,7 @@ func (p *parser) alias(source *yaml.Node, unresolved *node) *node {
 		return target
 	}
 	if !p.broken {
-		p.giveUp(diag.Errorf(unresolved.at, "the alias *%s is inside its own anchor", source.Value).WithFix("Write the value out."))
+		p.abort(diag.Errorf(unresolved.at, "the alias *%s is inside its own anchor", source.Value).WithFix("Write the value out."))
 	}
 	return unresolved
 }

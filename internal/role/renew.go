@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// patience is how long a caller waits for a renewal while the old credentials still work. The AWS CLI gives a
+	// renewalWait is how long a caller waits for a renewal while the old credentials still work. The AWS CLI gives a
 	// credentials endpoint two seconds.
-	patience = time.Second
+	renewalWait = time.Second
 	// pausesPerLifetime spaces out failing renewals: 30 s apart for a session of an hour.
 	pausesPerLifetime = 120
 )
@@ -47,7 +47,7 @@ func (r *renewer) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	}
 	// The renewal outlives its caller: others wait for it, and a cancelled Terraform must still save its state.
 	renewal := r.flight.DoChan("", func() (any, error) { return r.renew(context.WithoutCancel(ctx)) })
-	impatient := time.After(min(patience, time.Until(held.Expires)/2))
+	timeout := time.After(min(renewalWait, time.Until(held.Expires)/2))
 	for {
 		select {
 		case result := <-renewal:
@@ -58,7 +58,7 @@ func (r *renewer) Retrieve(ctx context.Context) (aws.Credentials, error) {
 				return held, nil
 			}
 			return aws.Credentials{}, fmt.Errorf("the AWS session expired and could not be renewed: %w", result.Err)
-		case <-impatient:
+		case <-timeout:
 			if !held.Expired() {
 				return held, nil
 			}

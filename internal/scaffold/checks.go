@@ -27,7 +27,7 @@ func checksInUse(reg *registry.Registry) (names []string) {
 	return names
 }
 
-// checksOff warns that init is writing rules that no workspace will meet.
+// checksOff warns that init is writing rules that no workspace uses.
 func checksOff(reg *registry.Registry) diag.List {
 	inUse := checksInUse(reg)
 	var names, settings []string

@@ -40,7 +40,7 @@ const (
 type Change struct {
 	Path   string `json:"path"`
 	Action Action `json:"action"`
-	// Missed marks a skipped file of which init has a version that it never wrote.
+	// Missed marks a skipped file of which rpp has a newer version.
 	Missed bool `json:"missed_upgrade,omitempty"`
 
 	content []byte

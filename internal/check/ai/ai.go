@@ -85,19 +85,19 @@ func review(ctx context.Context, request Request, scrub *scrubber) (diag.List, e
 	if len(files) == 0 {
 		return diag.List{note("no-diff", "none of the workspace's files changed, so the model was not asked")}, nil
 	}
-	material := prepare(request, files, scrub)
+	reviewInput := prepare(request, files, scrub)
 	calls := caller{ask: ask}
 	var findings []finding
-	for _, prompt := range material.prompts {
+	for _, prompt := range reviewInput.prompts {
 		var more []finding
 		if more, err = calls.findings(ctx, prompt); err != nil {
 			break
 		}
 		findings = append(findings, more...)
 	}
-	found := judge(findings, files, scrub)
-	if len(material.leftOut) > 0 {
-		found = append(found, incomplete(material.leftOut, request.Workspace.Checks.AI))
+	found := toDiagnostics(findings, files, scrub)
+	if len(reviewInput.leftOut) > 0 {
+		found = append(found, incomplete(reviewInput.leftOut, request.Workspace.Checks.AI))
 	}
 	return found, err
 }
@@ -137,7 +137,7 @@ func incomplete(leftOut []string, mode registry.CheckMode) diag.Diagnostic {
 	return d
 }
 
-// note is rpp's own word on a review. Its rule is no category, so the model cannot imitate it.
+// note is a warning from rpp, not from the model. Its rule is not one of the categories, so the model cannot imitate it.
 func note(rule, message string) diag.Diagnostic {
 	return diag.Diagnostic{Severity: diag.Warning, Rule: Name + "." + rule, Message: message}
 }

@@ -62,8 +62,8 @@ func decode(text []byte) ([]finding, error) {
 	return answer.Findings, nil
 }
 
-// judge keeps the gravest findings that point into the diff.
-func judge(findings []finding, files []*file, scrub *scrubber) diag.List {
+// toDiagnostics keeps the most severe findings that point into the diff.
+func toDiagnostics(findings []finding, files []*file, scrub *scrubber) diag.List {
 	slices.SortStableFunc(findings, func(a, b finding) int {
 		return cmp.Compare(slices.Index(grades, a.Grade), slices.Index(grades, b.Grade))
 	})

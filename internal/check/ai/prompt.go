@@ -20,8 +20,8 @@ For a fault that the plan shows, point at the code that causes it.
 Give at most 20 findings, gravest first, with a message and a fix of one or two plain sentences each. If all is well, give an empty list.
 `
 
-// material is what the model is shown, and the names of what did not fit.
-type material struct {
+// reviewInput is what the model is shown, and the names of what did not fit.
+type reviewInput struct {
 	prompts []string
 	leftOut []string
 }
@@ -29,8 +29,8 @@ type material struct {
 var terraformFile = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 
 // prepare starts each line of the author's with a prefix, so that none can pass for a heading.
-func prepare(request Request, files []*file, scrub *scrubber) material {
-	var m material
+func prepare(request Request, files []*file, scrub *scrubber) reviewInput {
+	var m reviewInput
 	var diff, plan pages
 	// Code goes first, and then the smallest, so that a large asset displaces nothing.
 	rank := func(f *file) int {

@@ -39,7 +39,7 @@ var (
 // that a stray "BEGIN" hides no code.
 type scrubber struct {
 	known *change.Redactor
-	// guessed is apart from known, so that a guess masks nothing in the comment.
+	// guessed is separate from known, so that a guess masks nothing in the pull request's comment.
 	guessed *change.Redactor
 	// inKey is set after a line of a key, whose last line may be too short to recognise.
 	inKey bool

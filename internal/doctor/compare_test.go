@@ -58,7 +58,7 @@ func TestTrustIsComparedByMeaning(t *testing.T) {
 		},
 	} {
 		want, has := policyOf(t, c.want), policyOf(t, c.has)
-		if wider, missing := beyond(has, want) != nil, beyond(want, has) != nil; wider != c.wider || missing != c.missing {
+		if wider, missing := uncovered(has, want) != nil, uncovered(want, has) != nil; wider != c.wider || missing != c.missing {
 			t.Errorf("%s: wider is %v and missing is %v", name, wider, missing)
 		}
 	}
@@ -76,7 +76,7 @@ func TestAPatternCoversOnlyWhatItMatches(t *testing.T) {
 		p, q, text := word("ab*?"), word("ab*?"), word("ab")
 		byP, _ := path.Match(p, text)
 		byQ, _ := path.Match(q, text)
-		if wildcards(p).covers(exactly(text)) != byP || byQ && !byP && wildcards(p).covers(wildcards(q)) || byP && byQ && !wildcards(p).mayMeet(wildcards(q)) {
+		if wildcards(p).covers(exactly(text)) != byP || byQ && !byP && wildcards(p).covers(wildcards(q)) || byP && byQ && !wildcards(p).mayOverlap(wildcards(q)) {
 			t.Fatalf("%q and %q disagree with path.Match on %q", p, q, text)
 		}
 	}

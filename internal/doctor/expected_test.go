@@ -38,17 +38,17 @@ workspaces:
 		if design == nil {
 			b.Fatal(problems)
 		}
-		n, err := needsOf(reg, design)
+		n, err := expectedOf(reg, design)
 		if err != nil {
 			b.Fatal(err)
 		}
 		for _, role := range n.roles {
-			if beyond(role.trust, role.trust) != nil {
+			if uncovered(role.trust, role.trust) != nil {
 				b.Fatalf("the trust of %s differs from itself", role.arn)
 			}
 		}
 		for _, bucket := range n.buckets {
-			if beyond(bucket.needed, bucket.needed) != nil {
+			if uncovered(bucket.needed, bucket.needed) != nil {
 				b.Fatalf("the policy of %s differs from itself", bucket.name)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// checker holds nodes to their shapes. It checks each value once, where it is written, before any default is inherited.
+// checker validates nodes against their shapes. It checks each value once, where it is written, before any default is inherited.
 type checker struct {
 	*problems
 	patterns matcher
@@ -17,8 +17,8 @@ type checker struct {
 	path []string
 	// checked remembers lists, maps and wrong values, which aliases can bring back many times.
 	checked map[use]*node
-	// tidied remembers good values: most of them repeat.
-	tidied map[spelling]string
+	// normalised remembers good values: most of them repeat.
+	normalised map[spelling]string
 }
 
 type use struct {
@@ -42,8 +42,8 @@ func (c *checker) label() string {
 	return strings.Join(parts, ".")
 }
 
-// conform gives the node with its values tidied, and with each wrong one reported and replaced by a refused node.
-func (c *checker) conform(n *node, s *shape) *node {
+// validate gives the node with its values normalised, and with each wrong one reported and replaced by a refused node.
+func (c *checker) validate(n *node, s *shape) *node {
 	if n.is(refused) || s.literal {
 		return n
 	}
@@ -74,10 +74,10 @@ func (c *checker) conform(n *node, s *shape) *node {
 	return result
 }
 
-func (c *checker) conformAt(key string, n *node, s *shape) *node {
+func (c *checker) validateAt(key string, n *node, s *shape) *node {
 	c.path = append(c.path, key)
 	defer func() { c.path = c.path[:len(c.path)-1] }()
-	return c.conform(n, s)
+	return c.validate(n, s)
 }
 
 func (c *checker) object(n *node, s *shape) *node {
@@ -85,7 +85,7 @@ func (c *checker) object(n *node, s *shape) *node {
 	result.entries = make([]entry, 0, len(n.entries))
 	for _, e := range n.entries {
 		if f := s.field(e.key.text); f != nil {
-			result.entries = append(result.entries, entry{e.key, c.conformAt(f.name, e.value, f.shape)})
+			result.entries = append(result.entries, entry{e.key, c.validateAt(f.name, e.value, f.shape)})
 		} else if meant := c.unknownField(e.key, s); meant != "" && n.get(meant) == nil {
 			result.entries = append(result.entries, entry{e.key.withText(meant), e.value.asRefused()})
 		}
@@ -115,13 +115,13 @@ func (c *checker) named(n *node, s *shape) *node {
 	result.entries = make([]entry, len(n.entries))
 	for i, e := range n.entries {
 		key := e.key.asRefused().withText(plain(e.key.text))
-		if tidy, flaw := c.read(s.keys, e.key.text); flaw != "" {
-			c.add(diag.Errorf(e.key.at, "%s: %s %s", c.label(), quote(e.key.text), flaw).WithFix("%s", s.keys.fix))
+		if normal, problem := c.read(s.keys, e.key.text); problem != "" {
+			c.add(diag.Errorf(e.key.at, "%s: %s %s", c.label(), quote(e.key.text), problem).WithFix("%s", s.keys.fix))
 		} else {
-			key = e.key.withText(tidy)
+			key = e.key.withText(normal)
 			key.kind = text
 		}
-		result.entries[i] = entry{key, c.conformAt(e.key.text, e.value, s.values)}
+		result.entries[i] = entry{key, c.validateAt(e.key.text, e.value, s.values)}
 	}
 	return &result
 }
@@ -130,7 +130,7 @@ func (c *checker) list(n *node, s *shape) *node {
 	result := *n
 	result.items = make([]*node, len(n.items))
 	for i, item := range n.items {
-		result.items[i] = c.conform(item, s.items)
+		result.items[i] = c.validate(item, s.items)
 	}
 	return &result
 }
@@ -141,13 +141,13 @@ func (c *checker) scalar(n *node, f *format) *node {
 			return c.postpone(n, used)
 		}
 	}
-	tidy, flaw := c.read(f, n.text)
+	normal, problem := c.read(f, n.text)
 	switch {
-	case flaw != "":
-		c.add(diag.Errorf(n.at, "%s: %s %s", c.label(), f.show(n.text), flaw).WithFix("%s", c.suggest(n.text, f.words, f.fix)))
+	case problem != "":
+		c.add(diag.Errorf(n.at, "%s: %s %s", c.label(), f.show(n.text), problem).WithFix("%s", c.suggest(n.text, f.words, f.fix)))
 		return n.asRefused()
-	case tidy != n.text:
-		return n.withText(tidy)
+	case normal != n.text:
+		return n.withText(normal)
 	}
 	return n
 }
@@ -166,14 +166,14 @@ func (c *checker) postpone(n *node, used []string) *node {
 	return &postponed
 }
 
-func (c *checker) read(f *format, value string) (tidy, flaw string) {
-	if tidy, known := c.tidied[spelling{f, value}]; known {
-		return tidy, ""
+func (c *checker) read(f *format, value string) (normal, problem string) {
+	if normal, known := c.normalised[spelling{f, value}]; known {
+		return normal, ""
 	}
-	if tidy, flaw = c.patterns.read(f, value); flaw == "" {
-		c.tidied[spelling{f, value}] = tidy
+	if normal, problem = c.patterns.read(f, value); problem == "" {
+		c.normalised[spelling{f, value}] = normal
 	}
-	return tidy, flaw
+	return normal, problem
 }
 
 func wrongType(label string, n *node, s *shape) diag.Diagnostic {

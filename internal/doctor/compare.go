@@ -60,15 +60,15 @@ func (s set) covers(other set) bool {
 	case s.inverted && other.inverted:
 		return other.lists(s)
 	case s.inverted:
-		return !slices.ContainsFunc(s.patterns, func(p pattern) bool { return slices.ContainsFunc(other.patterns, p.mayMeet) })
+		return !slices.ContainsFunc(s.patterns, func(p pattern) bool { return slices.ContainsFunc(other.patterns, p.mayOverlap) })
 	case other.inverted:
 		return false
 	}
 	return s.lists(other)
 }
 
-// mayMeet is false when two patterns differ before the first wildcard.
-func (p pattern) mayMeet(q pattern) bool {
+// mayOverlap is false when two patterns differ before the first wildcard.
+func (p pattern) mayOverlap(q pattern) bool {
 	const wild = anyText + anyCharacter + "$"
 	a, b := strings.ToLower(string(p)), strings.ToLower(string(q))
 	for i := range min(len(a), len(b)) {
@@ -98,7 +98,7 @@ type condition struct {
 	key, operator string
 }
 
-func (c condition) followsFrom(other condition) bool {
+func (c condition) impliedBy(other condition) bool {
 	// A negated test passes when the key is absent, and so proves no plain test.
 	return c.key == other.key && (c.operator == other.operator || c.operator == "IfExists" && other.operator == "") &&
 		(c.inverted == other.inverted || c.inverted && c.operator == "") && c.covers(other.set)
@@ -116,7 +116,7 @@ func (r rule) covers(other rule) bool {
 	// "*" includes web identities and services.
 	return r.from.Effect == other.from.Effect && (r.principal == anyone || r.principal == other.principal) &&
 		r.action.holds(other.action) && r.resource.holds(other.resource) &&
-		!slices.ContainsFunc(r.conditions, func(c condition) bool { return !slices.ContainsFunc(other.conditions, c.followsFrom) })
+		!slices.ContainsFunc(r.conditions, func(c condition) bool { return !slices.ContainsFunc(other.conditions, c.impliedBy) })
 }
 
 // holds is covers for actions and resources, which every request has.
@@ -124,9 +124,9 @@ func (s set) holds(other set) bool {
 	return !s.inverted && slices.Contains(s.patterns, anyText) || s.covers(other)
 }
 
-// within reports whether the policy has the rule's effect on every request that the rule matches. The policy may
+// coveredBy reports whether the policy has the rule's effect on every request that the rule matches. The policy may
 // spread that over several statements, so a list that none of them covers is halved.
-func (r rule) within(policy []rule) bool {
+func (r rule) coveredBy(policy []rule) bool {
 	if slices.ContainsFunc(policy, func(other rule) bool { return other.covers(r) }) {
 		return true
 	}
@@ -139,21 +139,21 @@ func (r rule) within(policy []rule) bool {
 	}
 	for _, list := range lists {
 		if all := list.patterns; len(all) > 1 && !list.inverted {
-			if list.patterns = all[:len(all)/2]; !r.within(policy) {
+			if list.patterns = all[:len(all)/2]; !r.coveredBy(policy) {
 				return false
 			}
 			list.patterns = all[len(all)/2:]
-			return r.within(policy)
+			return r.coveredBy(policy)
 		}
 	}
 	return false
 }
 
-// beyond lists the statements of one policy that do something that the other does not.
-func beyond(policy, other []rule) []*statement {
+// uncovered lists the statements of one policy that do something that the other does not.
+func uncovered(policy, other []rule) []*statement {
 	var found []*statement
 	for _, r := range policy {
-		if !r.within(other) {
+		if !r.coveredBy(other) {
 			found = append(found, r.from)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// needs is the design of `rpp iam`, in the form that is compared.
-type needs struct {
+// expected is the design of `rpp iam`, in the form that is compared.
+type expected struct {
 	provider provider
 	roles    []role
 	buckets  []bucket
@@ -36,7 +36,7 @@ type bucket struct {
 	needed    []rule
 }
 
-func needsOf(reg *registry.Registry, design *iam.Installation) (needs, error) {
+func expectedOf(reg *registry.Registry, design *iam.Installation) (expected, error) {
 	var failures []error
 	read := func(policy iam.Policy) []rule {
 		text, encodeErr := policy.JSON()
@@ -44,7 +44,7 @@ func needsOf(reg *registry.Registry, design *iam.Installation) (needs, error) {
 		failures = append(failures, encodeErr, err)
 		return rules
 	}
-	n := needs{provider: provider{design.Provider, iam.Audience}, ownKeys: map[string]bool{}}
+	n := expected{provider: provider{design.Provider, iam.Audience}, ownKeys: map[string]bool{}}
 	for _, r := range slices.Concat(design.Roles, design.Hops) {
 		n.roles = append(n.roles, role{arn: r.ARN, trust: read(r.Trust), shared: r.Kind == iam.HopRole})
 		for _, s := range r.Policy.Statement {

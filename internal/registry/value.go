@@ -2,9 +2,9 @@ package registry
 
 import "strings"
 
-// Flaw says why a value cannot stand in a field, such as "is not an AWS region". It is empty if the value can.
+// ValueProblem says why a value cannot stand in a field, such as "is not an AWS region". It is empty if the value can.
 // The field is a dotted path that exists, with * for a name: "workspaces.*.state.region". Braces are no placeholders here.
-func Flaw(field, value string) string {
+func ValueProblem(field, value string) string {
 	s := documentShape
 	for name := range strings.SplitSeq(field, ".") {
 		s = s.child(name)
@@ -12,6 +12,6 @@ func Flaw(field, value string) string {
 	if s.items != nil {
 		s = s.items
 	}
-	_, flaw := matcher{}.read(s.scalar, value)
-	return flaw
+	_, problem := matcher{}.read(s.scalar, value)
+	return problem
 }

@@ -11,8 +11,8 @@ import (
 
 var phases = []registry.Phase{registry.Plan, registry.Apply}
 
-// holder is a workspace role, and the workspaces that share it.
-type holder struct {
+// roleUse is a workspace role, and the workspaces that share it.
+type roleUse struct {
 	Role
 	workspaces []*registry.Workspace
 	// own are its workspaces' states, and others those under their allow.read_state.
@@ -25,9 +25,9 @@ type state struct {
 	owner *registry.Workspace
 }
 
-// survey sorts the workspaces by role, and notes every name that belongs to someone.
-func (d *designer) survey() {
-	d.repos, d.hops = sortedKeys(d.reg.Repos), map[registry.RoleARN][]*holder{}
+// indexWorkspaces groups the workspaces by role, and fills d.known with every role, state, key and secret.
+func (d *designer) indexWorkspaces() {
+	d.repos, d.hops = sortedKeys(d.reg.Repos), map[registry.RoleARN][]*roleUse{}
 	owners := map[object]*registry.Workspace{}
 	for _, ws := range d.workspaces {
 		owners[stateOf(ws)] = ws
@@ -38,20 +38,20 @@ func (d *designer) survey() {
 		}
 	}
 	d.repos = distinct(d.repos)
-	byIdentity := map[string]*holder{}
+	byIdentity := map[string]*roleUse{}
 	for _, phase := range phases {
 		for _, ws := range d.workspaces {
 			role := Role{ARN: ws.Roles.In(phase), Kind: WorkspaceRole, Phase: phase}
 			identity := role.Account() + "/" + strings.ToLower(role.Name())
-			h := byIdentity[identity]
-			if h == nil {
-				h = &holder{Role: role}
-				byIdentity[identity], d.holders = h, append(d.holders, h)
-			} else if h.ARN != role.ARN {
-				d.found = append(d.found, diag.Errorf(ws.Source, "%s spells a role %s, and %s spells it %s", ws.Name, role.ARN, h.Workspaces[0], h.ARN).
+			u := byIdentity[identity]
+			if u == nil {
+				u = &roleUse{Role: role}
+				byIdentity[identity], d.roleUses = u, append(d.roleUses, u)
+			} else if u.ARN != role.ARN {
+				d.found = append(d.found, diag.Errorf(ws.Source, "%s spells a role %s, and %s spells it %s", ws.Name, role.ARN, u.Workspaces[0], u.ARN).
 					WithFix("Write both as IAM does: an account has one role of that name, and policies compare case and path."))
 			}
-			d.enrol(h, ws, owners)
+			d.addWorkspace(u, ws, owners)
 		}
 	}
 	for _, repo := range d.repos {
@@ -64,28 +64,28 @@ func (d *designer) survey() {
 	d.known = distinct(d.known)
 }
 
-func (d *designer) enrol(h *holder, ws *registry.Workspace, owners map[object]*registry.Workspace) {
+func (d *designer) addWorkspace(u *roleUse, ws *registry.Workspace, owners map[object]*registry.Workspace) {
 	own := state{stateOf(ws), ws}
-	h.workspaces, h.Workspaces, h.own = append(h.workspaces, ws), append(h.Workspaces, ws.Name), append(h.own, own)
-	d.known = append(d.known, string(h.ARN), d.objectARN(own.object), d.objectARN(own.object)+lockEnding, own.item(), own.item()+digestEnding)
+	u.workspaces, u.Workspaces, u.own = append(u.workspaces, ws), append(u.Workspaces, ws.Name), append(u.own, own)
+	d.known = append(d.known, string(u.ARN), d.objectARN(own.object), d.objectARN(own.object)+lockEnding, own.item(), own.item()+digestEnding)
 	if key, ok := d.stateKey(ws); ok {
 		d.known = append(d.known, key.name())
 	}
 	for _, entry := range ws.Allow.ReadState {
 		if other, ok := findState(d.reg, entry); ok && other.bucket != d.pipeline.Bucket {
-			h.others = append(h.others, state{other, owners[other]})
+			u.others = append(u.others, state{other, owners[other]})
 			d.known = append(d.known, d.objectARN(other))
-		} else if h.Phase == registry.Plan {
+		} else if u.Phase == registry.Plan {
 			d.found = append(d.found, diag.Errorf(ws.Source, "allow.read_state of %s names %q, which is not a state", ws.Name, entry).
 				WithFix("Name a workspace of the registry, or a state outside the records bucket."))
 		}
 	}
-	for _, secret := range ws.Secrets.In(h.Phase) {
+	for _, secret := range ws.Secrets.In(u.Phase) {
 		d.known = append(d.known, secretNames(string(secret))...)
 	}
-	for _, hop := range AssumableRoles(ws, h.Phase) {
-		if !slices.Contains(d.hops[hop], h) {
-			d.hops[hop] = append(d.hops[hop], h)
+	for _, hop := range AssumableRoles(ws, u.Phase) {
+		if !slices.Contains(d.hops[hop], u) {
+			d.hops[hop] = append(d.hops[hop], u)
 		}
 		d.known = append(d.known, string(hop))
 	}
@@ -102,5 +102,5 @@ func (d *designer) objectARNs(states []state, ending string) []string {
 }
 
 func (d *designer) recordsKey() key {
-	return key{d.keyHome(d.pipeline.Region, d.pipeline.Account), records.KeyAlias}
+	return key{d.keyARNPrefix(d.pipeline.Region, d.pipeline.Account), records.KeyAlias}
 }

@@ -7,59 +7,59 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// lister writes a set of names into a policy: one by one, or as patterns once the set has more than `most`.
-type lister struct {
-	known []string
-	most  int
+// nameCompactor writes a set of names into a policy: one by one, or as patterns once the set has more than maxNames.
+type nameCompactor struct {
+	known    []string
+	maxNames int
 	// patterns are those that it has used.
 	patterns []string
 	// longest is the longest list that it has written.
 	longest []string
 }
 
-// fit builds a policy within a quota. It turns the longest lists into patterns first, and only as many as it must.
-func (d *designer) fit(at diag.Place, what string, limit int, split string, build func(*lister) []Statement) Policy {
-	var l lister
+// fitQuota builds a policy within a quota. It turns the longest lists into patterns first, and only as many as it must.
+func (d *designer) fitQuota(at diag.Place, what string, limit int, fix string, build func(*nameCompactor) []Statement) Policy {
+	var c nameCompactor
 	var policy Policy
-	for _, most := range []int{limit, 64, 16, 4, 1} {
-		l = lister{known: d.known, most: most}
-		if policy = NewPolicy(build(&l)...); policy.size() > limit {
+	for _, maxNames := range []int{limit, 64, 16, 4, 1} {
+		c = nameCompactor{known: d.known, maxNames: maxNames}
+		if policy = NewPolicy(build(&c)...); policy.size() > limit {
 			continue
 		}
-		if patterns := distinct(l.patterns); len(patterns) > 0 {
+		if patterns := distinct(c.patterns); len(patterns) > 0 {
 			d.found = append(d.found, diag.Warningf(at, "%s fits AWS's quota only with wildcards (%d), such as %s", what, len(patterns), patterns[0]).
 				WithFix("They match nothing else in the registry. Check that they match nothing outside it."))
 		}
 		return policy
 	}
 	d.found = append(d.found, diag.Errorf(at, "%s needs %d characters and AWS allows %d: its longest list has %d entries, such as %s, "+
-		"and a wider pattern would reach what is another's", what, policy.size(), limit, len(l.longest), l.longest[0]).WithFix("%s", split))
+		"and a wider pattern would reach what belongs to other workspaces", what, policy.size(), limit, len(c.longest), c.longest[0]).WithFix("%s", fix))
 	return policy
 }
 
-func (l *lister) resources(names []string) []Resource { return convert[Resource](l.list(names)) }
+func (c *nameCompactor) resources(names []string) []Resource { return convert[Resource](c.list(names)) }
 
 // list covers the names and no other known one. No pattern leaves a bucket, an account or a region.
-func (l *lister) list(names []string) []string {
+func (c *nameCompactor) list(names []string) []string {
 	names = distinct(names)
-	if len(names) > l.most {
-		homes := map[string][]string{}
+	if len(names) > c.maxNames {
+		byPrefix := map[string][]string{}
 		for _, name := range names {
-			homes[homeOf(name)] = append(homes[homeOf(name)], name)
+			byPrefix[fixedPrefix(name)] = append(byPrefix[fixedPrefix(name)], name)
 		}
 		names = nil
-		for _, home := range sortedKeys(homes) {
-			names = append(names, l.cover(homes[home], home)...)
+		for _, prefix := range sortedKeys(byPrefix) {
+			names = append(names, c.cover(byPrefix[prefix], prefix)...)
 		}
 	}
-	if len(names) > len(l.longest) {
-		l.longest = names
+	if len(names) > len(c.longest) {
+		c.longest = names
 	}
 	return names
 }
 
-// roles may also cover a role of one name in many accounts, since each role's trust has the last word.
-func (l *lister) roles(arns []string) []Resource {
+// roles may also cover a role of one name in many accounts, since each role's trust policy still limits who assumes it.
+func (c *nameCompactor) roles(arns []string) []Resource {
 	arns = distinct(arns)
 	var listed, rest []string
 	byName := map[string][]string{}
@@ -68,7 +68,7 @@ func (l *lister) roles(arns []string) []Resource {
 	}
 	for _, name := range sortedKeys(byName) {
 		same := byName[name]
-		if len(same) <= l.most || slices.ContainsFunc(l.known, func(arn string) bool {
+		if len(same) <= c.maxNames || slices.ContainsFunc(c.known, func(arn string) bool {
 			return strings.HasSuffix(arn, ":"+name) && !slices.Contains(same, arn)
 		}) {
 			rest = append(rest, same...)
@@ -77,28 +77,28 @@ func (l *lister) roles(arns []string) []Resource {
 		partition, _, _ := strings.Cut(same[0], ":iam::")
 		listed = append(listed, partition+":iam::*:"+name)
 	}
-	if l.patterns = append(l.patterns, listed...); len(listed) > len(l.longest) {
-		l.longest = listed
+	if c.patterns = append(c.patterns, listed...); len(listed) > len(c.longest) {
+		c.longest = listed
 	}
-	return convert[Resource](append(listed, l.list(rest)...))
+	return convert[Resource](append(listed, c.list(rest)...))
 }
 
-// homeOf is the start of a name that a pattern must keep.
-func homeOf(name string) string {
+// fixedPrefix is the start of a name that a pattern must keep.
+func fixedPrefix(name string) string {
 	if start, _, found := strings.Cut(name, ":secret:"); found {
 		return start + ":secret:"
 	}
 	return name[:strings.IndexByte(name, '/')+1]
 }
 
-// cover takes sorted names that all start with home.
-func (l *lister) cover(names []string, home string) []string {
+// cover takes sorted names that all start with prefix.
+func (c *nameCompactor) cover(names []string, prefix string) []string {
 	if len(names) == 1 {
 		return names
 	}
 	var foreign []string
-	for _, name := range l.known {
-		if strings.HasPrefix(name, home) {
+	for _, name := range c.known {
+		if strings.HasPrefix(name, prefix) {
 			if _, own := slices.BinarySearch(names, name); !own {
 				foreign = append(foreign, name)
 			}
@@ -110,13 +110,13 @@ func (l *lister) cover(names []string, home string) []string {
 	}
 	for _, pattern := range best {
 		if strings.Contains(pattern, "*") {
-			l.patterns = append(l.patterns, pattern)
+			c.patterns = append(c.patterns, pattern)
 		}
 	}
 	return best
 }
 
-// patterns gives "START*END" for the names if that matches nothing foreign. Otherwise it parts them by the first, or
+// patterns gives "START*END" for the names if that matches nothing foreign. Otherwise it splits them by the first, or
 // the last, character in which they differ, and tries each part.
 func patterns(names, foreign []string, byEnding bool) []string {
 	if len(names) == 1 {
