@@ -74,8 +74,8 @@ type Call struct {
 	Stdout, Stderr io.Writer
 }
 
-// patience is how long Run lets an interrupted program go on.
-const patience = 5 * time.Second
+// killDelay is how long Run lets an interrupted program go on.
+const killDelay = 5 * time.Second
 
 // Run returns when the program and every process under it have ended. A bad exit status is an *exec.ExitError.
 // When ctx ends the program is interrupted, and soon after killed.
@@ -89,7 +89,7 @@ func (s Spec) Run(ctx context.Context, call Call) error {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = call.Dir, call.Stdin, call.Stdout, call.Stderr
-	cmd.SysProcAttr, cmd.WaitDelay = supervisorAttributes(), patience
+	cmd.SysProcAttr, cmd.WaitDelay = supervisorAttributes(), killDelay
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	if err := cmd.Run(); err != nil {
 		return errors.Join(err, EndOrphans())

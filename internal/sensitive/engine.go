@@ -39,7 +39,7 @@ func (f *Finder) AfterApply(ctx context.Context, session *engine.Session) error 
 	return errors.Join(err, f.InOwnState(ctx))
 }
 
-// Withhold keeps only the places in an engine's failure, if a state with the marks of its values could not be read.
+// Withhold keeps only the places in an engine's failure, if a state that says which values are sensitive could not be read.
 func Withhold(err, unread error) error {
 	if failure, ok := errors.AsType[*engine.Failure](err); ok && unread != nil {
 		failure.Output = "The engine's errors are withheld, since rpp cannot tell which values in them are sensitive: " +

@@ -35,7 +35,7 @@ type Finder struct {
 	mu sync.Mutex
 	// marked gives the sensitive outputs of each state that has been read, by its bucket and key.
 	marked map[[2]string]map[string]bool
-	// unreadable has the remote states whose outputs are all masked, since rpp could not read their marks.
+	// unreadable has the remote states whose outputs are all masked, since rpp could not read which are sensitive.
 	unreadable map[tfstate.Location]bool
 }
 

@@ -28,7 +28,7 @@ func (a accounts) environment(workspace *registry.Workspace) map[string]string {
 		// The provider would try a call that the emulator lacks 25 times.
 		"AWS_MAX_ATTEMPTS": "3",
 	}
-	// Only the plan's secrets: the engine stands in for the apply's, as in the real plan.
+	// Only the plan's secrets: the session gives placeholders for those of the apply, as in the real plan.
 	for name := range workspace.Secrets.Plan {
 		if strings.HasPrefix(name, "TF_VAR_") {
 			env[name] = placeholder
