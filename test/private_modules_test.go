@@ -74,13 +74,13 @@ func TestPlanFindsNoToken(t *testing.T) {
 	r := startAsGitHubCom(t, registryWith("allow: {modules: [github.com/acme]}")+withApp+"-- looks/app/main.tf --\n"+callOf("m", "git@github.com:acme/inner.git")+`
 locals {
   places = [for place in split(" ", trimspace(file("places"))) : pathexpand(place)]
-  texts  = flatten([for place in local.places : [for name in fileset(place, "{config,FETCH_HEAD,.git*}") : file("${place}/${name}")]])
+  texts  = flatten([for place in local.places : [for name in fileset(place, "{config,FETCH_HEAD,.git*,modules.json}") : file("${place}/${name}")]])
 }
 output "seen" {
   value = lower(join("", local.texts))
 }
 -- looks/app/places --
-~ .terraform/modules/m/.git
+~ .terraform/modules/m/.git .terraform/modules
 `, neighbour("inner", leaf))
 	r.do("open app-dev looks", "expect status 1 rpp/plan success", "expect says 1 github.com/acme/inner.git")
 	token := r.GitHub.AppTokens()[0]
