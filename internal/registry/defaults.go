@@ -108,12 +108,12 @@ func (f *filler) fillText(n *node, as *format, label string) *node {
 		}
 		filled = strings.Replace(filled, placeholder, value, 1)
 	}
-	normalise, problem := f.read(as, filled)
+	normal, problem := f.read(as, filled)
 	if problem != "" {
 		f.addFor(f.workspace, label, diag.Errorf(n.at, "%s: %s: %s %s", f.workspace, label, as.show(filled), problem).WithFix("%s", as.fix))
 		return n.asRefused()
 	}
-	return n.withText(normalise)
+	return n.withText(normal)
 }
 
 func dotted(parent, child string) string {

@@ -57,7 +57,7 @@ func (m matcher) matches(f *format, value string) bool {
 }
 
 // read gives the normalised form of a value, or a phrase that says what is wrong with it.
-func (m matcher) read(f *format, value string) (normalise, problem string) {
+func (m matcher) read(f *format, value string) (normal, problem string) {
 	if utf8.RuneCountInString(value) > f.longest {
 		return "", fmt.Sprintf("is longer than %d characters", f.longest)
 	}
