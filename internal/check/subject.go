@@ -33,7 +33,7 @@ type Subject struct {
 	// Installed is what init left. It is set only for a workspace with a dry run.
 	Installed planfile.Artifacts
 	Plan      Plan
-	// RunsPrograms is set by the guard when a downloaded module runs a program or a provisioner.
+	// RunsPrograms is set by the guard when it finds a program that change detection cannot see, as in a downloaded module.
 	RunsPrograms bool
 }
 

@@ -48,7 +48,7 @@ type Plan struct {
 	File []byte
 	// Artifacts are the downloaded modules, the provider lock file and the files that the plan made.
 	Artifacts planfile.Artifacts
-	// RunsPrograms is set when a downloaded module runs one, which may read any file.
+	// RunsPrograms is set when the guard found one that change detection cannot see. It may read any file.
 	RunsPrograms bool
 }
 

@@ -204,8 +204,8 @@ func (j *Job) Each(ctx context.Context, names Names, work func(*registry.Workspa
 // SummaryShare is the room that each of a job's workspaces has in its summary.
 func SummaryShare(workspaces int) int { return (actions.SummaryLimit - 1024) / workspaces }
 
-// Inputs fingerprints a workspace's inputs at a commit. wholeTree is for a plan whose downloaded modules run programs,
-// which the repository's own code does not show.
+// Inputs fingerprints a workspace's inputs at a commit. wholeTree is for a plan that runs a program
+// which change detection cannot see, as in a downloaded module.
 func (j *Job) Inputs(ctx context.Context, workspace *registry.Workspace, commit git.Hash, wholeTree bool) (affected.Inputs, error) {
 	if !wholeTree {
 		return j.Analysis.Inputs(ctx, commit, workspace)
