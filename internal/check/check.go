@@ -50,7 +50,8 @@ const (
 type Check struct {
 	Name Name
 	When When
-	// Protects is set for a check that makes code safe to run. Only those run for drift, and again before an apply.
+	// Protects is set for a check that makes code safe to run. Only those run for drift, and again before an apply, so
+	// its step is OnCode or OnDownloads, and it needs no pull request.
 	Protects bool
 	// NeedsEngine leaves it out of `rpp check`, and NeedsPullRequest out of `rpp plan` too.
 	NeedsEngine, NeedsPullRequest bool

@@ -7,10 +7,11 @@ import (
 	"github.com/rpp-project/rpp/internal/plaintext"
 )
 
+const engineName Name = "engine"
+
 const (
-	engineName       Name = "engine"
-	maxWarnings           = 20
-	maxWarningLength      = 1200
+	maxWarnings      = 20
+	maxWarningLength = 1200
 )
 
 // engineWarnings shows what init and plan warned of. It waits for the plan, whose secrets a warning may quote.

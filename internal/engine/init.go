@@ -63,7 +63,7 @@ func (s *Session) initForApply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer os.RemoveAll(dir) //nolint:errcheck // It lies in the run's folder, which is removed whole.
 	if err := errors.Join(os.WriteFile(dir+"/providers.tf", required, 0o600), os.WriteFile(dir+"/"+layout.LockFile, locks, 0o600)); err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ func TestApplyHistories(t *testing.T) {
 			}
 			fault += appliesInDoubt(facts)
 		}
+		fault += foreseen(facts, decision.Refusals.Codes())
 		w.report(t, seed, fault)
 	}
 	reached(t, outcomes, 1200, "applied")
@@ -36,6 +37,20 @@ func TestApplyHistories(t *testing.T) {
 		"changes-requested", "second-person", "behind-base", "locked", "waiting", "registry-changed", "plan-altered", "plan-stale",
 		"paused", "unverifiable")
 	t.Log(outcomes)
+}
+
+// foreseen compares the comment's "Next" with what a command met. Only what turns on the command itself may differ.
+func foreseen(facts gate.ApplyFacts, met []gate.Code) string {
+	outstanding := gate.Outstanding(facts).Codes()
+	for _, code := range []gate.Code{gate.Fork, gate.Closed, gate.Locked, gate.Draft, gate.WrongBase, gate.Paused, gate.BehindBase, gate.ChangesRequested} {
+		if slices.Contains(outstanding, code) != slices.Contains(met, code) {
+			return fmt.Sprintf(" %v is outstanding, and the command met %v", outstanding, met)
+		}
+	}
+	if len(met) == 0 && len(outstanding) > 0 && outstanding[0] != gate.SecondPerson {
+		return fmt.Sprintf(" %v is outstanding, and the apply ran", outstanding)
+	}
+	return ""
 }
 
 // appliesInDoubt spoils the facts of an apply that runs, as a fault in gathering them would.

@@ -18,8 +18,8 @@ type Routing struct {
 	By      registry.Login           `json:"by,omitempty"`
 	Plans   []registry.WorkspaceName `json:"plans,omitempty"`
 	Applies []registry.WorkspaceName `json:"applies,omitempty"`
-	// Settled holds what route could answer by itself.
-	Settled []Attempt `json:"settled,omitempty"`
+	// Answered holds what route could answer by itself.
+	Answered []Attempt `json:"settled,omitempty"`
 }
 
 // SaveRouting records what a run will do.

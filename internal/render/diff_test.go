@@ -53,7 +53,7 @@ func TestSignsInTheEnginesOwnPlans(t *testing.T) {
 				words := strings.Join(strings.Fields(line), " ")
 				switch {
 				case strings.Contains(line, "kept"):
-					if line[0] != ' ' || !strings.Contains("-+~", words[:1]) {
+					if line[0] != ' ' || !strings.ContainsAny(words[:1], "-+~") {
 						t.Errorf("content became a sign: %q", line)
 					}
 				case words == "- - old" || words == "+ - new":

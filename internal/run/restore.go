@@ -41,7 +41,7 @@ type Restored struct{ work workdir }
 // Restore puts a stored plan into a fresh export, and proves from the plan file itself that it is what was shown. It
 // needs no credentials. After a success, call Close.
 func Restore(ctx context.Context, request Request, stored Stored) (_ *Restored, err error) {
-	request.Reviewed = true
+	request.ProtectOnly = true
 	restored, subject := &Restored{work: workdir{request: request}}, request.subject()
 	work := &restored.work
 	defer func() {

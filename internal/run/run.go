@@ -32,8 +32,8 @@ type Request struct {
 	Now time.Time
 	// PullRequest is nil outside one.
 	PullRequest check.PullRequest
-	// Reviewed leaves out the checks that judge a change, and keeps those that make code safe to run.
-	Reviewed bool
+	// ProtectOnly leaves out the checks that judge a change, and keeps those that make code safe to run.
+	ProtectOnly bool
 	// Progress, if set, hears of each step as it begins.
 	Progress func(step string)
 }
@@ -48,7 +48,7 @@ type Source struct {
 	Submodules []string
 }
 
-// Access is what a run may reach. A run asks for none of it until the code has passed its checks.
+// Access is what a run may reach. A run asks for none of it until the code has passed its OnCode checks.
 type Access interface {
 	// Session gives the credentials that the engine acts with.
 	Session(context.Context) (*role.Session, error)
@@ -64,7 +64,7 @@ func (r Request) subject() *check.Subject {
 	return &check.Subject{
 		Registry: r.Registry, Rules: r.Rules, Workspace: r.Workspace, Code: r.Source.Files, Secrets: r.Secrets, Now: r.Now,
 		PullRequest: r.PullRequest,
-		Selection:   check.Selection{ProtectOnly: r.Reviewed, Starting: func(name check.Name) { r.say("Running the check " + string(name)) }},
+		Selection:   check.Selection{ProtectOnly: r.ProtectOnly, Starting: func(name check.Name) { r.say("Running the check " + string(name)) }},
 	}
 }
 

@@ -46,7 +46,7 @@ func wasAccessed(file string) bool {
 // keepsAccessTimes tries whether to follow a link leaves a trace. With noatime it does not.
 func keepsAccessTimes(dir string) bool {
 	link := filepath.Join(dir, "access-probe")
-	defer os.Remove(link)
+	defer os.Remove(link) //nolint:errcheck // It lies in the run's folder, which is removed whole.
 	if os.Symlink(SubmoduleTarget, link) != nil || clearAccessTime(link) != nil {
 		return false
 	}

@@ -24,7 +24,7 @@ func watchOpens(dir string, names []string) (used func() (string, error), err er
 		watched[watch] = name
 	}
 	return func() (string, error) {
-		defer unix.Close(events)
+		defer unix.Close(events) //nolint:errcheck // It is only read.
 		first := make([]byte, unix.SizeofInotifyEvent+unix.NAME_MAX+1)
 		if _, err := unix.Read(events, first); errors.Is(err, unix.EAGAIN) {
 			return "", nil

@@ -13,9 +13,10 @@ import (
 	"github.com/rpp-project/rpp/internal/lab/traffic"
 )
 
+const iam traffic.Service = "iam"
+
 const (
-	iam    traffic.Service = "iam"
-	roleID                 = "AROALAB"
+	roleID = "AROALAB"
 	// noStatements stands for a role's trust policy, which the lab keeps in another form.
 	noStatements = `{"Version":"2012-10-17","Statement":[]}`
 )

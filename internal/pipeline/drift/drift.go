@@ -24,7 +24,9 @@ import (
 type Flow struct{ Env *job.Env }
 
 // Apply refuses: a drift run stores no plan, and has no command.
-func (Flow) Apply(context.Context, job.Names) error { return errors.New("a drift run concerns no pull request, and applies nothing") }
+func (Flow) Apply(context.Context, job.Names) error {
+	return errors.New("a drift run concerns no pull request, and applies nothing")
+}
 
 // driftRun is a job of a run that plans the default branch, to find what differs from it.
 type driftRun struct {

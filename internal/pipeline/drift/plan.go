@@ -95,7 +95,7 @@ func (p *planning) plan(ctx context.Context, tip git.Hash) error {
 	if lacksCode(request.Source.Files, p.workspace) {
 		return p.expectNoState(ctx)
 	}
-	request.Reviewed = true
+	request.ProtectOnly = true
 	inspected, found := run.Inspect(ctx, request)
 	if p.keepErrors(found); inspected == nil {
 		return nil

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -27,7 +28,7 @@ func (j *Job) Request(ctx context.Context, workspace *registry.Workspace, commit
 	return run.Request{
 		Registry: j.Registry(), Rules: j.published.Rules, Workspace: workspace,
 		Source: run.Source{Files: tree, Export: export, Submodules: tree.Submodules()},
-		Root:   j.Path("work"), EngineCache: j.Path("engines"), Secrets: j.Secrets,
+		Root:   j.Path("work"), EngineCache: j.Path("engines"), Secrets: j.Secrets, Now: time.Now(),
 		Progress: func(step string) { j.Log.Printf("%s", step) },
 	}, nil
 }

@@ -18,8 +18,8 @@ func (l *Held) Rescue(ctx context.Context, of records.Attempt, state []byte) (st
 	return address, err
 }
 
-// CheckRestored refuses to build on a state that is older than a rescued one: the apply would make its resources again.
-func (l *Held) CheckRestored(ctx context.Context, state *tfstate.State) error {
+// CheckRescuedState refuses to build on a state that is older than a rescued one: the apply would make its resources again.
+func (l *Held) CheckRescuedState(ctx context.Context, state *tfstate.State) error {
 	rescue := l.held.Rescued
 	if rescue.Address == "" {
 		return nil

@@ -97,7 +97,7 @@ func (r *reporter) answerIfAllWait(ctx context.Context) error {
 
 // outcomes gathers what became of each workspace of the command.
 func (r *reporter) outcomes(ctx context.Context) ([]records.Attempt, error) {
-	outcomes := slices.Clone(r.routing.Settled)
+	outcomes := slices.Clone(r.routing.Answered)
 	if len(r.routing.Applies) == 0 {
 		return outcomes, nil
 	}

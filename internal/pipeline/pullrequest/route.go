@@ -71,7 +71,7 @@ func route(ctx context.Context, out *publisher) (job.Matrices, error) {
 	if err != nil {
 		return job.Matrices{}, err
 	}
-	if err := j.AuditAttempts(ctx, r.routing.By, r.routing.Settled); err != nil {
+	if err := j.AuditAttempts(ctx, r.routing.By, r.routing.Answered); err != nil {
 		return job.Matrices{}, err
 	}
 	if len(r.routing.Plans)+len(r.routing.Applies) == 0 {
@@ -87,7 +87,7 @@ func (r *router) routePush(ctx context.Context) error {
 		if decision.Runs() {
 			r.routing.Plans = append(r.routing.Plans, name)
 		} else if len(decision.Refusals) > 0 {
-			r.routing.Settled = append(r.routing.Settled, records.Refusal(name, decision.Refusals))
+			r.routing.Answered = append(r.routing.Answered, records.Refusal(name, decision.Refusals))
 		}
 	}
 	return err
@@ -121,8 +121,8 @@ func (r *router) answer(ctx context.Context) error {
 		return err
 	}
 	isCommand := r.job.Runner.Event.Name == actions.IssueComment
-	if isCommand && len(r.routing.Settled) > 0 {
-		if err := r.out.reply(ctx, render.Reply{Verb: r.routing.Verb, Attempts: r.routing.Settled}); err != nil {
+	if isCommand && len(r.routing.Answered) > 0 {
+		if err := r.out.reply(ctx, render.Reply{Verb: r.routing.Verb, Attempts: r.routing.Answered}); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package pullrequest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/gate"
@@ -18,7 +19,7 @@ func (r *router) routeCommand(ctx context.Context) error {
 	command, err := r.pr.Command(ctx)
 	var refusals gate.Refusals
 	if errors.As(err, &refusals) {
-		r.routing.Settled = []records.Attempt{records.Refusal("", refusals)}
+		r.routing.Answered = []records.Attempt{records.Refusal("", refusals)}
 		return nil
 	}
 	r.routing.Verb, r.routing.By = command.Verb, command.By
@@ -27,7 +28,7 @@ func (r *router) routeCommand(ctx context.Context) error {
 	}
 	// A killed job's lock must be clearable even after its pull request has been closed.
 	if refusals := gate.Unusable(r.pr.PullRequest); refusals != nil && command.Verb != gate.VerbUnlock {
-		r.routing.Settled = []records.Attempt{records.Refusal("", refusals)}
+		r.routing.Answered = []records.Attempt{records.Refusal("", refusals)}
 		return nil
 	}
 	scope, err := r.pr.Scope(ctx)
@@ -42,7 +43,7 @@ func (r *router) routeCommand(ctx context.Context) error {
 		r.routeWorkspace(ctx, command, workspace, scope.Affects(workspace.Name))
 	}
 	if len(workspaces) == 0 {
-		r.routing.Settled = []records.Attempt{records.Skip("", "This pull request affects no workspace.")}
+		r.routing.Answered = []records.Attempt{records.Skip("", "This pull request affects no workspace.")}
 	}
 	if command.Verb == gate.VerbUnlock {
 		return nil
@@ -76,14 +77,16 @@ func (r *router) routeWorkspace(ctx context.Context, command gate.Command, works
 		if note, err = r.pr.NothingToApply(ctx, workspace, isAffected); note == "" && err == nil {
 			_, err = r.pr.AdmitApply(ctx, workspace, command)
 		}
-	default:
+	case gate.VerbUnlock:
 		_, note, err = r.pr.AdmitUnlock(ctx, workspace, command)
+	default:
+		err = fmt.Errorf("no job carries out `rpp %s`", command.Verb)
 	}
 	switch {
 	case err != nil:
-		r.routing.Settled = append(r.routing.Settled, records.Refusal(workspace.Name, r.job.AsRefusals(err)))
+		r.routing.Answered = append(r.routing.Answered, records.Refusal(workspace.Name, r.job.AsRefusals(err)))
 	case note != "":
-		r.routing.Settled = append(r.routing.Settled, records.Skip(workspace.Name, note))
+		r.routing.Answered = append(r.routing.Answered, records.Skip(workspace.Name, note))
 	default:
 		*jobs = append(*jobs, workspace.Name)
 	}
@@ -92,11 +95,8 @@ func (r *router) routeWorkspace(ctx context.Context, command gate.Command, works
 // routeDependents has the run go on to plan the affected workspaces that depend on those it applies or plans.
 func (r *router) routeDependents(ctx context.Context, scope facts.Scope) error {
 	work := progress.Work{Plans: r.routing.Plans, Applies: r.routing.Applies}
-	if len(work.Plans)+len(work.Applies) == 0 {
-		return nil
-	}
-	candidates := slices.DeleteFunc(r.job.Registry().Named(scope.Names()), func(workspace *registry.Workspace) bool {
-		return len(workspace.DependsOn) == 0 || !r.pr.DecidePlan(ctx, workspace, nil).Runs()
+	candidates := slices.DeleteFunc(work.Downstream(r.job.Registry().Named(scope.Names())), func(workspace *registry.Workspace) bool {
+		return !r.pr.DecidePlan(ctx, workspace, nil).Runs()
 	})
 	statuses, err := r.pr.Statuses(ctx, candidates)
 	if err == nil {
@@ -110,12 +110,12 @@ func (r *router) routeDependents(ctx context.Context, scope facts.Scope) error {
 func (r *router) excuseWaiting(command gate.Command) {
 	routing := r.routing
 	if command.Verb == gate.VerbPlan {
-		routing.Settled = slices.DeleteFunc(routing.Settled, func(a records.Attempt) bool { return slices.Contains(routing.Plans, a.Workspace) })
+		routing.Answered = slices.DeleteFunc(routing.Answered, func(a records.Attempt) bool { return slices.Contains(routing.Plans, a.Workspace) })
 		return
 	}
-	for i, attempt := range routing.Settled {
+	for i, attempt := range routing.Answered {
 		if len(command.Names) == 0 && slices.Contains(routing.Plans, attempt.Workspace) && slices.Contains(attempt.Refusals.Codes(), gate.Waiting) {
-			routing.Settled[i] = records.Skip(attempt.Workspace,
+			routing.Answered[i] = records.Skip(attempt.Workspace,
 				"Not applied: it was `waiting`. Once its upstreams are applied the plan comment shows its plan, which needs its own approval.")
 		}
 	}

@@ -28,7 +28,7 @@ func Run(ctx context.Context, env *job.Env, names job.Names) error {
 		}}
 		err := a.carryOut(ctx)
 		if a.restored != nil {
-			defer a.restored.Close() // If the folder stays, the job's next workspace cannot start, and says so.
+			defer a.restored.Close() //nolint:errcheck // If the folder stays, the job's next workspace cannot start, and says so.
 		}
 		if err != nil {
 			a.attempt.Outcome, a.attempt.Refusals = records.Refused, j.AsRefusals(err)

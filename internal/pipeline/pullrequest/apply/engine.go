@@ -68,25 +68,25 @@ func refusalOf(err error, seal records.Seal) error {
 	return refusals
 }
 
-// accessAfterRescue gives the engine no session while a rescued state waits to be restored.
-type accessAfterRescue struct {
+// rescueGuard gives the engine no session while a rescued state waits to be restored.
+type rescueGuard struct {
 	*job.Access
 	lock  *lock.Held
 	state registry.State
 }
 
 // Session assumes the apply role.
-func (a accessAfterRescue) Session(ctx context.Context) (*role.Session, error) {
+func (a rescueGuard) Session(ctx context.Context) (*role.Session, error) {
 	session, err := a.Access.Session(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return session, a.lock.CheckRestored(ctx, tfstate.Open(session.Config(), a.state))
+	return session, a.lock.CheckRescuedState(ctx, tfstate.Open(session.Config(), a.state))
 }
 
 // runEngine applies the saved plan, and sets the attempt's outcome. An error means that nothing was changed.
 func (a *applying) runEngine(ctx context.Context) error {
-	outcome, err := a.restored.Apply(ctx, accessAfterRescue{a.job.Access(a.workspace, a.command.By), a.lock, a.workspace.State}, a.job.Log)
+	outcome, err := a.restored.Apply(ctx, rescueGuard{a.job.Access(a.workspace, a.command.By), a.lock, a.workspace.State}, a.job.Log)
 	if err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func (p *planning) run(ctx context.Context, summaryRoom int) error {
 	p.access = p.job.Access(p.workspace, p.person)
 	err = p.plan(ctx)
 	if p.inspected != nil {
-		defer p.inspected.Close() // If the folder stays, the job's next workspace cannot start, and says so.
+		defer p.inspected.Close() //nolint:errcheck // If the folder stays, the job's next workspace cannot start, and says so.
 	}
 	if err != nil {
 		if ctx.Err() != nil {
