@@ -38,7 +38,7 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-        - {pattern: '^(run\.Restore|records\.Repo\.(SwapLock|SaveAttempt|RescueState))$', msg: only an apply job may do this}
+        - {pattern: '^(run\.Restore|records\.Repo\.(SwapLock|SwapLive|SaveAttempt|RescueState))$', msg: only an apply job may do this}
         - {pattern: '^engine\.Open(WithoutState)?$', msg: 'go through run, which puts the checks first'}
     nolintlint:
       require-explanation: true
@@ -84,10 +84,11 @@ linters:
             - {pkg: github.com/rpp-project/rpp/internal/records, desc: a plan by hand must never become one that can be applied}
         flows-are-chosen-in-one-place:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/pipeline/*.go", "!**/internal/pipeline/pullrequest/*.go"]
+          files: ["**/internal/**", "!**/internal/pipeline/*.go", "!**/internal/pipeline/pullrequest/*.go", "!**/internal/pipeline/push/*.go"]
           deny:
-            - {pkg: github.com/rpp-project/rpp/internal/pipeline/pullrequest, desc: &flows "only pipeline.FlowOf picks a flow, and no flow knows another"}
+            - {pkg: github.com/rpp-project/rpp/internal/pipeline/pullrequest, desc: &flows "only pipeline.FlowOf picks a flow, and only a push hands work to another"}
             - {pkg: github.com/rpp-project/rpp/internal/pipeline/drift, desc: *flows}
+            - {pkg: github.com/rpp-project/rpp/internal/pipeline/push, desc: *flows}
         pullrequest-knows-no-other-flow:
           list-mode: lax
           files: ["**/internal/pipeline/pullrequest/**"]

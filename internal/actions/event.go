@@ -17,14 +17,16 @@ type EventName string
 
 // The events that rpp runs on.
 const (
-	PullRequest      EventName = "pull_request"
-	IssueComment     EventName = "issue_comment"
-	MergeGroup       EventName = "merge_group"
-	Schedule         EventName = "schedule"
-	WorkflowDispatch EventName = "workflow_dispatch"
+	PullRequest       EventName = "pull_request"
+	PullRequestReview EventName = "pull_request_review"
+	Push              EventName = "push"
+	IssueComment      EventName = "issue_comment"
+	MergeGroup        EventName = "merge_group"
+	Schedule          EventName = "schedule"
+	WorkflowDispatch  EventName = "workflow_dispatch"
 )
 
-var supportedEvents = []EventName{PullRequest, IssueComment, MergeGroup, Schedule, WorkflowDispatch}
+var supportedEvents = []EventName{PullRequest, PullRequestReview, Push, IssueComment, MergeGroup, Schedule, WorkflowDispatch}
 
 // ChecksDrift reports whether the event asks for a plan of the default branch.
 func (n EventName) ChecksDrift() bool { return n == Schedule || n == WorkflowDispatch }
@@ -43,7 +45,7 @@ type Event struct {
 	Action string
 	// PullRequest is zero when the event concerns none, such as a comment on a plain issue.
 	PullRequest int
-	// Fork is known only for a pull_request event.
+	// Fork is known only for a pull request's own events, and a review's.
 	Fork        bool
 	CommentID   int64
 	CommentBody string
@@ -52,6 +54,8 @@ type Event struct {
 	HeadSHA string
 	// BaseChanged marks an `edited` event that gave the pull request another base.
 	BaseChanged bool
+	// Before is a pushed branch's earlier tip, or the commit that a merge group is built on. HeadSHA is the new one.
+	Before string
 }
 
 type branchPayload struct {
@@ -63,6 +67,8 @@ type branchPayload struct {
 
 type payload struct {
 	Action      string `json:"action"`
+	Before      string `json:"before"`
+	After       string `json:"after"`
 	PullRequest struct {
 		Number int           `json:"number"`
 		Head   branchPayload `json:"head"`
@@ -85,6 +91,7 @@ type payload struct {
 	MergeGroup struct {
 		HeadSHA string `json:"head_sha"`
 		HeadRef string `json:"head_ref"`
+		BaseSHA string `json:"base_sha"`
 	} `json:"merge_group"`
 }
 
@@ -99,7 +106,9 @@ func readEvent(name EventName, path string) (Event, error) {
 	}
 	event := Event{Name: name, Action: p.Action}
 	switch name {
-	case PullRequest:
+	case Push:
+		event.Before, event.HeadSHA = p.Before, p.After
+	case PullRequest, PullRequestReview:
 		err = event.readPullRequest(p)
 	case IssueComment:
 		err = event.readComment(p)
@@ -140,7 +149,7 @@ func (e *Event) readMergeGroup(p payload) (err error) {
 	if match == nil || p.MergeGroup.HeadSHA == "" {
 		return fmt.Errorf("it needs merge_group.head_sha and a head_ref that names a pull request, not %q", p.MergeGroup.HeadRef)
 	}
-	e.HeadSHA = p.MergeGroup.HeadSHA
+	e.HeadSHA, e.Before = p.MergeGroup.HeadSHA, p.MergeGroup.BaseSHA
 	e.PullRequest, err = strconv.Atoi(match[1])
 	return err
 }

@@ -43,6 +43,7 @@ type Analysis struct {
 
 	mu        sync.Mutex
 	snapshots map[git.Hash]*snapshot
+	changes   map[changeKey]*change
 	code      *Code
 	folders   map[version][]namedOutline
 	wholeTree map[*outline]bool
@@ -59,7 +60,7 @@ func New(repo *git.Repo, reg *registry.Registry, name registry.Repo) *Analysis {
 func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 	a := &Analysis{
 		code: c, repo: c.repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
-		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{},
+		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{}, changes: map[changeKey]*change{},
 		folders:   map[version][]namedOutline{},
 		wholeTree: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, files: map[version]*tfcode.File{},
 	}
@@ -81,7 +82,7 @@ func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, er
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := change.affects(ctx, a.workspaces)
+	result, err := change.affects(ctx, a, a.workspaces)
 	if err != nil {
 		return Result{}, err
 	}
@@ -97,7 +98,7 @@ func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []
 	if err != nil {
 		return Result{}, err
 	}
-	return change.affects(ctx, workspaces)
+	return change.affects(ctx, a, workspaces)
 }
 
 // ChangedOn lists the files that affect the workspace, and that one branch has changed since their merge base.

@@ -17,7 +17,9 @@ import (
 // change is a diff, indexed so that the cost of testing a dependency does not grow with the number of changed files.
 type change struct {
 	before, after *snapshot
-	paths         []string // sorted
+	// other is the tip of the branch that it is compared with.
+	other git.Hash
+	paths []string // sorted
 	// inFolder holds, for each folder, the changed files that a dependency on it covers.
 	inFolder map[string][]string
 	// matching remembers each pattern's files, since many workspaces take theirs from the same defaults.
@@ -27,13 +29,22 @@ type change struct {
 // manyWorkspaces is the number from which streaming all of the code is quicker than asking for each file.
 const manyWorkspaces = 20
 
+type changeKey struct {
+	other, tip git.Hash
+	many       bool
+}
+
 // changeSince is what tip has changed since its merge base with other.
 func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspaces int) (*change, error) {
+	key := changeKey{other, tip, workspaces >= manyWorkspaces}
+	if known := a.changes[key]; known != nil {
+		return known, nil
+	}
 	start, err := a.repo.MergeBase(ctx, other, tip)
 	if err != nil {
 		return nil, err
 	}
-	c := &change{inFolder: map[string][]string{}, matching: map[string][]string{}}
+	c := &change{other: other, inFolder: map[string][]string{}, matching: map[string][]string{}}
 	if c.paths, err = a.repo.Changed(ctx, start, tip); err != nil {
 		return nil, err
 	}
@@ -65,6 +76,7 @@ func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspa
 			}
 		}
 	}
+	a.changes[key] = c
 	return c, nil
 }
 
@@ -150,13 +162,21 @@ func (c *change) hits(ctx context.Context, ws *registry.Workspace, commits ...*s
 	return hits, nil
 }
 
-func (c *change) affects(ctx context.Context, workspaces []*registry.Workspace) (Result, error) {
+// affects also goes by the code at the other branch's tip, where a module may have gained a user.
+func (c *change) affects(ctx context.Context, a *Analysis, workspaces []*registry.Workspace) (Result, error) {
 	result := Result{Workspaces: []Workspace{}, Unregistered: []string{}}
 	if len(c.paths) == 0 {
 		return result, nil
 	}
+	other, err := a.snapshot(ctx, c.other)
+	if err != nil {
+		return Result{}, err
+	}
 	for _, ws := range workspaces {
 		hits, err := c.hits(ctx, ws, c.after, c.before)
+		if err == nil && len(hits) == 0 && other != c.before {
+			hits, err = c.hits(ctx, ws, other)
+		}
 		if err != nil {
 			return Result{}, err
 		}

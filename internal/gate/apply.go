@@ -16,6 +16,8 @@ type StoredPlan struct {
 	Terms   Terms
 	// Spent is set when an apply of the workspace, or of one in its depends_on, has started since it was made.
 	Spent bool
+	// OvertakenBy is the other pull request whose apply that was, if it is known.
+	OvertakenBy int
 }
 
 // ApplyFacts is everything that decides whether one workspace is applied.
@@ -82,9 +84,18 @@ func Outstanding(f ApplyFacts) Refusals {
 	// A lone approver is the likeliest to write the command, and may not be allowed to.
 	if len(decision.Refusals) == 1 && len(decision.Approvers) == 1 {
 		f.Command.By = decision.Approvers[0]
-		decision = Apply(f)
+		if decision = Apply(f); slices.Contains(decision.Refusals.Codes(), ApprovalMissing) {
+			return Refuse(SecondPerson, fmt.Sprintf("`%s` approved by a comment, and so cannot also write the command.", f.Command.By),
+				"Have another owner write it.")
+		}
 	}
 	return slices.DeleteFunc(decision.Refusals, func(r Refusal) bool { return r.Code == NotOwner })
+}
+
+// Outdated says why a plan that is empty or applied no longer settles its workspace. It reads only the workspace, the
+// pull request, the plan and the base's changes.
+func Outdated(f ApplyFacts) Refusals {
+	return slices.Concat(f.behindBase(), f.registryChanged(), f.spent())
 }
 
 func (f ApplyFacts) beforeCommand(at time.Time) bool { return f.uncommanded || at.Before(f.Command.At) }
@@ -128,15 +139,18 @@ func (f ApplyFacts) spent() Refusals {
 	if f.Plan == nil || !f.Plan.Spent {
 		return nil
 	}
+	if other := f.Plan.OvertakenBy; other != 0 {
+		return Refuse(PlanStale, fmt.Sprintf("#%d has applied this workspace since this plan was made.", other), "Comment `rpp plan`.")
+	}
 	return Refuse(PlanStale, "An apply has started since this plan was made, so it may no longer describe what is there.",
 		"Comment `rpp plan` to see what is left.")
 }
 
 func (f ApplyFacts) registryChanged() Refusals {
-	if f.Plan == nil {
+	if f.Plan == nil || len(f.Plan.Terms) == 0 && f.Plan.Digest == "" {
 		return nil
 	}
-	fields := TermsOf(f.Workspace).changedFrom(f.Plan.Terms)
+	fields := f.Plan.Terms.Changed(f.Workspace)
 	switch {
 	case len(fields) > 0:
 		return Refuse(RegistryChanged, fmt.Sprintf("The registry's %s for this workspace changed after the plan.", listed(fields, "and")),
@@ -196,6 +210,9 @@ func (f ApplyFacts) behindBase() Refusals {
 		return nil
 	}
 	base := f.PullRequest.Base
+	if f.PullRequest.Merged != nil {
+		return Refuse(BehindBase, fmt.Sprintf("`%s` changed %s after the plan.", base, listed(f.BaseChanges, "and")), "Comment `rpp plan`.")
+	}
 	return Refuse(BehindBase,
 		fmt.Sprintf("`%s` changed %s after this branch left it, and the apply would undo that.", base, listed(f.BaseChanges, "and")),
 		fmt.Sprintf("Update the branch from `%s`.", base))

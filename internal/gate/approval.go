@@ -79,6 +79,8 @@ func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
 		switch {
 		case len(f.Upstreams) > 0:
 			missing[0].Next = "Wait for its plan, since no earlier approval counts. " + missing[0].Next
+		case f.PullRequest.Merged != nil:
+			missing[0].Next += " After the merge, an approval is the comment `rpp approve`."
 		case len(f.BaseChanges) > 0:
 			missing[0].Next = "Update the branch first, since no earlier approval counts. " + missing[0].Next
 		}
@@ -98,6 +100,8 @@ func (f ApplyFacts) discounts(review Review, contributors []registry.Login) stri
 		return "they opened the pull request or pushed to it"
 	case !f.beforeCommand(review.At):
 		return "it did not come before the command"
+	case review.ByComment && review.By == f.Command.By:
+		return "an `rpp approve` never counts for the same person's `rpp apply`"
 	case f.Plan == nil:
 		return "there is no plan for it to approve"
 	case seen.Plan.Digest == "":
@@ -106,7 +110,7 @@ func (f ApplyFacts) discounts(review Review, contributors []registry.Login) stri
 		return "the code or the changes are no longer those that were on show when it was given"
 	case seen.Altered:
 		return "someone edited or deleted the comment that showed the plan"
-	case !f.Inputs.same(review.Commit, f.PullRequest.Head):
+	case !review.ByComment && !f.Inputs.same(review.Commit, f.PullRequest.Head):
 		return fmt.Sprintf("it was given on `%s`, where this workspace's files differ", review.Commit.Short())
 	}
 	return ""

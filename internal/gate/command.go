@@ -18,10 +18,12 @@ const (
 	VerbPlan   Verb = "plan"
 	VerbApply  Verb = "apply"
 	VerbUnlock Verb = "unlock"
-	VerbHelp   Verb = "help"
+	// VerbApprove stands for a review, once the pull request is merged.
+	VerbApprove Verb = "approve"
+	VerbHelp    Verb = "help"
 )
 
-var verbs = []Verb{VerbPlan, VerbApply, VerbUnlock, VerbHelp}
+var verbs = []Verb{VerbPlan, VerbApply, VerbUnlock, VerbApprove, VerbHelp}
 
 // Command is a well-formed command from a comment that was never edited.
 type Command struct {

@@ -25,7 +25,7 @@ func Lineage(head Commit, pushes []Push) []Push {
 
 // contributors lists who opened the pull request or pushed to its branch. Names inside commits prove nothing.
 func contributors(pr PullRequest, pushes []Push) ([]registry.Login, Refusals) {
-	lineage := Lineage(pr.Head, pushes)
+	lineage := Lineage(pr.BranchHead(), pushes)
 	if lineage == nil {
 		return nil, Refuse(Unverifiable,
 			"GitHub's activity record does not run unbroken from the branch's creation to its head, so rpp cannot tell who pushed.",

@@ -35,9 +35,29 @@ type PullRequest struct {
 	Open          bool
 	Draft         bool
 	Fork          bool
+	// Merged is nil until it is merged. Head is then the commit of the default branch that is planned.
+	Merged *Merge
 	// ReadAt is when GitHub gave this answer, by its own clock.
 	ReadAt time.Time
 }
+
+// Merge is how a pull request was merged.
+type Merge struct {
+	At time.Time
+	// BranchHead is the last commit of its own branch, and Commit the merge, the squash or a rebase's last commit.
+	BranchHead, Commit Commit
+}
+
+// BranchHead is the last commit of the pull request's own branch.
+func (pr PullRequest) BranchHead() Commit {
+	if pr.Merged != nil {
+		return pr.Merged.BranchHead
+	}
+	return pr.Head
+}
+
+// InDefaultBranch reports whether it was merged into the default branch, and so is the place to finish its change.
+func (pr PullRequest) InDefaultBranch() bool { return pr.Merged != nil && pr.Base == pr.DefaultBranch }
 
 // Verdict is what a review says. A review that only comments has none, and is not a Review here.
 type Verdict string
@@ -55,6 +75,8 @@ type Review struct {
 	Verdict Verdict
 	At      time.Time
 	Commit  Commit
+	// ByComment is set for an `rpp approve`, which names no commit.
+	ByComment bool
 }
 
 // NodeID names a comment in GitHub's GraphQL API.

@@ -10,6 +10,8 @@ type Lock struct {
 	PullRequest int
 	// Open is set until that pull request is merged or closed.
 	Open bool
+	// Merged is set once it is merged.
+	Merged bool
 	// Running is set until the job that took the lock has ended.
 	Running bool
 	// Since is when it was last written, by S3's clock.

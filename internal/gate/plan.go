@@ -39,7 +39,8 @@ func Plan(f PlanFacts) PlanDecision {
 	if f.Command != nil && (!byWriters || !f.CommenterWrites) {
 		refusals = append(refusals, notOwner(*f.Command, f.Owners)...)
 	}
-	if len(refusals) > 0 || byWriters {
+	// Merged code is the default branch's, which every drift run plans too.
+	if len(refusals) > 0 || byWriters || f.PullRequest.InDefaultBranch() {
 		return PlanDecision{Refusals: refusals}
 	}
 	people, gap := contributors(f.PullRequest, f.Pushes)
@@ -69,7 +70,7 @@ func Unusable(pr PullRequest) Refusals {
 		refusals = append(refusals, Refuse(Fork, "Code from a fork is neither planned nor applied.",
 			"Someone with write access can push it to a branch of this repository and open a pull request from there.")...)
 	}
-	if !pr.Open {
+	if !pr.Open && !pr.InDefaultBranch() {
 		refusals = append(refusals, Refuse(Closed, "The pull request is closed.", "Reopen it, or open a new one.")...)
 	}
 	return refusals

@@ -67,3 +67,8 @@ func hashOf[T any](value T) change.Digest {
 
 // MayHideInputs reports whether a registry edit can have changed the plan's inputs and none of its terms.
 func (t Terms) MayHideInputs() bool { return t["watch"] == "" }
+
+// Changed names the fields in which a workspace now differs from these terms.
+func (t Terms) Changed(workspace *registry.Workspace) []string {
+	return TermsOf(workspace).changedFrom(t)
+}

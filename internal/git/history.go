@@ -61,3 +61,33 @@ func ignoreExitOne(err error) error {
 	}
 	return err
 }
+
+// IsAncestor reports whether a commit is another, or in its history. One that is not here is not.
+func (r *Repo) IsAncestor(ctx context.Context, commit, of Hash) (bool, error) {
+	if err := checkHashes(commit, of); err != nil {
+		return false, err
+	}
+	if missing, err := r.missing(ctx, []Hash{commit}); err != nil || len(missing) > 0 {
+		return false, err
+	}
+	_, err := r.run(ctx, "merge-base", "--is-ancestor", string(commit), string(of))
+	return err == nil, ignoreExitOne(err)
+}
+
+// FirstParents lists a commit and its first parents, newest first, up to a limit. It stops before the history of
+// another commit, if one is given.
+func (r *Repo) FirstParents(ctx context.Context, commit, until Hash, limit int) ([]Hash, error) {
+	if err := checkHashes(commit, cmp.Or(until, commit)); err != nil {
+		return nil, err
+	}
+	args := []string{"rev-list", "--first-parent", fmt.Sprint("--max-count=", limit), string(commit)}
+	if until != "" {
+		args = append(args, "^"+string(until))
+	}
+	out, err := r.run(ctx, args...)
+	var commits []Hash
+	for _, name := range strings.Fields(out) {
+		commits = append(commits, Hash(name))
+	}
+	return commits, err
+}

@@ -34,17 +34,6 @@ func (c *Client) Settings(ctx context.Context) (Settings, error) {
 	return read, nil
 }
 
-// OpenPullRequests lists the numbers of the pull requests that are open, at one call for a hundred.
-func (c *Client) OpenPullRequests(ctx context.Context) ([]int, error) {
-	options := &api.PullRequestListOptions{State: "open", ListOptions: api.ListOptions{PerPage: pageSize}}
-	pulls, err := collect("list the open pull requests", c.api.PullRequests.ListIter(ctx, c.owner, c.name, options))
-	numbers := make([]int, len(pulls))
-	for i, pr := range pulls {
-		numbers[i] = pr.GetNumber()
-	}
-	return numbers, err
-}
-
 // Issue is an issue's text.
 type Issue struct{ Title, Body string }
 

@@ -21,9 +21,42 @@ func (c *Client) PullRequest(ctx context.Context, number int) (gate.PullRequest,
 	if err != nil {
 		return gate.PullRequest{}, failed(what, err)
 	}
+	return pullRequestOf(pr, response, what)
+}
+
+// OpenPullRequests lists those that are open, newest first, at one call for a hundred.
+func (c *Client) OpenPullRequests(ctx context.Context) ([]gate.PullRequest, error) {
+	const what = "list the open pull requests"
+	options := &api.PullRequestListOptions{State: "open", ListOptions: api.ListOptions{PerPage: pageSize}}
+	pulls, err := collect(what, c.api.PullRequests.ListIter(ctx, c.owner, c.name, options))
+	open := make([]gate.PullRequest, len(pulls))
+	for i, pr := range pulls {
+		if open[i] = listed(pr); open[i].Head == "" && err == nil {
+			err = gap(what)
+		}
+	}
+	return open, err
+}
+
+// MergedBy gives the pull request whose merge put a commit on a branch, or zero.
+func (c *Client) MergedBy(ctx context.Context, commit gate.Commit, branch string) (int, error) {
+	pulls, err := collect("find a commit's pull request",
+		c.api.PullRequests.ListPullRequestsWithCommitIter(ctx, c.owner, c.name, string(commit), &api.ListOptions{PerPage: pageSize}))
+	for _, pr := range pulls {
+		if pr.MergedAt != nil && pr.GetBase().GetRef() == branch {
+			return pr.GetNumber(), err
+		}
+	}
+	return 0, err
+}
+
+func gap(what string) error { return fmt.Errorf("GitHub's answer had a gap when asked to %s", what) }
+
+// listed gives what even a list says of a pull request.
+func listed(pr *api.PullRequest) gate.PullRequest {
 	base := pr.GetBase().GetRepo()
 	read := gate.PullRequest{
-		Number:        number,
+		Number:        pr.GetNumber(),
 		Author:        loginOf(pr.GetUser()),
 		Head:          gate.Commit(pr.GetHead().GetSHA()),
 		Branch:        pr.GetHead().GetRef(),
@@ -34,9 +67,18 @@ func (c *Client) PullRequest(ctx context.Context, number int) (gate.PullRequest,
 		// A deleted fork leaves no head repository, and so no id.
 		Fork: pr.GetHead().GetRepo().GetID() != base.GetID(),
 	}
+	if pr.MergedAt != nil {
+		read.Merged = &gate.Merge{At: pr.GetMergedAt().Time, BranchHead: read.Head, Commit: gate.Commit(pr.GetMergeCommitSHA())}
+	}
+	return read
+}
+
+func pullRequestOf(pr *api.PullRequest, response *api.Response, what string) (_ gate.PullRequest, err error) {
+	read, base := listed(pr), pr.GetBase().GetRepo()
 	read.ReadAt, err = http.ParseTime(response.Header.Get("Date"))
-	if err != nil || read.Author == "" || read.Head == "" || read.Base == "" || read.DefaultBranch == "" || base.GetID() == 0 || pr.GetState() == "" {
-		return gate.PullRequest{}, fmt.Errorf("GitHub's answer had a gap when asked to %s", what)
+	if err != nil || read.Author == "" || read.Head == "" || read.Base == "" || read.DefaultBranch == "" || base.GetID() == 0 || pr.GetState() == "" ||
+		read.Number == 0 || read.Merged != nil && read.Merged.Commit == "" {
+		return gate.PullRequest{}, gap(what)
 	}
 	return read, nil
 }
@@ -72,7 +114,7 @@ func (c *Client) Reviews(ctx context.Context, number int) ([]gate.Review, error)
 // push, so it is read again, a few times, until it reaches the head.
 func (c *Client) PushesTo(ctx context.Context, branch string, head gate.Commit) ([]gate.Push, error) {
 	for try := 1; ; try++ {
-		pushes, err := c.pushes(ctx, branch)
+		pushes, err := c.pushes(ctx, branch, time.Time{})
 		reached := slices.ContainsFunc(pushes, func(push gate.Push) bool { return push.After == head })
 		if err != nil || reached || try == 3 {
 			return pushes, err
@@ -83,7 +125,13 @@ func (c *Client) PushesTo(ctx context.Context, branch string, head gate.Commit) 
 	}
 }
 
-func (c *Client) pushes(ctx context.Context, branch string) ([]gate.Push, error) {
+// PushesUntil is PushesTo for a branch that was merged at a time. It may have been deleted since, and its name used again.
+func (c *Client) PushesUntil(ctx context.Context, branch string, merged time.Time) ([]gate.Push, error) {
+	return c.pushes(ctx, branch, merged)
+}
+
+// pushes leaves out what came after a time, unless that is zero.
+func (c *Client) pushes(ctx context.Context, branch string, until time.Time) ([]gate.Push, error) {
 	options := &api.ListRepositoryActivityOptions{Ref: "refs/heads/" + branch, Direction: "desc", PerPage: pageSize}
 	var pushes []gate.Push
 	for activity, err := range c.api.Repositories.ListRepositoryActivitiesIter(ctx, c.owner, c.name, options) {
@@ -93,6 +141,9 @@ func (c *Client) pushes(ctx context.Context, branch string) ([]gate.Push, error)
 		push := gate.Push{
 			By: loginOf(activity.GetActor()), At: activity.GetTimestamp().Time,
 			Before: gate.Commit(activity.Before), After: gate.Commit(activity.After),
+		}
+		if !until.IsZero() && len(pushes) == 0 && (push.At.After(until) || activity.ActivityType == "branch_deletion") {
+			continue
 		}
 		if activity.ActivityType == "branch_creation" {
 			push.Before = ""

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"strings"
 
 	api "github.com/google/go-github/v93/github"
 
@@ -50,4 +51,23 @@ func (c *Client) SetStatus(ctx context.Context, commit gate.Commit, status Statu
 		return failed("set "+string(status.Context), err)
 	}
 	return nil
+}
+
+// StateOf gives the state of a commit's newest status of one context, or nothing if it has none.
+func (c *Client) StateOf(ctx context.Context, commit gate.Commit, of Context) (State, error) {
+	options := &api.ListOptions{PerPage: pageSize}
+	for {
+		combined, response, err := c.api.Repositories.GetCombinedStatus(ctx, c.owner, c.name, string(commit), options)
+		if err != nil {
+			return "", failed("read "+string(of), err)
+		}
+		for _, status := range combined.Statuses {
+			if strings.EqualFold(status.GetContext(), string(of)) {
+				return State(status.GetState()), nil
+			}
+		}
+		if options.Page = response.NextPage; options.Page == 0 {
+			return "", nil
+		}
+	}
 }

@@ -8,9 +8,11 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/pipeline/drift"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/pipeline/pullrequest"
+	"github.com/rpp-project/rpp/internal/pipeline/push"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -25,8 +27,11 @@ type Flow interface {
 
 // FlowOf picks the flow for the event that started the run.
 func FlowOf(env *job.Env) Flow {
-	if env.Runner.Event.Name.ChecksDrift() {
+	switch event := env.Runner.Event.Name; {
+	case event.ChecksDrift():
 		return drift.Flow{Env: env}
+	case event == actions.Push:
+		return push.Flow{Env: env}
 	}
 	return pullrequest.Flow{Env: env}
 }

@@ -19,8 +19,13 @@ type History struct {
 	Plan *Plan
 	// LastApply is the pull request's newest that may have changed anything, or nil.
 	LastApply *Apply
-	// OtherApply is another pull request's that came after LastApply.
+	// OtherApply is the state's last apply, unless that is LastApply.
 	OtherApply ApplyID
+	// BehindBase is set when the base has changed the workspace since the head left it, and TermsChanged when the
+	// registry has since Plan.
+	BehindBase, TermsChanged bool
+	// IsLive is set when the pull request is merged, and the last apply was of the default branch's very files and terms.
+	IsLive bool
 	// Replanning is set while the run that asks has yet to replace Plan.
 	Replanning bool
 	// NoPlanBecause is PlanRefused, AwaitsOwner or Planning, if one is known to hold. Finding out costs calls to GitHub,
@@ -77,7 +82,13 @@ type Apply struct {
 
 // Stale reports whether an apply of the workspace, or of one that it depends on, has started since a plan was made.
 func (h Histories) Stale(workspace *registry.Workspace, plan *Plan) bool {
-	return !plan.follows(h[workspace.Name].LastApply) || !h.sawUpstreams(workspace, plan)
+	history := h[workspace.Name]
+	return !plan.follows(history.LastApply) || history.Overtaken(plan) || !h.sawUpstreams(workspace, plan)
+}
+
+// Overtaken reports whether another pull request has applied the workspace since a plan was made.
+func (h History) Overtaken(plan *Plan) bool {
+	return h.OtherApply != "" && plan.AfterOther != h.OtherApply
 }
 
 func (p *Plan) follows(last *Apply) bool { return last == nil || p.After == last.ID }

@@ -26,6 +26,16 @@ type Status struct {
 // Statuses has each affected workspace.
 type Statuses map[registry.WorkspaceName]Status
 
+// Green reports whether a merge would leave the default branch equal to what is live.
+func (s Statuses) Green() bool {
+	for _, status := range s {
+		if !status.Stage.Settled() {
+			return false
+		}
+	}
+	return true
+}
+
 // Of gives the progress of the affected ones among the workspaces, which must include their affected upstreams.
 func Of(workspaces []*registry.Workspace, histories Histories) Statuses {
 	statuses := Statuses{}
@@ -67,11 +77,15 @@ func dependsOnUpstreams(stage Stage, plan *Plan) bool {
 // ownStage is the stage that a workspace would have if it waited for no other.
 func (h Histories) ownStage(workspace *registry.Workspace) Stage {
 	history := h[workspace.Name]
+	if history.Plan == nil && history.IsLive {
+		return Applied
+	}
 	stage := stageOf(history.Plan, history.LastApply)
-	undone := stage.Settled() && history.OtherApply != "" && history.Plan.AfterOther != history.OtherApply
-	outdated := (stage == Unapplied || stage == NoChanges || stage == Applied) && !h.sawUpstreams(workspace, history.Plan)
-	if undone || outdated {
+	switch {
+	case (stage == Unapplied || stage == NoChanges || stage == Applied) && !h.sawUpstreams(workspace, history.Plan):
 		return Unplanned
+	case stage.Settled() && (history.Overtaken(history.Plan) || history.BehindBase || history.TermsChanged):
+		return Outdated
 	}
 	return stage
 }

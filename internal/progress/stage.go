@@ -19,6 +19,8 @@ const (
 	ApplyFailed    Stage = "apply-failed"
 	// ApplyUnknown means that an apply started, and its job ended without recording how it went.
 	ApplyUnknown Stage = "apply-unknown"
+	// Outdated means that its plan is empty or applied, and no longer shows that a merge would leave what is live.
+	Outdated Stage = "outdated"
 
 	Applied   Stage = "applied"
 	NoChanges Stage = "no-changes"

@@ -42,8 +42,10 @@ type Attempt struct {
 	Approvers []registry.Login       `json:"approvers,omitempty"`
 	// Role is the workspace's role, if the job went as far as to assume it.
 	Role registry.RoleARN `json:"role,omitempty"`
-	// Displaced is another pull request whose apply, by then unlocked, this one may have undone.
+	// Displaced is another pull request whose apply, by then unlocked or closed, this one may have undone.
 	Displaced int `json:"displaced,omitempty"`
+	// Merged is set when the pull request was merged already, and so holds nothing.
+	Merged bool `json:"merged,omitempty"`
 	// Note says what was skipped or unlocked.
 	Note string `json:"note,omitempty"`
 	// Failure is Terraform's error text, with secrets removed.

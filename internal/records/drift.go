@@ -3,9 +3,6 @@ package records
 import (
 	"context"
 	"fmt"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -109,18 +106,8 @@ func (r *Repo) DriftResults(ctx context.Context, since Run) (map[registry.Worksp
 
 // Locks reads the workspaces' locks side by side.
 func (r *Repo) Locks(ctx context.Context, workspaces []*registry.Workspace) (map[registry.WorkspaceName]Lock, error) {
-	locks := map[registry.WorkspaceName]Lock{}
-	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(Parallel)
-	for _, workspace := range workspaces {
-		group.Go(func() error {
-			stored, err := r.Lock(ctx, workspace.Name)
-			mu.Lock()
-			defer mu.Unlock()
-			locks[workspace.Name] = stored.Lock
-			return err
-		})
-	}
-	return locks, group.Wait()
+	return readEach(ctx, workspaces, func(ctx context.Context, workspace *registry.Workspace) (Lock, error) {
+		stored, err := r.Lock(ctx, workspace.Name)
+		return stored.Lock, err
+	})
 }

@@ -67,22 +67,29 @@ func (r *Repo) Lock(ctx context.Context, name registry.WorkspaceName) (LockVersi
 // SwapLock replaces the version that was read. It gives ErrOvertaken when that is no longer the lock.
 func (r *Repo) SwapLock(ctx context.Context, name registry.WorkspaceName, from LockVersion, to Lock) (LockVersion, error) {
 	to.Nonce = rand.Text()
-	data, err := encode(to)
+	etag, err := swap(ctx, r.store, r.lockKey(name), from.etag, to)
 	if err != nil {
 		return LockVersion{}, err
 	}
-	only := ifAbsent
-	if from.etag != "" {
-		only = condition{ifMatch: &from.etag}
-	}
-	etag, err := r.store.put(ctx, r.lockKey(name), data, only)
-	if err != nil {
-		// A try whose answer was lost makes the next one fail against the job's own write.
-		now, found, unread := r.store.get(ctx, r.lockKey(name))
-		if unread != nil || !bytes.Equal(now, data) {
-			return LockVersion{}, err
-		}
-		etag = found.etag
-	}
 	return LockVersion{Lock: to, etag: etag}, nil
+}
+
+// swap replaces the version with that ETag, or with none creates the record. The value must be unlike any other.
+func swap[T any, P record[T]](ctx context.Context, s *Store, key, from string, to T) (etag string, err error) {
+	data, err := encode[T, P](to)
+	if err != nil {
+		return "", err
+	}
+	only := ifAbsent
+	if from != "" {
+		only = condition{ifMatch: &from}
+	}
+	if etag, err = s.put(ctx, key, data, only); err == nil {
+		return etag, nil
+	}
+	// A try whose answer was lost makes the next one fail against the job's own write.
+	if now, found, unread := s.get(ctx, key); unread == nil && bytes.Equal(now, data) {
+		return found.etag, nil
+	}
+	return "", err
 }

@@ -51,9 +51,11 @@ type Result struct {
 	After string `json:"after,omitempty"`
 	// AfterUpstreams does the same for the workspaces in depends_on.
 	AfterUpstreams LastApplies `json:"after_upstreams,omitempty"`
-	// AfterOther is the run of another pull request that had applied the workspace since.
-	AfterOther Run       `json:"after_other,omitzero"`
-	Findings   diag.List `json:"findings,omitempty"`
+	// Live is the live record when it began. For a state with none, AfterOther is the run of another pull request that had
+	// applied the workspace since.
+	Live       LiveVersion `json:"live,omitempty"`
+	AfterOther Run         `json:"after_other,omitzero"`
+	Findings   diag.List   `json:"findings,omitempty"`
 	// Failure is the error text of Terraform or the job, with secrets removed.
 	Failure string         `json:"failure,omitempty"`
 	Summary change.Summary `json:"summary,omitzero"`
@@ -95,4 +97,13 @@ func (r *Repo) resultPrefix(pullRequest int, head gate.Commit) string {
 func (r *Repo) SaveResult(ctx context.Context, result Result) error {
 	key := fmt.Sprintf("%s%s/%s.json", r.resultPrefix(result.PullRequest, result.Head), result.Workspace, result.ID)
 	return write(ctx, r.store, key, result)
+}
+
+// AppliedResult gives the result whose plan a live record names, or nil if it was made under another workspace's name.
+func (r *Repo) AppliedResult(ctx context.Context, live Live, name registry.WorkspaceName) (*Result, error) {
+	if live.Workspace != name {
+		return nil, nil
+	}
+	result, _, err := read[Result](ctx, r.store, fmt.Sprintf("%s%s/%s.json", r.resultPrefix(live.PullRequest, live.Commit), name, live.Plan))
+	return result, err
 }

@@ -13,6 +13,8 @@ type Routing struct {
 	PullRequest int         `json:"pull_request"`
 	Run         Run         `json:"run"`
 	Head        gate.Commit `json:"head"`
+	// Merged is set when the pull request was merged, so that Head is a commit of the default branch.
+	Merged bool `json:"merged,omitempty"`
 	// Verb and By are the command's, if there was one.
 	Verb    gate.Verb                `json:"verb,omitempty"`
 	By      registry.Login           `json:"by,omitempty"`

@@ -69,6 +69,8 @@ func headline(pr PullRequestStatus) string {
 		return "❌ No good plan for " + of(failedPlans)
 	case len(pr.Unregistered) > 0:
 		return "❌ " + plaintext.Count(len(pr.Unregistered), "folder") + " not in the registry"
+	case len(pr.At(progress.Outdated)) > 0:
+		return "⚠️ The plan is out of date for " + of(pr.At(progress.Outdated))
 	case lossCount(unapplied...) > 0:
 		return "⚠️ Plan: " + Totals(unapplied)
 	case len(unapplied) > 0:

@@ -20,6 +20,7 @@ func Help(link string) string {
 		"| `rpp plan NAME` | Plans that workspace, even if none of its files changed. |\n" +
 		"| `rpp apply` | Applies the plans on show, once an owner who did not contribute has approved them. |\n" +
 		"| `rpp apply NAME` | Applies only that workspace. |\n" +
+		"| `rpp approve` | After the merge, stands for a review of the plans on show. |\n" +
 		"| `rpp unlock NAME` | Frees a workspace that a pull request applied and still holds. |\n\n" +
 		"A command is the first line of a new comment, by a member of the workspace's team. It may name several workspaces.\n\n" +
 		replyFoot(link)
@@ -105,6 +106,9 @@ func (r Reply) headline() string {
 	case counts[records.Unlocked] > 0:
 		return "🔓 Unlocked"
 	}
+	if r.Verb == gate.VerbApprove {
+		return "👍 Noted"
+	}
 	if r.Verb == gate.VerbPlan {
 		return "✋ Nothing was planned"
 	}
@@ -122,8 +126,11 @@ func (r Reply) entry(attempt records.Attempt) string {
 		}
 		return "refused. Nothing was changed.\n\n" + refusalList(attempt.Refusals)
 	case records.Applied:
-		return fmt.Sprintf("%s. Approved by %s. This pull request holds the workspace until it is merged or closed.\n\n",
-			tally(attempt.Summary, true), names(attempt.Approvers))
+		holds := " This pull request holds the workspace until it is merged or closed."
+		if attempt.Merged {
+			holds = ""
+		}
+		return fmt.Sprintf("%s. Approved by %s.%s\n\n", tally(attempt.Summary, true), names(attempt.Approvers), holds)
 	case records.Started, records.ApplyFailed:
 		text := "not fully applied.\n\n"
 		if attempt.Failure != "" {

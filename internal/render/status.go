@@ -13,7 +13,7 @@ import (
 
 // byUrgency has the stages from those that most need a reader's eye to those that need none.
 var byUrgency = []progress.Stage{
-	progress.ApplyUnknown, progress.ApplyFailed, progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused, progress.Unapplied, progress.Applying,
+	progress.ApplyUnknown, progress.ApplyFailed, progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused, progress.Outdated, progress.Unapplied, progress.Applying,
 	progress.AwaitsOwner, progress.AwaitsUpstream, progress.Unplanned, progress.Planning, progress.Applied, progress.NoChanges, progress.Retired,
 }
 
@@ -24,6 +24,7 @@ var stageLabels = map[progress.Stage]string{
 	progress.PlanFailed:     "❌ Plan failed",
 	progress.PlanRefused:    "❌ Not planned",
 	progress.Unapplied:      "📋 Planned",
+	progress.Outdated:       "⚠️ Out of date",
 	progress.Applying:       "⏳ Applying",
 	progress.AwaitsOwner:    "✋ Needs an owner's `rpp plan`",
 	progress.AwaitsUpstream: "✋ `waiting`",
@@ -44,8 +45,10 @@ type WorkspaceStatus struct {
 	Result *records.Result
 	// FailedApply is the pull request's last apply, if that failed or was cut off.
 	FailedApply *records.Attempt
-	// Refusals say why it is not planned, or that its plan is behind the base.
+	// Refusals say why it is not planned, or why it needs a new plan.
 	Refusals gate.Refusals
+	// Obstacle is the first thing between its plan and a green status. With no code, only the command is left.
+	Obstacle gate.Refusal
 	// Upstreams are the workspaces that it waits for.
 	Upstreams []registry.WorkspaceName
 	// Next are the steps between it and an apply.

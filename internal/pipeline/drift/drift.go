@@ -12,7 +12,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/diag"
-	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/memo"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
@@ -32,6 +32,8 @@ func (Flow) Apply(context.Context, job.Names) error {
 type driftRun struct {
 	job      *job.Job
 	settings github.Settings
+	// pushed is set when the run checks only the workspaces that a push has changed.
+	pushed bool
 }
 
 // admit stands in for the gate, which reviewed code does not need. Only a workflow on the default branch may ask.
@@ -45,14 +47,6 @@ func admit(ctx context.Context, j *job.Job) (*driftRun, error) {
 			WithFix("Run the workflow from `%s`. To plan another branch, open a pull request.", settings.DefaultBranch)
 	}
 	return &driftRun{job: j, settings: settings}, nil
-}
-
-// tip fetches the default branch as it is now. The run's own commit may be weeks old, since a run can be repeated.
-func (d *driftRun) tip(ctx context.Context) (git.Hash, error) {
-	if err := d.job.Git.Fetch(ctx, d.job.Remote(), nil, []string{d.settings.DefaultBranch}); err != nil {
-		return "", err
-	}
-	return d.job.Git.Branch(ctx, d.settings.DefaultBranch)
 }
 
 // join admits a job that follows route, and gives what route decided. The selection is nil once a newer run has
@@ -91,7 +85,7 @@ func (d *driftRun) selectWorkspaces(ctx context.Context) (*records.DriftSelectio
 	holders := map[registry.WorkspaceName]int{}
 	var ended memo.Map[records.Run, bool]
 	for name, lock := range locks {
-		held := slices.Contains(open, lock.PullRequest)
+		held := slices.ContainsFunc(open, func(pr gate.PullRequest) bool { return pr.Number == lock.PullRequest })
 		if !held && lock.Busy {
 			over, err := ended.Get(lock.Run, func() (bool, error) { return d.job.GitHub.RunEnded(ctx, lock.Run.ID, lock.Run.Attempt, d.job.Run.ID) })
 			if err != nil {

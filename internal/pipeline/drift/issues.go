@@ -63,6 +63,9 @@ func (d *driftRun) updateIssues(ctx context.Context, found outcomes) error {
 		return err
 	}
 	for name, own := range notices.Open {
+		if found.rows[name] == nil && d.pushed {
+			continue
+		}
 		if found.rows[name] == nil {
 			found.rows[name] = &render.DriftRow{Workspace: name, Note: "It has left the registry."}
 		}

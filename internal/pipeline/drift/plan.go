@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/change"
@@ -17,7 +16,6 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 	"github.com/rpp-project/rpp/internal/run"
-	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Plan plans the default branch's tip, for those workspaces that this run's route job chose.
@@ -30,7 +28,12 @@ func (f Flow) Plan(ctx context.Context, names job.Names) error {
 	if selection == nil {
 		return err
 	}
-	tip, err := d.tip(ctx)
+	return d.planSelected(ctx, selection, names)
+}
+
+func (d *driftRun) planSelected(ctx context.Context, selection *records.DriftSelection, names job.Names) error {
+	j := d.job
+	tip, err := j.Tip(ctx, d.settings.DefaultBranch)
 	if err != nil {
 		return err
 	}
@@ -92,7 +95,7 @@ func (p *planning) plan(ctx context.Context, tip git.Hash) error {
 	if err != nil {
 		return err
 	}
-	if lacksCode(request.Source.Files, p.workspace) {
+	if job.LacksCode(request.Source.Files, p.workspace) {
 		return p.expectNoState(ctx)
 	}
 	request.ProtectOnly = true
@@ -111,19 +114,6 @@ func (p *planning) plan(ctx context.Context, tip git.Hash) error {
 // keepErrors drops the warnings, which were for the pull request that brought the code.
 func (p *planning) keepErrors(found diag.List) {
 	p.result.Findings = slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
-}
-
-// lacksCode reports whether a workspace's folder is gone, or has only such files as a README left in it.
-func lacksCode(tree fs.FS, workspace *registry.Workspace) bool {
-	entries, err := fs.ReadDir(tree, workspace.Dir)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return len(tfcode.ConfigFiles(names, workspace.Engine)) == 0
 }
 
 // expectNoState checks a workspace with no code, as one is before its first merge and after its last.

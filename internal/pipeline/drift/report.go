@@ -3,9 +3,11 @@ package drift
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/pipeline/green"
 	"github.com/rpp-project/rpp/internal/plaintext"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -31,12 +33,18 @@ func (f Flow) Report(ctx context.Context) error {
 	if selection == nil {
 		return err
 	}
+	// An event may have been lost, and a change to the registry has none.
+	return errors.Join(d.report(ctx, selection), green.AfterPush(ctx, j, j.Registry().In(j.Repo)))
+}
+
+func (d *driftRun) report(ctx context.Context, selection *records.DriftSelection) error {
+	j := d.job
 	found, err := d.gather(ctx, selection)
 	if err != nil {
 		return err
 	}
 	err = errors.Join(d.auditOutcome(ctx, records.DriftFailed, found.lost), d.auditOutcome(ctx, records.DriftSkipped, found.overtaken),
-		d.updateIssues(ctx, found))
+		d.recordComparisons(ctx, found), d.updateIssues(ctx, found))
 	var rows []render.DriftRow
 	for _, name := range sortedNames(found.rows) {
 		rows = append(rows, *found.rows[name])
@@ -55,16 +63,16 @@ func (d *driftRun) gather(ctx context.Context, began *records.DriftSelection) (o
 	if err != nil {
 		return outcomes{}, err
 	}
-	now, err := d.selectWorkspaces(ctx)
+	workspaces, now, err := d.selectAgain(ctx, began)
 	if err != nil {
 		return outcomes{}, err
 	}
-	tip, err := d.tip(ctx)
+	tip, err := d.job.Tip(ctx, d.settings.DefaultBranch)
 	if err != nil {
 		return outcomes{}, err
 	}
 	found := outcomes{rows: map[registry.WorkspaceName]*render.DriftRow{}, results: map[registry.WorkspaceName]*records.DriftResult{}}
-	for _, workspace := range d.job.Registry().In(d.job.Repo) {
+	for _, workspace := range workspaces {
 		name := workspace.Name
 		row, result := &render.DriftRow{Workspace: name, Outcome: records.DriftSkipped}, results[name]
 		found.rows[name] = row
@@ -90,6 +98,21 @@ func (d *driftRun) gather(ctx context.Context, began *records.DriftSelection) (o
 		}
 	}
 	return found, nil
+}
+
+// selectAgain gives the workspaces to report on, and what route would choose now.
+func (d *driftRun) selectAgain(ctx context.Context, began *records.DriftSelection) ([]*registry.Workspace, *records.DriftSelection, error) {
+	workspaces := d.job.Registry().In(d.job.Repo)
+	if !d.pushed {
+		now, err := d.selectWorkspaces(ctx)
+		return workspaces, now, err
+	}
+	workspaces = slices.DeleteFunc(slices.Clone(workspaces), func(workspace *registry.Workspace) bool {
+		_, chosen := began.Plans[workspace.Name]
+		return !chosen
+	})
+	now, err := SelectPushed(ctx, d.job, workspaces)
+	return workspaces, &now, err
 }
 
 // codeChanged reports whether a workspace's inputs are known to differ between two commits. Where any file may be an

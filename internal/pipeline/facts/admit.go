@@ -1,11 +1,11 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/progress"
-	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -32,6 +32,9 @@ func (p *PullRequest) NothingToApply(ctx context.Context, workspace *registry.Wo
 	switch {
 	case err != nil:
 		return "", err
+	case status.Stage == progress.Outdated:
+		refusals, err := p.WhyOutdated(ctx, workspace)
+		return "", cmp.Or(err, error(refusals))
 	case status.Stage == progress.Applied:
 		return "Already applied.", nil
 	case status.Stage.Settled():
@@ -42,7 +45,7 @@ func (p *PullRequest) NothingToApply(ctx context.Context, workspace *registry.Wo
 
 // AdmitApply asks the gate with the lock as it stands.
 func (p *PullRequest) AdmitApply(ctx context.Context, workspace *registry.Workspace, command gate.Command) (Clearance, error) {
-	_, lock, err := p.Lock(ctx, workspace.Name)
+	_, lock, err := p.Lock(ctx, workspace)
 	if err != nil {
 		return Clearance{}, err
 	}
@@ -50,12 +53,12 @@ func (p *PullRequest) AdmitApply(ctx context.Context, workspace *registry.Worksp
 }
 
 // AdmitUnlock gives the lock to free, or a note when there is none.
-func (p *PullRequest) AdmitUnlock(ctx context.Context, workspace *registry.Workspace, command gate.Command) (records.LockVersion, string, error) {
+func (p *PullRequest) AdmitUnlock(ctx context.Context, workspace *registry.Workspace, command gate.Command) (StoredLock, string, error) {
 	owners, err := p.Team(ctx, workspace.Team)
 	if err != nil {
-		return records.LockVersion{}, "", err
+		return StoredLock{}, "", err
 	}
-	stored, lock, err := p.Lock(ctx, workspace.Name)
+	stored, lock, err := p.Lock(ctx, workspace)
 	if err != nil {
 		return stored, "", err
 	}

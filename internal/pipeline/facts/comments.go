@@ -57,19 +57,19 @@ func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
 	return command, nil
 }
 
-// planRequests lists every good `rpp plan` so far.
-func (p *PullRequest) planRequests(ctx context.Context) ([]gate.Command, error) {
-	return p.requests.Get(func() ([]gate.Command, error) {
+// commands lists every good command with that verb so far.
+func (p *PullRequest) commands(ctx context.Context, verb gate.Verb) ([]gate.Command, error) {
+	return p.requests.Get(verb, func() ([]gate.Command, error) {
 		comments, err := p.allComments(ctx)
 		if err != nil {
 			return nil, err
 		}
 		comments = slices.DeleteFunc(slices.Clone(comments), func(comment gate.Comment) bool {
 			command, _ := gate.ParseCommand(gate.Comment{Body: comment.Body}, p.job.IsWorkspace)
-			return command.Verb != gate.VerbPlan
+			return command.Verb != verb
 		})
 		err = p.checkEdits(ctx, comments)
-		return gate.Commands(comments, gate.VerbPlan, p.job.IsWorkspace), err
+		return gate.Commands(comments, verb, p.job.IsWorkspace), err
 	})
 }
 

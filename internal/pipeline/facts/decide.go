@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/rpp-project/rpp/internal/check"
@@ -23,6 +24,9 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 	if facts.Owners, err = p.Team(ctx, workspace.Team); err != nil || gate.Unusable(p.PullRequest) != nil {
 		return facts, err
 	}
+	if workspace.PlanBy != registry.PlanByWriters && p.InDefaultBranch() {
+		return facts, nil
+	}
 	if workspace.PlanBy == registry.PlanByWriters {
 		if command != nil && !facts.Owners.Has(command.By) {
 			facts.CommenterWrites, err = p.writers.Get(command.By, func() (bool, error) { return p.job.GitHub.CanWrite(ctx, command.By) })
@@ -33,7 +37,7 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 		return facts, err
 	}
 	// Only an outsider's code needs the rest.
-	if facts.Requests, err = p.planRequests(ctx); err != nil {
+	if facts.Requests, err = p.commands(ctx, gate.VerbPlan); err != nil {
 		return facts, err
 	}
 	var heads []gate.Commit
@@ -81,7 +85,7 @@ func (p *PullRequest) Outstanding(ctx context.Context, workspace *registry.Works
 	}
 	facts, _, err := p.applyFacts(ctx, workspace, history, plan)
 	if err == nil && withLock {
-		_, facts.Lock, err = p.Lock(ctx, workspace.Name)
+		_, facts.Lock, err = p.Lock(ctx, workspace)
 	}
 	if err != nil {
 		return nil, err
@@ -101,10 +105,10 @@ func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Worksp
 	if facts.Pushes, err = p.allPushes(ctx); err != nil {
 		return facts, nil, err
 	}
-	if facts.Reviews, err = p.reviews.Get(func() ([]gate.Review, error) { return p.job.GitHub.Reviews(ctx, p.Number) }); err != nil {
+	if facts.Reviews, err = p.verdicts(ctx, name); err != nil {
 		return facts, nil, err
 	}
-	if facts.BaseChanges, err = p.job.Analysis.ChangedOn(ctx, p.BaseTip, p.HeadCommit, workspace); err != nil {
+	if facts.BaseChanges, err = p.BaseChanges(ctx, workspace); err != nil {
 		return facts, nil, err
 	}
 	latest, err := p.Ledger.Latest(ctx, name)
@@ -127,7 +131,7 @@ func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Worksp
 
 func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, plan *records.Result) (err error) {
 	facts.EndedWaiver = p.endedWaiver(plan)
-	facts.Plan = &gate.StoredPlan{ShownPlan: plan.Shown(), Summary: plan.Summary, Terms: plan.Seal.Terms, Spent: p.histories.Stale(facts.Workspace, planOf(plan))}
+	facts.Plan = p.storedPlan(facts.Workspace, plan)
 	for _, name := range gate.Escalations(facts.Workspace, plan.Summary) {
 		team, err := p.Team(ctx, name)
 		if err != nil {
@@ -138,7 +142,7 @@ func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, 
 	var approved []gate.Commit
 	for _, review := range gate.LatestReviews(facts.Reviews, gate.Approved) {
 		if facts.Comment.At(review.At, plan.Workspace).Plan.Digest == plan.Seal.Digest {
-			approved = append(approved, review.Commit)
+			approved = append(approved, cmp.Or(review.Commit, p.Head))
 		}
 	}
 	if len(approved) == 0 {
@@ -150,7 +154,7 @@ func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, 
 	if facts.Borrowed, err = p.borrowed(ctx, facts.Workspace); err != nil || !facts.Borrowed {
 		return err
 	}
-	facts.Requests, err = p.planRequests(ctx)
+	facts.Requests, err = p.commands(ctx, gate.VerbPlan)
 	return err
 }
 
@@ -162,4 +166,36 @@ func (p *PullRequest) endedWaiver(plan *records.Result) string {
 		}
 	}
 	return ""
+}
+
+func (p *PullRequest) verdicts(ctx context.Context, name registry.WorkspaceName) ([]gate.Review, error) {
+	reviews, err := p.reviews.Get(func() ([]gate.Review, error) { return p.job.GitHub.Reviews(ctx, p.Number) })
+	if err != nil || p.Merged == nil {
+		return reviews, err
+	}
+	approvals, err := p.commands(ctx, gate.VerbApprove)
+	return gate.Verdicts(p.PullRequest, name, reviews, approvals), err
+}
+
+// storedPlan needs the workspace's status to have been asked for.
+func (p *PullRequest) storedPlan(workspace *registry.Workspace, result *records.Result) *gate.StoredPlan {
+	plan := planOf(result)
+	stored := &gate.StoredPlan{ShownPlan: result.Shown(), Summary: result.Summary, Terms: result.Seal.Terms, Spent: p.histories.Stale(workspace, plan)}
+	if other := p.lives[workspace.Name].PullRequest; other != p.Number && p.histories[workspace.Name].Overtaken(plan) {
+		stored.OvertakenBy = other
+	}
+	return stored
+}
+
+// WhyOutdated gives the first cause of progress.Outdated, which is the one to act on.
+func (p *PullRequest) WhyOutdated(ctx context.Context, workspace *registry.Workspace) (gate.Refusals, error) {
+	latest, err := p.Latest(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	facts := gate.ApplyFacts{Workspace: workspace, PullRequest: p.PullRequest, Plan: p.storedPlan(workspace, latest)}
+	if facts.BaseChanges, err = p.BaseChanges(ctx, workspace); err != nil {
+		return nil, err
+	}
+	return gate.Outdated(facts)[:1], nil
 }

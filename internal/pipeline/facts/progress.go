@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,6 +23,9 @@ func (p *PullRequest) Status(ctx context.Context, workspace *registry.Workspace)
 
 // Statuses is Status for several.
 func (p *PullRequest) Statuses(ctx context.Context, workspaces []*registry.Workspace) (progress.Statuses, error) {
+	if err := p.readLives(ctx, workspaces); err != nil {
+		return nil, err
+	}
 	gathered := map[registry.WorkspaceName]*registry.Workspace{}
 	for _, workspace := range workspaces {
 		if err := p.gather(ctx, workspace, gathered); err != nil {
@@ -61,7 +65,8 @@ func (p *PullRequest) NoteApplies(ctx context.Context, workspace *registry.Works
 			plan.AfterUpstreams[name] = string(id)
 		}
 	}
-	if plan.After = string(p.histories.Finished(workspace.Name)); plan.After != "" {
+	plan.After, plan.Live = string(p.histories.Finished(workspace.Name)), p.lives[workspace.Name].Version()
+	if plan.After != "" && plan.Live == "" {
 		plan.AfterOther, err = p.otherApply(ctx, workspace.Name)
 	}
 	return err
@@ -73,7 +78,7 @@ func (p *PullRequest) gather(ctx context.Context, workspace *registry.Workspace,
 		return nil
 	}
 	gathered[workspace.Name] = workspace
-	if err := p.readHistory(ctx, workspace.Name, true); err != nil {
+	if err := p.readHistory(ctx, workspace, true); err != nil {
 		return err
 	}
 	for _, name := range workspace.DependsOn {
@@ -84,7 +89,7 @@ func (p *PullRequest) gather(ctx context.Context, workspace *registry.Workspace,
 		case affected:
 			err = p.gatherUpstream(ctx, upstream, gathered)
 		default:
-			err = p.readHistory(ctx, name, false)
+			err = p.readHistory(ctx, upstream, false)
 		}
 		if err != nil {
 			return err
@@ -107,7 +112,8 @@ func (p *PullRequest) gatherUpstream(ctx context.Context, upstream *registry.Wor
 	return err
 }
 
-func (p *PullRequest) readHistory(ctx context.Context, name registry.WorkspaceName, affected bool) error {
+func (p *PullRequest) readHistory(ctx context.Context, workspace *registry.Workspace, affected bool) error {
+	name := workspace.Name
 	if known, read := p.histories[name]; read && (known.Affected || !affected) {
 		return nil
 	}
@@ -120,21 +126,45 @@ func (p *PullRequest) readHistory(ctx context.Context, name registry.WorkspaceNa
 		return err
 	}
 	if affected {
-		latest, err := p.Ledger.Latest(ctx, name)
-		if err != nil {
+		if err := p.addPlan(ctx, workspace, &history); err != nil {
 			return err
 		}
-		history.Plan = planOf(latest)
 	}
-	if affected && last != nil {
-		other, err := p.otherApply(ctx, name)
+	p.histories[name] = history
+	return nil
+}
+
+// addPlan adds the newest plan, and all that may have overtaken it.
+func (p *PullRequest) addPlan(ctx context.Context, workspace *registry.Workspace, history *progress.History) error {
+	live, err := p.Live(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	switch last := history.LastApply; {
+	case live.Exists() && (last == nil || string(last.ID) != live.Attempt):
+		history.OtherApply = progress.ApplyID(live.Version())
+	case !live.Exists() && last != nil:
+		other, err := p.otherApply(ctx, workspace.Name)
 		if err != nil {
 			return err
 		}
 		history.OtherApply = applyIn(other)
 	}
-	p.histories[name] = history
-	return nil
+	latest, err := p.Latest(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	if latest == nil {
+		if p.InDefaultBranch() {
+			history.IsLive, err = IsLive(ctx, p.job, workspace, p.DefaultTip, live)
+		}
+		return err
+	}
+	// An earlier release kept no terms for a removed root.
+	history.Plan, history.TermsChanged = planOf(latest), len(latest.Seal.Terms) > 0 && len(latest.Seal.Terms.Changed(workspace)) > 0
+	behind, err := p.BaseChanges(ctx, workspace)
+	history.BehindBase = len(behind) > 0
+	return err
 }
 
 // LastApply gives the pull request's newest attempt that may have changed the workspace, or nil.
@@ -196,7 +226,8 @@ func planOf(result *records.Result) *progress.Plan {
 		return nil
 	}
 	plan := &progress.Plan{
-		Outcome: outcomeOf(result), Digest: result.Seal.Digest, After: progress.ApplyID(result.After), AfterOther: applyIn(result.AfterOther),
+		Outcome: outcomeOf(result), Digest: result.Seal.Digest, After: progress.ApplyID(result.After),
+		AfterOther:     cmp.Or(progress.ApplyID(result.Live), applyIn(result.AfterOther)),
 		AfterUpstreams: map[registry.WorkspaceName]progress.ApplyID{},
 	}
 	for name, id := range result.AfterUpstreams {

@@ -4,6 +4,7 @@ package facts
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/gate"
@@ -21,24 +22,30 @@ type PullRequest struct {
 	gate.PullRequest
 	// HeadCommit is planned. BaseTip and DefaultTip are those of the base and default branches.
 	HeadCommit, BaseTip, DefaultTip git.Hash
-	Ledger                          *records.Ledger
+	// ChangeBase is what the branch is compared with: BaseTip, or that tip as it was before the merge.
+	ChangeBase git.Hash
+	Ledger     *records.Ledger
 
 	job *job.Job
 
 	comments memo.Value[[]gate.Comment]
 	reviews  memo.Value[[]gate.Review]
 	pushes   memo.Value[[]gate.Push]
-	requests memo.Value[[]gate.Command]
+	requests memo.Map[gate.Verb, []gate.Command]
 	shown    memo.Value[gate.CommentHistory]
 	routings memo.Value[[]*records.Routing]
 	teams    memo.Map[registry.TeamName, gate.Team]
 	writers  memo.Map[registry.Login, bool]
-	open     memo.Map[int, bool]
+	pulls    memo.Map[int, gate.PullRequest]
 	ended    memo.Map[records.Run, bool]
 	fetched  memo.Map[gate.Commit, bool]
 	inDiff   memo.Map[registry.WorkspaceName, bool]
 	inScope  memo.Map[registry.WorkspaceName, bool]
 	others   memo.Map[registry.WorkspaceName, records.Run]
+	kept     memo.Map[registry.WorkspaceName, *records.Result]
+	lives    map[registry.WorkspaceName]records.Live
+	// noComments keeps Scope from asking GitHub. A workspace that was planned then counts as asked for.
+	noComments bool
 	// histories and statuses grow as workspaces are asked about.
 	histories progress.Histories
 	statuses  progress.Statuses
@@ -70,12 +77,43 @@ func Load(ctx context.Context, j *job.Job) (*PullRequest, error) {
 			return nil, err
 		}
 	}
+	if p.ChangeBase = p.BaseTip; pr.InDefaultBranch() {
+		if err := p.loadMerge(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return p, p.ReadRecords(ctx)
+}
+
+// FromRecords is Load for an open pull request onto the default branch, of which only the progress is wanted. It
+// costs no call to GitHub's API.
+func FromRecords(ctx context.Context, j *job.Job, pr gate.PullRequest) (_ *PullRequest, err error) {
+	p := &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j, noComments: true}
+	if err := j.Git.Fetch(ctx, j.Remote(), []git.Hash{p.HeadCommit}, nil); err != nil {
+		return nil, err
+	}
+	if p.DefaultTip, err = j.Git.Branch(ctx, pr.DefaultBranch); err != nil {
+		return nil, err
+	}
+	p.BaseTip, p.ChangeBase = p.DefaultTip, p.DefaultTip
+	return p, p.ReadRecords(ctx)
+}
+
+// Onto takes a commit for the base's tip, as a merge queue does with the pull requests that are ahead in it.
+func (p *PullRequest) Onto(ctx context.Context, base git.Hash) error {
+	p.BaseTip, p.ChangeBase = base, base
+	return p.job.Git.Fetch(ctx, p.job.Remote(), []git.Hash{base}, nil)
+}
+
+// BaseChanges lists the workspace's files that the base has changed since the head left it.
+func (p *PullRequest) BaseChanges(ctx context.Context, workspace *registry.Workspace) ([]string, error) {
+	return p.job.Analysis.ChangedOn(ctx, p.BaseTip, p.HeadCommit, workspace)
 }
 
 // ReadRecords lists the pull request's results and applies afresh.
 func (p *PullRequest) ReadRecords(ctx context.Context) (err error) {
 	p.histories, p.statuses = progress.Histories{}, progress.Statuses{}
+	p.lives, p.kept = map[registry.WorkspaceName]records.Live{}, memo.Map[registry.WorkspaceName, *records.Result]{}
 	p.Ledger, err = p.job.Records.Ledger(ctx, p.Number, p.Head)
 	return err
 }
@@ -83,11 +121,22 @@ func (p *PullRequest) ReadRecords(ctx context.Context) (err error) {
 // IsCurrent reports whether the head and the records are still those that were read.
 func (p *PullRequest) IsCurrent(ctx context.Context) (bool, error) {
 	pr, err := p.job.GitHub.PullRequest(ctx, p.Number)
-	if err != nil || pr.Head != p.Head {
+	if err != nil || pr.Head != p.BranchHead() {
 		return false, err
 	}
-	ledger, err := p.job.Records.Ledger(ctx, pr.Number, pr.Head)
+	ledger, err := p.job.Records.Ledger(ctx, pr.Number, p.Head)
 	return err == nil && ledger.Same(p.Ledger), err
+}
+
+// IsStillGreen reports whether no apply has started, and the base has not moved, since they were read. The run that
+// did either may have looked for a success here before it was written.
+func (p *PullRequest) IsStillGreen(ctx context.Context) (bool, error) {
+	lives, err := p.job.Records.Lives(ctx, p.job.Registry().Named(slices.Collect(maps.Keys(p.lives))))
+	if err != nil || !maps.EqualFunc(lives, p.lives, func(a, b records.Live) bool { return a.Version() == b.Version() }) {
+		return false, err
+	}
+	tip, err := p.job.Tip(ctx, p.Base)
+	return tip == p.BaseTip, err
 }
 
 // Routings lists what the pull request's runs set in motion.
@@ -99,7 +148,13 @@ func (p *PullRequest) Routings(ctx context.Context) ([]*records.Routing, error) 
 // Another base does not count: anyone may have pushed to that.
 func (p *PullRequest) allPushes(ctx context.Context) ([]gate.Push, error) {
 	return p.pushes.Get(func() ([]gate.Push, error) {
-		pushes, err := p.job.GitHub.PushesTo(ctx, p.Branch, p.Head)
+		var pushes []gate.Push
+		var err error
+		if p.Merged != nil {
+			pushes, err = p.job.GitHub.PushesUntil(ctx, p.Branch, p.Merged.At)
+		} else {
+			pushes, err = p.job.GitHub.PushesTo(ctx, p.Branch, p.Head)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -124,10 +179,15 @@ func (p *PullRequest) followsDefaultBranch(ctx context.Context, before, after gi
 	} else if err != nil {
 		return false, err
 	}
-	if merges, err := p.job.Git.IsCleanMerge(ctx, before, after, p.DefaultTip); merges || err != nil {
+	// After the merge, every commit of the branch is in the default branch.
+	reviewed := p.DefaultTip
+	if p.InDefaultBranch() {
+		reviewed = p.ChangeBase
+	}
+	if merges, err := p.job.Git.IsCleanMerge(ctx, before, after, reviewed); merges || err != nil {
 		return merges, err
 	}
-	return p.job.Git.IsCleanRebase(ctx, before, after, p.DefaultTip)
+	return p.job.Git.IsCleanRebase(ctx, before, after, reviewed)
 }
 
 // fetchEarlier brings in a commit that was once the head. It reports whether GitHub still has it.
@@ -177,25 +237,4 @@ func (p *PullRequest) inputsAt(ctx context.Context, workspace *registry.Workspac
 		inputs[commit] = gate.Inputs(found.Hash)
 	}
 	return inputs, nil
-}
-
-// Lock reads a workspace's lock and asks GitHub about its holder, so that a lost event strands nothing.
-func (p *PullRequest) Lock(ctx context.Context, name registry.WorkspaceName) (records.LockVersion, *gate.Lock, error) {
-	stored, err := p.job.Records.Lock(ctx, name)
-	if err != nil || stored.PullRequest == 0 {
-		return stored, nil, err
-	}
-	lock := &gate.Lock{PullRequest: stored.PullRequest, Open: p.Open, Since: stored.Stored}
-	if stored.PullRequest != p.Number {
-		lock.Open, err = p.open.Get(stored.PullRequest, func() (bool, error) {
-			holder, err := p.job.GitHub.PullRequest(ctx, stored.PullRequest)
-			return holder.Open, err
-		})
-	}
-	if err == nil && stored.Busy {
-		var ended bool
-		ended, err = p.runEnded(ctx, stored.Run)
-		lock.Running = !ended
-	}
-	return stored, lock, err
 }

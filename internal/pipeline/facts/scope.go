@@ -18,7 +18,9 @@ type Scope struct {
 	// Reasons has an entry for each affected workspace.
 	Reasons map[registry.WorkspaceName][]string
 	// Removed holds those that it leaves with no code.
-	Removed      map[registry.WorkspaceName]bool
+	Removed map[registry.WorkspaceName]bool
+	// Asked holds those that only an `rpp plan NAME` brought in.
+	Asked        map[registry.WorkspaceName]bool
 	Unregistered []string
 }
 
@@ -30,7 +32,7 @@ func (s Scope) Names() []registry.WorkspaceName { return slices.Sorted(maps.Keys
 
 // Scope looks at every workspace of the repository, and for roots that are not registered.
 func (p *PullRequest) Scope(ctx context.Context) (Scope, error) {
-	diff, err := p.job.Analysis.Between(ctx, p.BaseTip, p.HeadCommit)
+	diff, err := p.job.Analysis.Between(ctx, p.ChangeBase, git.Hash(p.BranchHead()))
 	if err != nil {
 		return Scope{}, err
 	}
@@ -40,7 +42,7 @@ func (p *PullRequest) Scope(ctx context.Context) (Scope, error) {
 
 // ScopeAmong looks at only some workspaces.
 func (p *PullRequest) ScopeAmong(ctx context.Context, workspaces ...*registry.Workspace) (Scope, error) {
-	diff, err := p.job.Analysis.Among(ctx, p.BaseTip, p.HeadCommit, workspaces)
+	diff, err := p.job.Analysis.Among(ctx, p.ChangeBase, git.Hash(p.BranchHead()), workspaces)
 	if err != nil {
 		return Scope{}, err
 	}
@@ -49,28 +51,34 @@ func (p *PullRequest) ScopeAmong(ctx context.Context, workspaces ...*registry.Wo
 
 // widen adds the workspaces that the pull request affects without changing their files.
 func (p *PullRequest) widen(ctx context.Context, diff affected.Result, candidates []*registry.Workspace) (Scope, error) {
-	found := Scope{Reasons: map[registry.WorkspaceName][]string{}, Removed: map[registry.WorkspaceName]bool{}, Unregistered: diff.Unregistered}
+	found := Scope{
+		Reasons: map[registry.WorkspaceName][]string{}, Removed: map[registry.WorkspaceName]bool{},
+		Asked: map[registry.WorkspaceName]bool{}, Unregistered: diff.Unregistered,
+	}
 	for _, workspace := range diff.Workspaces {
 		found.Reasons[workspace.Name], found.Removed[workspace.Name] = workspace.Reasons, workspace.Removed
 	}
 	for _, workspace := range candidates {
 		_, _ = p.inDiff.Get(workspace.Name, func() (bool, error) { return found.Affects(workspace.Name), nil })
-		if found.Affects(workspace.Name) {
-			continue
-		}
-		asked, err := p.planRequests(ctx)
-		if err != nil {
-			return Scope{}, err
-		}
-		reason, err := p.otherReason(ctx, workspace, asked)
-		if err != nil {
-			return Scope{}, err
-		}
-		if reason != "" {
-			found.Reasons[workspace.Name] = []string{reason}
-		}
+	}
+	// What was applied is live even after the change has left the diff.
+	applied, err := p.Applied(ctx, slices.DeleteFunc(slices.Clone(candidates), func(w *registry.Workspace) bool { return found.Affects(w.Name) }))
+	if err != nil {
+		return Scope{}, err
+	}
+	for _, workspace := range applied {
+		found.Reasons[workspace.Name] = []string{"this pull request was the last to apply it"}
 	}
 	for _, workspace := range candidates {
+		if !found.Affects(workspace.Name) {
+			reason, err := p.askedFor(ctx, workspace)
+			if err != nil {
+				return Scope{}, err
+			}
+			if reason != "" {
+				found.Reasons[workspace.Name], found.Asked[workspace.Name] = []string{reason}, true
+			}
+		}
 		_, _ = p.inScope.Get(workspace.Name, func() (bool, error) { return found.Affects(workspace.Name), nil })
 	}
 	return found, nil
@@ -84,18 +92,6 @@ func (p *PullRequest) affects(ctx context.Context, workspace *registry.Workspace
 	})
 }
 
-// heldApplies lists this pull request's attempts on a workspace, while it holds that workspace's lock.
-func (p *PullRequest) heldApplies(ctx context.Context, name registry.WorkspaceName) ([]*records.Attempt, error) {
-	attempts, err := p.Ledger.Attempts(ctx, name)
-	if err != nil || len(attempts) == 0 {
-		return nil, err
-	}
-	if lock, err := p.job.Records.Lock(ctx, name); err != nil || lock.PullRequest != p.Number {
-		return nil, err
-	}
-	return attempts, nil
-}
-
 // borrowed reports whether the workspace is here through no contributor's change. Taking back a change that was
 // applied is a contributor's doing. Holding the lock is not enough, since `rpp plan NAME` can lead to that too.
 func (p *PullRequest) borrowed(ctx context.Context, workspace *registry.Workspace) (bool, error) {
@@ -103,13 +99,16 @@ func (p *PullRequest) borrowed(ctx context.Context, workspace *registry.Workspac
 		if there, err := p.fetchEarlier(ctx, commit); err != nil || !there {
 			return false, err
 		}
-		diff, err := p.job.Analysis.Among(ctx, p.BaseTip, git.Hash(commit), []*registry.Workspace{workspace})
+		diff, err := p.job.Analysis.Among(ctx, p.ChangeBase, git.Hash(commit), []*registry.Workspace{workspace})
 		return len(diff.Workspaces) > 0, err
 	}
-	if changed, err := p.inDiff.Get(workspace.Name, func() (bool, error) { return changes(p.Head) }); err != nil || changed {
+	if changed, err := p.inDiff.Get(workspace.Name, func() (bool, error) { return changes(p.BranchHead()) }); err != nil || changed {
 		return false, err
 	}
-	attempts, err := p.heldApplies(ctx, workspace.Name)
+	if applied, err := p.Applied(ctx, []*registry.Workspace{workspace}); err != nil || len(applied) == 0 {
+		return true, err
+	}
+	attempts, err := p.Ledger.Attempts(ctx, workspace.Name)
 	for _, attempt := range slices.Backward(attempts) {
 		// Only the last apply: once the change has been taken back, any more is someone's own idea.
 		if attempt.Outcome == records.Applied || attempt.RanTerraform() && attempt.Plan.Head != p.Head {
@@ -120,12 +119,18 @@ func (p *PullRequest) borrowed(ctx context.Context, workspace *registry.Workspac
 	return true, err
 }
 
-func (p *PullRequest) otherReason(ctx context.Context, workspace *registry.Workspace, requests []gate.Command) (string, error) {
-	// What was applied is live even after the change has left the diff.
-	if attempts, err := p.heldApplies(ctx, workspace.Name); err != nil {
+// askedFor gives a reason if an owner has brought the workspace in by its name.
+func (p *PullRequest) askedFor(ctx context.Context, workspace *registry.Workspace) (string, error) {
+	// A push's run may plan it for an apply that another has since replaced.
+	if (p.noComments || p.Merged != nil) && p.Ledger.HasResult(workspace.Name) {
+		return "it was planned here", nil
+	}
+	if p.noComments {
+		return "", nil
+	}
+	requests, err := p.commands(ctx, gate.VerbPlan)
+	if err != nil {
 		return "", err
-	} else if len(attempts) > 0 {
-		return "this pull request applied it, and holds its lock", nil
 	}
 	for _, request := range requests {
 		if !request.Mentions(workspace.Name) {

@@ -56,7 +56,7 @@ type Job struct {
 	store     *records.Store
 	published *records.Published
 	// apps is keyed by the settings, since a job can read the registry again.
-	apps memo.Map[registry.GitHubApp, *github.App]
+	apps *memo.Map[registry.GitHubApp, *github.App]
 }
 
 // Start reads the job's surroundings. It calls nobody yet.
@@ -118,7 +118,7 @@ func (e *Env) Enter(ctx context.Context, phase registry.Phase) (*Job, error) {
 		return nil, err
 	}
 	store := records.Open(entry.Config(), runner.Bucket)
-	j := &Job{Env: e, Phase: phase, Entry: entry, Records: store.Repo(e.Repo), Git: e.clone, store: store}
+	j := &Job{Env: e, Phase: phase, Entry: entry, Records: store.Repo(e.Repo), Git: e.clone, store: store, apps: &memo.Map[registry.GitHubApp, *github.App]{}}
 	if err := j.ReadRegistry(ctx); err != nil {
 		return nil, err
 	}
@@ -155,6 +155,21 @@ func (j *Job) ReadRegistry(ctx context.Context) error {
 		j.published, j.Analysis = published, affected.New(j.Git, reg, j.Repo)
 	}
 	return nil
+}
+
+// ForPullRequest is the job as it would be in a run of one pull request. A push's run may serve several.
+func (j *Job) ForPullRequest(number int) *Job {
+	runner, env, job := *j.Runner, *j.Env, *j
+	runner.Event.PullRequest, env.Runner, job.Env = number, &runner, &env
+	return &job
+}
+
+// Tip fetches a branch as it is now. The run's own commit may be weeks old, since a run can be repeated.
+func (j *Job) Tip(ctx context.Context, branch string) (git.Hash, error) {
+	if err := j.Git.Fetch(ctx, j.Remote(), nil, []string{branch}); err != nil {
+		return "", err
+	}
+	return j.Git.Branch(ctx, branch)
 }
 
 // Registry is the one that the job last read.

@@ -18,14 +18,17 @@ import (
 
 // Held is a workspace's lock in this job's hands.
 type Held struct {
+	// Displaced is another pull request that applied the workspace last, and is not known to be merged.
+	Displaced int
+
 	records      *records.Repo
 	name         registry.WorkspaceName
 	before, held records.LockVersion
 }
 
 // Take takes a workspace's lock, unless the gate keeps this pull request out.
-func Take(ctx context.Context, j *job.Job, pr *facts.PullRequest, name registry.WorkspaceName) (*Held, error) {
-	before, lock, err := pr.Lock(ctx, name)
+func Take(ctx context.Context, j *job.Job, pr *facts.PullRequest, workspace *registry.Workspace) (*Held, error) {
+	found, lock, err := pr.Lock(ctx, workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -36,20 +39,31 @@ func Take(ctx context.Context, j *job.Job, pr *facts.PullRequest, name registry.
 	if err != nil {
 		return nil, err
 	}
-	return seize(ctx, j, pr.Number, name, before, append(slices.Clip(before.Runners), records.Runner{Host: host, At: time.Now().UTC()}))
+	own := found.LockVersion
+	if found.Name != workspace.Name {
+		if own, err = j.Records.Lock(ctx, workspace.Name); err != nil {
+			return nil, err
+		} else if own.Busy {
+			return nil, gate.Excludes(&gate.Lock{PullRequest: own.PullRequest, Running: true}, pr.Number)
+		}
+	}
+	taken := found.Lock
+	taken.Runners = append(slices.Clip(taken.Runners), records.Runner{Host: host, At: time.Now().UTC()})
+	held, err := seize(ctx, j, pr.Number, workspace.Name, own, taken)
+	if err == nil && (lock == nil || !lock.Merged) && found.LastApplier() != pr.Number {
+		held.Displaced = found.LastApplier()
+	}
+	return held, err
 }
 
 // TakeToUnlock holds the lock that the gate has let a command free, so that no apply starts meanwhile.
-func TakeToUnlock(ctx context.Context, j *job.Job, pr *facts.PullRequest, name registry.WorkspaceName, admitted records.LockVersion) (*Held, error) {
-	return seize(ctx, j, pr.Number, name, admitted, admitted.Runners)
+func TakeToUnlock(ctx context.Context, j *job.Job, pr *facts.PullRequest, admitted facts.StoredLock) (*Held, error) {
+	return seize(ctx, j, pr.Number, admitted.Name, admitted.LockVersion, admitted.Lock)
 }
 
-// FreedFrom is the pull request that had applied the workspace and was unlocked, or zero.
-func (l *Held) FreedFrom() int { return l.before.FreedFrom }
-
 // seize replaces the version of the lock that the gate has seen, and no other.
-func seize(ctx context.Context, j *job.Job, pullRequest int, name registry.WorkspaceName, before records.LockVersion, runners []records.Runner) (*Held, error) {
-	held, err := j.Records.SwapLock(ctx, name, before, records.Lock{PullRequest: pullRequest, Run: j.Run, Busy: true, Runners: runners, Rescued: before.Rescued})
+func seize(ctx context.Context, j *job.Job, pullRequest int, name registry.WorkspaceName, before records.LockVersion, carried records.Lock) (*Held, error) {
+	held, err := j.Records.SwapLock(ctx, name, before, records.Lock{PullRequest: pullRequest, Run: j.Run, Busy: true, Runners: carried.Runners, Rescued: carried.Rescued})
 	if errors.Is(err, records.ErrOvertaken) {
 		if winner, unread := j.Records.Lock(ctx, name); unread == nil && winner.PullRequest != 0 {
 			return nil, gate.Excludes(&gate.Lock{PullRequest: winner.PullRequest, Running: true}, pullRequest)

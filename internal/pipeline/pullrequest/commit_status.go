@@ -27,6 +27,7 @@ var applyAwaitsPlan = applyStatus(github.Pending, "Needs a good plan first")
 // runningStatuses are those that route sets while its jobs work.
 func runningStatuses(routing *records.Routing) []github.Status {
 	switch {
+	case routing.Merged:
 	case routing.Verb == gate.VerbApply && len(routing.Applies) > 0:
 		return []github.Status{applyStatus(github.Pending, "Applying "+plaintext.Count(len(routing.Applies), "workspace"))}
 	case len(routing.Plans) > 0:
@@ -79,17 +80,15 @@ func planStatusOf(status render.PullRequestStatus) github.Status {
 func applyStatusOf(status render.PullRequestStatus) github.Status {
 	failed, applied := status.At(progress.ApplyFailed, progress.ApplyUnknown), status.At(progress.Applied)
 	unapplied, applying := status.At(progress.Unapplied), status.At(progress.Applying)
-	behind := slices.DeleteFunc(slices.Clone(unapplied), func(s render.WorkspaceStatus) bool { return !slices.Contains(s.Refusals.Codes(), gate.BehindBase) })
+	outdated := status.At(progress.Outdated)
 	settled := status.At(progress.Applied, progress.NoChanges, progress.Retired)
 	switch {
 	case len(failed) > 0:
 		return applyStatus(github.Failure, "The apply failed in "+which(failed))
 	case len(applying) > 0:
 		return applyStatus(github.Pending, "Applying "+which(applying))
-	case len(behind) > 0:
-		return applyStatus(github.Pending, "Update the branch: its base has changed "+which(behind))
-	case len(unapplied) > 0:
-		return applyStatus(github.Pending, "Needs an approval and `rpp apply`: "+which(unapplied))
+	case len(outdated)+len(unapplied) > 0:
+		return applyStatus(github.Pending, firstObstacle(append(outdated, unapplied...)))
 	case len(settled) < len(status.Workspaces) || len(status.Unregistered) > 0:
 		return applyAwaitsPlan
 	case len(applied) > 0:
@@ -104,4 +103,24 @@ func final(status github.Status) github.Status {
 		status.State = github.Failure
 	}
 	return status
+}
+
+// firstObstacle names what most stands in the way: anything else before a missing approval, and that before the command.
+func firstObstacle(waiting []render.WorkspaceStatus) string {
+	rank := func(s render.WorkspaceStatus) int {
+		return slices.Index([]gate.Code{gate.ApprovalMissing, gate.SecondPerson, ""}, s.Obstacle.Code)
+	}
+	first := slices.MinFunc(waiting, func(a, b render.WorkspaceStatus) int { return rank(a) - rank(b) }).Obstacle
+	alike := which(slices.DeleteFunc(waiting, func(s render.WorkspaceStatus) bool { return s.Obstacle.Code != first.Code }))
+	switch first.Code {
+	case gate.BehindBase:
+		return "Update the branch: its base has changed " + alike
+	case gate.ApprovalMissing:
+		return "Needs an approval and `rpp apply`: " + alike
+	case gate.SecondPerson:
+		return "Approved. Needs a second owner's `rpp apply`: " + alike
+	case "":
+		return "Approved. Needs `rpp apply`: " + alike
+	}
+	return fmt.Sprintf("%s (%s): %s", alike, first.Code, first.Reason)
 }

@@ -43,7 +43,8 @@ func (w *publisher) reportFailure(ctx context.Context, cause error, routing *rec
 				failures = append(failures, w.setStatuses(ctx, routing.Head, status))
 			}
 		}
-	case event.HeadSHA != "":
+	// A review or a close changes no code, so the statuses still hold.
+	case event.HeadSHA != "" && event.Name != actions.PullRequestReview && event.Action != "closed":
 		failures = append(failures, w.setStatuses(ctx, gate.Commit(event.HeadSHA), planStatus(github.Failure, description), applyAwaitsPlan))
 	}
 	return errors.Join(failures...)
@@ -60,7 +61,7 @@ func presumedRouting(ctx context.Context, env *job.Env) *records.Routing {
 	if err != nil {
 		return nil
 	}
-	routing := &records.Routing{Head: pr.Head, Verb: verb}
+	routing := &records.Routing{Head: pr.Head, Verb: verb, Merged: pr.Merged != nil}
 	if verb == gate.VerbPlan {
 		routing.Plans = append(routing.Plans, "")
 	} else {

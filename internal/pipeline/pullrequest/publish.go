@@ -8,6 +8,7 @@ import (
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
+	"github.com/rpp-project/rpp/internal/pipeline/green"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
@@ -46,8 +47,14 @@ func (w *publisher) publishStatus(ctx context.Context, pr *facts.PullRequest) er
 				current, err = pr.IsCurrent(ctx)
 			}
 		}
-		if err != nil || current {
+		if err == nil && current && pr.Open && len(status.Workspaces) > 0 && applyStatusOf(status).State == github.Success {
+			current, err = pr.IsStillGreen(ctx)
+		}
+		if err != nil {
 			return err
+		}
+		if current {
+			return w.repairOthers(ctx, pr, status)
 		}
 		if pr, err = facts.Load(ctx, w.job); err != nil {
 			return err
@@ -57,12 +64,29 @@ func (w *publisher) publishStatus(ctx context.Context, pr *facts.PullRequest) er
 	return nil
 }
 
+// repairOthers takes back any success that this pull request's applies have made untrue, and that is still there.
+func (w *publisher) repairOthers(ctx context.Context, pr *facts.PullRequest, status render.PullRequestStatus) error {
+	var workspaces []*registry.Workspace
+	for _, workspace := range status.Workspaces {
+		workspaces = append(workspaces, workspace.Workspace)
+	}
+	applied, err := pr.Applied(ctx, workspaces)
+	if err != nil {
+		return err
+	}
+	return green.AfterApply(ctx, w.job, pr.Number, applied)
+}
+
 func (w *publisher) write(ctx context.Context, pr *facts.PullRequest, status render.PullRequestStatus) error {
+	// Its head is the default branch's, whose statuses are not one pull request's to set.
+	if pr.InDefaultBranch() {
+		return w.writeComment(ctx, pr, status)
+	}
 	apply, err := w.applyStatusForCommit(ctx, pr, status)
 	if err != nil {
 		return err
 	}
-	// A merged pull request has no diff left, so its last comment is the better record.
+	// A closed pull request's last comment is the better record.
 	if pr.Open {
 		err = w.writeComment(ctx, pr, status)
 	}

@@ -3,7 +3,7 @@ package pullrequest
 import (
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/actions"
@@ -14,6 +14,7 @@ import (
 	"github.com/rpp-project/rpp/internal/pipeline/pullrequest/plan"
 	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 )
 
@@ -28,10 +29,14 @@ type reporter struct {
 
 // newReporter finds what this run's route job set in motion. A re-run of failed jobs keeps an earlier attempt's.
 func newReporter(ctx context.Context, out *publisher) (*reporter, error) {
-	j, err := out.enter(ctx)
-	if err != nil {
+	if _, err := out.enter(ctx); err != nil {
 		return nil, err
 	}
+	return reporterIn(ctx, out)
+}
+
+func reporterIn(ctx context.Context, out *publisher) (*reporter, error) {
+	j := out.job
 	routings, err := j.Records.Routings(ctx, j.Runner.Event.PullRequest)
 	if err != nil {
 		return nil, err
@@ -67,6 +72,10 @@ func (r *reporter) report(ctx context.Context) error {
 	}
 	if err := r.recordLostPlans(ctx); err != nil {
 		return err
+	}
+	if r.routing.Merged && len(r.routing.Plans) > 0 {
+		_, unrecorded := r.recordMergedPlans(ctx)
+		unanswered = errors.Join(unanswered, unrecorded)
 	}
 	// An unlock is the one command that a fork's pull request can carry out, and it changes nothing there.
 	if !r.pr.Fork {
@@ -125,19 +134,23 @@ func (r *reporter) outcomes(ctx context.Context) ([]records.Attempt, error) {
 	return outcomes, nil
 }
 
-// warnDisplaced takes the success from pull requests whose applies this run may have undone.
+// warnDisplaced tells each pull request whose apply this run may have undone, and redraws its plan comment.
 func (r *reporter) warnDisplaced(ctx context.Context, attempts []records.Attempt) error {
-	var failures []error
-	warned := map[int]bool{0: true}
+	undone := map[int][]registry.WorkspaceName{}
 	for _, attempt := range attempts {
-		if !attempt.RanTerraform() || warned[attempt.Displaced] {
-			continue
+		if attempt.RanTerraform() && attempt.Displaced != 0 {
+			undone[attempt.Displaced] = append(undone[attempt.Displaced], attempt.Workspace)
 		}
-		warned[attempt.Displaced] = true
-		pr, err := r.job.GitHub.PullRequest(ctx, attempt.Displaced)
-		if err == nil && pr.Open {
-			err = r.out.setStatuses(ctx, pr.Head, applyStatus(github.Pending,
-				fmt.Sprintf("#%d has applied %s since. Comment `rpp plan`", attempt.PullRequest, attempt.Workspace)))
+	}
+	var failures []error
+	for _, number := range slices.Sorted(maps.Keys(undone)) {
+		j := r.job.ForPullRequest(number)
+		other, err := facts.Load(ctx, j)
+		if err == nil && other.Merged == nil {
+			_, err = j.GitHub.AddComment(ctx, number, render.Undone(undone[number], r.routing.PullRequest, other.Open, j.RunLink()))
+		}
+		if err == nil && other.Open {
+			err = (&publisher{env: j.Env, job: j}).publishStatus(ctx, other)
 		}
 		failures = append(failures, err)
 	}

@@ -6,11 +6,13 @@ import (
 
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 )
 
@@ -19,13 +21,15 @@ func ignored(event actions.Event) string {
 	switch {
 	case event.PullRequest == 0:
 		return "the event concerns no pull request"
+	case event.Name == actions.PullRequestReview && event.Action == "edited":
+		return "the review's verdict has not changed"
 	case event.Fork:
 		return "a fork's run gets no role. An owner's `rpp plan` sets the statuses"
 	case event.Name == actions.IssueComment && (event.Action != "created" || !gate.TriesCommand(event.CommentBody, gate.AnyWord)):
 		return "the comment is not a new command"
 	case event.CommentBy == github.Self:
 		return "the comment is a workflow's, as rpp's own are"
-	case event.Name == actions.PullRequest && !needsPlan(event) && event.Action != "ready_for_review":
+	case event.Name == actions.PullRequest && !needsPlan(event) && event.Action != "ready_for_review" && event.Action != "closed":
 		return "the pull request's code has not changed"
 	}
 	return ""
@@ -57,13 +61,16 @@ func route(ctx context.Context, out *publisher) (job.Matrices, error) {
 	if err != nil {
 		return job.Matrices{}, err
 	}
-	r := &router{job: j, pr: pr, out: out, routing: &records.Routing{PullRequest: pr.Number, Run: j.Run, Head: pr.Head}}
+	r := &router{job: j, pr: pr, out: out, routing: &records.Routing{PullRequest: pr.Number, Run: j.Run, Head: pr.Head, Merged: pr.Merged != nil}}
 	switch {
 	case event.Name == actions.MergeGroup:
 		return done, r.passToMergeQueue(ctx)
 	case event.Name == actions.IssueComment:
 		err = r.routeCommand(ctx)
-	case gate.Unusable(pr.PullRequest) != nil:
+	case event.Action == "closed" && !pr.Open && pr.Merged == nil:
+		return done, r.reportAbandoned(ctx)
+	// A merge is the push's to follow up.
+	case !pr.Open || pr.Fork:
 		return done, nil
 	case needsPlan(event):
 		err = r.routePush(ctx)
@@ -82,7 +89,17 @@ func route(ctx context.Context, out *publisher) (job.Matrices, error) {
 
 func (r *router) routePush(ctx context.Context) error {
 	scope, err := r.pr.Scope(ctx)
+	if err != nil {
+		return err
+	}
+	applied, err := r.stillApplied(ctx, scope)
+	if err == nil && r.job.Runner.Event.Action == "reopened" {
+		err = r.recordReopened(ctx)
+	}
 	for _, name := range scope.Names() {
+		if applied[name] {
+			continue
+		}
 		decision := r.pr.DecidePlan(ctx, r.job.Registry().Workspaces[name], nil)
 		if decision.Runs() {
 			r.routing.Plans = append(r.routing.Plans, name)
@@ -91,6 +108,20 @@ func (r *router) routePush(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// stillApplied gives the workspaces that this push leaves as the pull request applied them. They need no new plan.
+func (r *router) stillApplied(ctx context.Context, scope facts.Scope) (map[registry.WorkspaceName]bool, error) {
+	workspaces, err := r.pr.Applied(ctx, r.job.Registry().Named(scope.Names()))
+	if err != nil {
+		return nil, err
+	}
+	statuses, err := r.pr.Statuses(ctx, workspaces)
+	applied := map[registry.WorkspaceName]bool{}
+	for name, status := range statuses {
+		applied[name] = status.Stage == progress.Applied && !r.pr.Ledger.HasResult(name)
+	}
+	return applied, err
 }
 
 func (r *router) dispatch(ctx context.Context) (jobs job.Matrices, err error) {
@@ -126,7 +157,7 @@ func (r *router) answer(ctx context.Context) error {
 			return err
 		}
 	}
-	if !r.pr.Open || isCommand && r.routing.Verb == "" {
+	if !r.pr.Open && gate.Unusable(r.pr.PullRequest) != nil || isCommand && r.routing.Verb == "" {
 		return nil
 	}
 	if r.pr.Fork {
@@ -150,9 +181,15 @@ func (r *router) ownerAsksForPlan(ctx context.Context) (bool, error) {
 	return false, nil
 }
 
-// passToMergeQueue gives a merge queue's commit the statuses of its pull request. The commit itself is never planned:
+// passToMergeQueue gives a merge queue's commit the statuses of its pull request, on the base that the queue has made.
+// The commit itself is never planned:
 // what is live is what the pull request applied.
 func (r *router) passToMergeQueue(ctx context.Context) error {
+	if base := r.job.Runner.Event.Before; base != "" {
+		if err := r.pr.Onto(ctx, git.Hash(base)); err != nil {
+			return err
+		}
+	}
 	status, err := statusOf(ctx, r.job, r.pr)
 	if err != nil {
 		return err

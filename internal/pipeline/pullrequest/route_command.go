@@ -8,6 +8,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
+	"github.com/rpp-project/rpp/internal/pipeline/green"
 	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -26,10 +27,23 @@ func (r *router) routeCommand(ctx context.Context) error {
 	if err != nil || command.Verb == gate.VerbHelp {
 		return err
 	}
+	if command.Verb == gate.VerbApprove {
+		r.routing.Answered = []records.Attempt{records.Skip("", "The plan comment says whether this approval counts, and what is left.")}
+		if refusals := gate.Approve(r.pr.PullRequest); refusals != nil {
+			r.routing.Answered[0] = records.Refusal("", refusals)
+		}
+		return nil
+	}
 	// A killed job's lock must be clearable even after its pull request has been closed.
 	if refusals := gate.Unusable(r.pr.PullRequest); refusals != nil && command.Verb != gate.VerbUnlock {
 		r.routing.Answered = []records.Attempt{records.Refusal("", refusals)}
 		return nil
+	}
+	if command.Verb == gate.VerbPlan {
+		if err := r.pr.MoveToTip(ctx); err != nil {
+			return err
+		}
+		r.routing.Head = r.pr.Head
 	}
 	scope, err := r.pr.Scope(ctx)
 	if err != nil {
@@ -48,6 +62,7 @@ func (r *router) routeCommand(ctx context.Context) error {
 	if command.Verb == gate.VerbUnlock {
 		return nil
 	}
+	r.takeBackGreen(ctx)
 	err = r.routeDependents(ctx, scope)
 	r.excuseWaiting(command)
 	return err
@@ -90,6 +105,19 @@ func (r *router) routeWorkspace(ctx context.Context, command gate.Command, works
 	default:
 		*jobs = append(*jobs, workspace.Name)
 	}
+}
+
+// takeBackGreen comes before any apply: once that has started, no other pull request may still be merged on green.
+func (r *router) takeBackGreen(ctx context.Context) {
+	err := green.BeforeApply(ctx, r.job, r.pr.Number, r.job.Registry().Named(r.routing.Applies))
+	if err == nil {
+		return
+	}
+	refusals := r.job.AsRefusals(fmt.Errorf("another pull request may be green on this workspace: %w", err))
+	for _, name := range r.routing.Applies {
+		r.routing.Answered = append(r.routing.Answered, records.Refusal(name, refusals))
+	}
+	r.routing.Applies = nil
 }
 
 // routeDependents has the run go on to plan the affected workspaces that depend on those it applies or plans.

@@ -37,7 +37,7 @@ func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.Pu
 		own := statuses[workspace.Name]
 		status := render.WorkspaceStatus{Workspace: workspace, Stage: own.Stage, Upstreams: own.WaitsFor, Reasons: scope.Reasons[workspace.Name]}
 		if own.Stage.HasResult() {
-			if status.Result, err = pr.Ledger.Latest(ctx, workspace.Name); err != nil {
+			if status.Result, err = pr.Latest(ctx, workspace); err != nil {
 				return whole, err
 			}
 		}
@@ -72,6 +72,12 @@ func (a adviser) add(ctx context.Context, status *render.WorkspaceStatus) error 
 		return a.addWait(ctx, status)
 	case progress.Unapplied:
 		status.Next = a.stepsToApply(ctx, status)
+	case progress.Outdated:
+		refusals, err := a.pr.WhyOutdated(ctx, workspace)
+		if err == nil {
+			status.Refusals, status.Obstacle, status.Next = refusals, refusals[0], []string{refusals[0].Next}
+		}
+		return err
 	case progress.Retired:
 		status.Next = []string{"After the merge, take the removed workspace out of the registry."}
 	case progress.ChecksFailed, progress.PlanFailed:
@@ -102,23 +108,32 @@ func (a adviser) stepsToApply(ctx context.Context, status *render.WorkspaceStatu
 	if slices.ContainsFunc(attempts, func(attempt *records.Attempt) bool {
 		return attempt.Plan.ID == status.Result.ID && slices.ContainsFunc(attempt.Refusals.Codes(), needsNewPlan)
 	}) {
+		status.Obstacle = gate.Refusal{Code: gate.PlanStale, Reason: "Comment `rpp plan`."}
 		return []string{"This plan can no longer be applied. Comment `rpp plan`."}
 	}
 	refusals, err := a.pr.Outstanding(ctx, status.Workspace, status.Result.ID, a.withLocks)
 	if err != nil {
 		a.job.Log.Printf("The comment cannot say what %s still needs: %v", status.Workspace.Name, err)
+		status.Obstacle = gate.Refusal{Code: gate.Unverifiable, Reason: "rpp could not tell what it still needs."}
 		return []string{"Get an owner's approval. Then comment `rpp apply`."}
 	}
 	if len(refusals) == 0 {
 		return []string{"It is approved: an owner can comment `rpp apply`."}
 	}
-	// The update brings another plan, so an approval of this one would be wasted.
-	if i := slices.IndexFunc(refusals, func(r gate.Refusal) bool { return r.Code == gate.BehindBase }); i >= 0 {
-		status.Refusals = refusals[i : i+1]
-		return []string{refusals[i].Next, "This plan cannot be applied, and rpp will make a new one."}
+	// Another plan must follow, so an approval of this one may be wasted.
+	for _, code := range []gate.Code{gate.BehindBase, gate.RegistryChanged, gate.PlanStale} {
+		if i := slices.IndexFunc(refusals, func(r gate.Refusal) bool { return r.Code == code }); i >= 0 {
+			status.Refusals, status.Obstacle = refusals[i:i+1], refusals[i]
+			return []string{refusals[i].Next, "This plan cannot be applied, and rpp will make a new one."}
+		}
 	}
+	status.Obstacle = refusals[0]
 	var steps []string
 	for _, refusal := range refusals {
+		// After the merge, nothing else says why an `rpp approve` did not count.
+		if a.pr.Merged != nil {
+			steps = append(steps, refusal.Details...)
+		}
 		if refusal.Code != gate.ApprovalMissing && refusal.Code != gate.Draft {
 			steps = append(steps, refusal.Reason)
 		}

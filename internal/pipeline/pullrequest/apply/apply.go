@@ -48,6 +48,9 @@ type applying struct {
 	lock *lock.Held
 	// timeLeft ends when a cancelled job is about to be killed.
 	timeLeft context.Context
+	// live is set once the start is in the live record, and inputs once the plan is restored.
+	live   *liveRecord
+	inputs gate.Inputs
 	// restored is set once the stored plan is in its folder.
 	restored *run.Restored
 }
@@ -73,17 +76,20 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.attempt.Plan = cleared.Plan.Shown()
+	a.attempt.Plan, a.attempt.Merged = cleared.Plan.Shown(), pr.Merged != nil
 	if a.restored, err = a.restore(ctx, pr, cleared.Plan); err != nil {
 		return err
 	}
-	if a.lock, err = lock.Take(ctx, a.job, pr, a.workspace.Name); err != nil {
+	if a.lock, err = lock.Take(ctx, a.job, pr, a.workspace); err != nil {
 		return err
 	}
 	if cleared, err = a.gateAgain(ctx, cleared); err != nil {
 		return err
 	}
 	if err := a.recordStart(ctx, cleared); err != nil {
+		return err
+	}
+	if err := a.startLive(ctx, pr, cleared); err != nil {
 		return err
 	}
 	return a.runEngine(ctx)
@@ -130,9 +136,7 @@ func (a *applying) gateAgain(ctx context.Context, first facts.Clearance) (facts.
 func (a *applying) recordStart(ctx context.Context, cleared facts.Clearance) error {
 	a.attempt.Outcome, a.attempt.Role = records.Started, a.workspace.Roles.Apply
 	a.attempt.Summary, a.attempt.Approvers = cleared.Plan.Summary, cleared.Approvers
-	if freed := a.lock.FreedFrom(); freed != a.attempt.PullRequest {
-		a.attempt.Displaced = freed
-	}
+	a.attempt.Displaced = a.lock.Displaced
 	if err := a.job.AuditAttempt(ctx, a.command.By, a.attempt); err != nil {
 		return err
 	}
@@ -145,7 +149,9 @@ func (a *applying) finish(ctx context.Context) error {
 	// Side by side, so that one that fails does not use up the other's time.
 	recording, audited := a.patiently(ctx, recordPatience), make(chan error, 1)
 	go func() { audited <- a.job.AuditAttempt(recording, a.command.By, attempt) }()
-	unrecorded := errors.Join(a.job.Records.SaveAttempt(recording, attempt), <-audited)
+	ended := make(chan error, 1)
+	go func() { ended <- a.endLive(recording) }()
+	unrecorded := errors.Join(a.job.Records.SaveAttempt(recording, attempt), <-audited, <-ended)
 	ctx = a.patiently(ctx, recordPatience)
 	switch {
 	case a.lock == nil:

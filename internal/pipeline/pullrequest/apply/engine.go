@@ -34,6 +34,7 @@ func (a *applying) restore(ctx context.Context, pr *facts.PullRequest, plan *rec
 	if err != nil {
 		return nil, err
 	}
+	a.inputs = gate.Inputs(inputs.Hash)
 	request, err := a.job.Request(ctx, a.workspace, pr.HeadCommit)
 	if err != nil {
 		return nil, err

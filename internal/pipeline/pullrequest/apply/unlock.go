@@ -17,7 +17,7 @@ func (a *applying) unlock(ctx context.Context, pr *facts.PullRequest) error {
 		a.attempt.Outcome, a.attempt.Note = records.Skipped, note
 		return err
 	}
-	if a.lock, err = lock.TakeToUnlock(ctx, a.job, pr, a.workspace.Name, stored); err != nil {
+	if a.lock, err = lock.TakeToUnlock(ctx, a.job, pr, stored); err != nil {
 		return err
 	}
 	note = "No pull request held it."

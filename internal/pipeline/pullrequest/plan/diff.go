@@ -23,7 +23,7 @@ type diff struct {
 }
 
 func (d *diff) mergeBase(ctx context.Context) (git.Hash, error) {
-	return d.job.Git.MergeBase(ctx, d.pr.BaseTip, d.pr.HeadCommit)
+	return d.job.Git.MergeBase(ctx, d.pr.ChangeBase, git.Hash(d.pr.BranchHead()))
 }
 
 // Relevant leaves out warnings about code that the pull request does not touch. Shown on every pull request, they
@@ -68,7 +68,7 @@ type workspaceDiff struct {
 
 // ChangedInputs lists the workspace's files that the head has changed since it left the base.
 func (w workspaceDiff) ChangedInputs(ctx context.Context) ([]string, error) {
-	return w.job.Analysis.ChangedOn(ctx, w.pr.HeadCommit, w.pr.BaseTip, w.workspace)
+	return w.job.Analysis.ChangedOn(ctx, git.Hash(w.pr.BranchHead()), w.pr.ChangeBase, w.workspace)
 }
 
 // Diff gives the patch of those files.

@@ -22,6 +22,11 @@ func Run(ctx context.Context, env *job.Env, names job.Names) error {
 	if err != nil {
 		return err
 	}
+	return In(ctx, j, names)
+}
+
+// In is Run for a job that holds its role already.
+func In(ctx context.Context, j *job.Job, names job.Names) error {
 	pr, err := facts.Load(ctx, j)
 	if err != nil {
 		return err
@@ -47,8 +52,8 @@ type planning struct {
 	person    registry.Login
 	access    *job.Access
 	result    *records.Result
-	// removed is set when the pull request deletes the root.
-	removed bool
+	// removed is set when the pull request deletes the root. With mayBeGone, it may have been added and deleted here.
+	removed, mayBeGone bool
 	// text is the plan as people read it.
 	text string
 	// inspected is set once the code has passed its first checks.
@@ -102,7 +107,11 @@ func (p *planning) admit(ctx context.Context) (wait string, err error) {
 	if err != nil {
 		return "", err
 	}
-	p.removed = scope.Removed[p.workspace.Name]
+	applied, err := p.pr.Applied(ctx, []*registry.Workspace{p.workspace})
+	if err != nil {
+		return "", err
+	}
+	p.removed, p.mayBeGone = scope.Removed[p.workspace.Name], len(applied) > 0 || p.pr.Merged != nil
 	return p.pr.AdmitPlan(ctx, p.workspace, request, scope.Affects(p.workspace.Name))
 }
 
@@ -111,14 +120,17 @@ func (p *planning) plan(ctx context.Context) error {
 	if err := p.pr.NoteApplies(ctx, p.workspace, p.result); err != nil {
 		return err
 	}
-	if p.removed {
-		return p.retire(ctx)
-	}
 	request, err := p.job.Request(ctx, p.workspace, p.pr.HeadCommit)
 	if err != nil {
 		return err
 	}
+	if p.removed || p.mayBeGone && job.LacksCode(request.Source.Files, p.workspace) {
+		return p.retire(ctx)
+	}
 	request.Now, request.PullRequest = p.pr.ReadAt, workspaceDiff{p.diff, p.workspace, p.access}
+	if behind, err := p.lacksNewRoot(ctx, request.Source.Files); err != nil || behind {
+		return err
+	}
 	if p.inspected, p.result.Findings = run.Inspect(ctx, request); p.inspected == nil {
 		return ctx.Err()
 	}
@@ -156,6 +168,10 @@ func (p *planning) store(ctx context.Context, planned run.Result) error {
 	result.Outcome = records.Planned
 	if result.Summary.Empty() {
 		return nil
+	}
+	notes, err := p.othersWork(ctx)
+	if result.Findings = append(result.Findings, notes...); err != nil {
+		return err
 	}
 	return p.job.Records.SavePlan(ctx, result, records.PlanFiles{Plan: plan.File, Made: plan.Artifacts.Archive, Text: []byte(p.text)})
 }

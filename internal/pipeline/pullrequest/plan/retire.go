@@ -2,9 +2,12 @@ package plan
 
 import (
 	"context"
+	"io/fs"
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/plaintext"
 	"github.com/rpp-project/rpp/internal/records"
 )
@@ -20,7 +23,7 @@ func (p *planning) retire(ctx context.Context) error {
 		return err
 	}
 	if len(left) == 0 {
-		p.result.Outcome = records.Retired
+		p.result.Outcome, p.result.Seal.Terms = records.Retired, gate.TermsOf(p.workspace)
 		return nil
 	}
 	const shown = 5
@@ -33,4 +36,17 @@ func (p *planning) retire(ctx context.Context) error {
 		WithFix("To retire it, keep the folder with only its `terraform` and `provider` blocks, and apply that, which destroys the resources; " +
 			"a `removed` block keeps one alive. Then delete the folder and its registry entry. If the folder has moved, change `dir` in the registry first.")}
 	return nil
+}
+
+// lacksNewRoot fails the plan of a root that the base has gained since the head left it, and that uses what the head changes.
+func (p *planning) lacksNewRoot(ctx context.Context, head fs.FS) (bool, error) {
+	if !job.LacksCode(head, p.workspace) {
+		return false, nil
+	}
+	added, err := p.pr.BaseChanges(ctx, p.workspace)
+	if len(added) > 0 {
+		p.result.Findings = diag.List{diag.Errorf(diag.Place{File: p.workspace.Dir}, "`%s` has gained this workspace since the branch left it", p.pr.Base).
+			WithFix("Update the branch from `%s`.", p.pr.Base)}
+	}
+	return len(added) > 0, err
 }

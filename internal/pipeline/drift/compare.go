@@ -1,0 +1,43 @@
+package drift
+
+import (
+	"context"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/memo"
+	"github.com/rpp-project/rpp/internal/pipeline/compare"
+	"github.com/rpp-project/rpp/internal/progress"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// recordComparisons keeps what each plan found, with its cause, for `rpp status`.
+func (d *driftRun) recordComparisons(ctx context.Context, found outcomes) error {
+	var pulls memo.Map[int, gate.PullRequest]
+	workspaces := d.job.Registry().Named(sortedNames(found.results))
+	return compare.Record(ctx, d.job, d.settings.ReadAt, workspaces,
+		func(workspace *registry.Workspace, live records.Live, comparison *records.Comparison) (_ bool, err error) {
+			result := found.results[workspace.Name]
+			commit := git.Hash(result.Commit)
+			comparison.LastDrift = records.DriftCheck{Outcome: result.Outcome, Time: d.settings.ReadAt, Run: d.job.Run}
+			if result.Outcome == records.NoDrift {
+				return true, compare.Matches(ctx, d.job, workspace, commit, comparison)
+			}
+			// A plan that failed says nothing new, unless a push has just changed the code.
+			if result.Outcome != records.Drifted && !d.pushed {
+				return result.Outcome == records.DriftFailed, nil
+			}
+			difference := progress.Difference{Pushed: d.pushed, Before: comparison.State}
+			if live.Exists() && !live.Merged && (comparison.State == progress.Ahead || comparison.State == progress.Abandoned) {
+				applier, err := pulls.Get(live.PullRequest, func() (gate.PullRequest, error) { return d.job.GitHub.PullRequest(ctx, live.PullRequest) })
+				if err != nil {
+					return false, err
+				}
+				difference.ApplierOpen, difference.ApplierClosed = applier.Open, !applier.Open && applier.Merged == nil
+			}
+			difference.CodeChanged, err = compare.CodeChanged(ctx, d.job, workspace, commit, comparison.Matched)
+			comparison.State = difference.Cause()
+			return true, err
+		})
+}

@@ -1,0 +1,138 @@
+package facts
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
+)
+
+// Live gives the live record of a workspace's state.
+func (p *PullRequest) Live(ctx context.Context, workspace *registry.Workspace) (records.Live, error) {
+	err := p.readLives(ctx, []*registry.Workspace{workspace})
+	return p.lives[workspace.Name], err
+}
+
+func (p *PullRequest) readLives(ctx context.Context, workspaces []*registry.Workspace) error {
+	unread := slices.DeleteFunc(slices.Clone(workspaces), func(workspace *registry.Workspace) bool {
+		_, read := p.lives[workspace.Name]
+		return read
+	})
+	lives, err := p.job.Records.Lives(ctx, unread)
+	if err == nil {
+		maps.Copy(p.lives, lives)
+	}
+	return err
+}
+
+// Applied picks the workspaces in which this pull request's apply is the last. A state with no live record is judged
+// by its lock.
+func (p *PullRequest) Applied(ctx context.Context, among []*registry.Workspace) (applied []*registry.Workspace, err error) {
+	attempted := map[registry.WorkspaceName]bool{}
+	renamed := false
+	for _, name := range p.Ledger.Attempted() {
+		attempted[name], renamed = true, renamed || !p.job.IsWorkspace(string(name))
+	}
+	if !renamed {
+		among = slices.DeleteFunc(slices.Clone(among), func(workspace *registry.Workspace) bool { return !attempted[workspace.Name] })
+	}
+	if err := p.readLives(ctx, among); err != nil {
+		return nil, err
+	}
+	for _, workspace := range among {
+		applier := p.lives[workspace.Name].PullRequest
+		if applier == 0 && attempted[workspace.Name] {
+			lock, err := p.job.Records.Lock(ctx, workspace.Name)
+			if err != nil {
+				return nil, err
+			}
+			applier = lock.PullRequest
+		}
+		if applier == p.Number {
+			applied = append(applied, workspace)
+		}
+	}
+	return applied, nil
+}
+
+// Latest gives the head's newest result, or nil. A push that leaves the inputs and the terms as this pull request applied
+// them keeps the plan that was applied.
+func (p *PullRequest) Latest(ctx context.Context, workspace *registry.Workspace) (*records.Result, error) {
+	if p.Ledger.HasResult(workspace.Name) {
+		return p.Ledger.Latest(ctx, workspace.Name)
+	}
+	return p.kept.Get(workspace.Name, func() (*records.Result, error) {
+		live, err := p.Live(ctx, workspace)
+		if err != nil || live.PullRequest != p.Number {
+			return nil, err
+		}
+		if same, err := IsLive(ctx, p.job, workspace, p.HeadCommit, live); err != nil || !same {
+			return nil, err
+		}
+		return p.job.Records.AppliedResult(ctx, live, workspace.Name)
+	})
+}
+
+// IsLive reports whether the last apply succeeded, and was of the files that a commit has and of today's terms.
+func IsLive(ctx context.Context, j *job.Job, workspace *registry.Workspace, commit git.Hash, live records.Live) (bool, error) {
+	if live.Outcome != records.Applied || len(live.Terms.Changed(workspace)) > 0 {
+		return false, nil
+	}
+	inputs, err := j.Inputs(ctx, workspace, commit, live.WholeTree)
+	return err == nil && gate.Inputs(inputs.Hash) == live.Inputs, err
+}
+
+// Other reads another pull request.
+func (p *PullRequest) Other(ctx context.Context, number int) (gate.PullRequest, error) {
+	if number == p.Number {
+		return p.PullRequest, nil
+	}
+	return p.pulls.Get(number, func() (gate.PullRequest, error) { return p.job.GitHub.PullRequest(ctx, number) })
+}
+
+// StoredLock is the lock of a workspace's state.
+type StoredLock struct {
+	records.LockVersion
+	// Name is the workspace's, or the one that it had when it was last applied.
+	Name registry.WorkspaceName
+}
+
+// Lock reads a workspace's lock and asks GitHub about its holder, so that a lost event strands nothing.
+func (p *PullRequest) Lock(ctx context.Context, workspace *registry.Workspace) (StoredLock, *gate.Lock, error) {
+	stored, err := p.storedLock(ctx, workspace)
+	if err != nil || stored.PullRequest == 0 {
+		return stored, nil, err
+	}
+	holder, err := p.Other(ctx, stored.PullRequest)
+	lock := &gate.Lock{PullRequest: stored.PullRequest, Open: holder.Open, Merged: holder.Merged != nil, Since: stored.Stored}
+	if err == nil && stored.Busy {
+		var ended bool
+		ended, err = p.runEnded(ctx, stored.Run)
+		lock.Running = !ended
+	}
+	return stored, lock, err
+}
+
+// storedLock follows a state through a rename, until its first apply under the new name.
+func (p *PullRequest) storedLock(ctx context.Context, workspace *registry.Workspace) (StoredLock, error) {
+	own, err := p.job.Records.Lock(ctx, workspace.Name)
+	stored := StoredLock{own, workspace.Name}
+	if err != nil || own.Busy {
+		return stored, err
+	}
+	live, err := p.Live(ctx, workspace)
+	if err != nil || !live.Exists() || live.Workspace == workspace.Name {
+		return stored, err
+	}
+	earlier, err := p.job.Records.Lock(ctx, live.Workspace)
+	// The old name may have gone to another state since.
+	if err == nil && earlier.LastApplier() == live.PullRequest {
+		stored = StoredLock{earlier, live.Workspace}
+	}
+	return stored, err
+}
