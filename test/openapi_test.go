@@ -176,7 +176,9 @@ func TestTheLabSpeaksGitHubsAPI(t *testing.T) {
 	event, err := r.GitHub.LatestEvent(1)
 	check(t, err)
 	run := r.GitHub.StartRun(event)
-	job := r.GitHub.Grant(run, githubsim.Permit{Write: true}).Token
+	job := r.GitHub.Grant(run, githubsim.Permit{Permissions: githubsim.Permissions{
+		"actions": "read", "contents": "read", "pull-requests": "write", "statuses": "read",
+	}}).Token
 	ask := func(token, method, path, body string, status int) {
 		request, err := http.NewRequest(method, proxy.URL+apiPrefix+path, strings.NewReader(body))
 		check(t, err)
@@ -194,6 +196,7 @@ func TestTheLabSpeaksGitHubsAPI(t *testing.T) {
 	check(t, r.GitHub.Land(t.Context(), "acme-admin", githubsim.Change{Message: "Name owners", Files: []githubsim.File{{Path: "CODEOWNERS", Data: []byte("* nobody\n")}}}))
 	for _, path := range []string{
 		"/contents/CODEOWNERS?ref=main", "/codeowners/errors?ref=main", "/branches/main/protection", "/rules/branches/main?per_page=100",
+		"/commits/" + event.Commit + "/status", "/commits/" + r.SoFar().Statuses[0].Commit + "/status?per_page=100",
 		"", "/pulls?state=all", "/pulls/1", fmt.Sprint("/issues/comments/", r.SoFar().Writes[0].ID),
 		fmt.Sprint("/actions/runs/", run.ID), fmt.Sprintf("/actions/runs/%d/attempts/1", r.SoFar().Jobs[0].Run),
 	} {

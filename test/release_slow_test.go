@@ -69,7 +69,7 @@ func upgradeFrom(t *testing.T, released string) rig {
 	setDefaultEngine(t, scenario.Files)
 	installed := filepath.Join(t.TempDir(), "rpp")
 	check(t, os.Symlink(released, installed))
-	l, err := lab.Start(t.Context(), scenario.Files, lab.Options{RPP: installed, Providers: testenv.Installed(t, "plugins")})
+	l, err := lab.Start(t.Context(), scenario.Files, lab.Options{RPP: installed, Providers: testenv.Installed(t, "plugins"), FirstCaller: true})
 	check(t, err)
 	t.Cleanup(func() { check(t, l.Close()) })
 	r := rig{l, t}

@@ -27,6 +27,7 @@ var expectations = []expectation{
 	{"expect issues N", (*Lab).expectIssues},
 	{"expect issue WORKSPACE TEXT", (*Lab).expectIssue},
 	{"expect assumed TEXT", (*Lab).expectAssumed},
+	{"expect output TEXT", (*Lab).expectOutput},
 	{"expect printed TEXT", (*Lab).expectPrinted},
 }
 

@@ -61,7 +61,7 @@ func TestPullRequestsReviewsAndActivity(t *testing.T) {
 		}
 		_, path, _ = strings.Cut(strings.TrimSuffix(links, `>; rel="next"`), "/repos/acme/infra")
 	}
-	equal(t, "activity", strings.Join(history, ", "), "push dev, push lead, branch_creation dev")
+	equal(t, "activity", strings.Join(history, ", "), "branch_deletion dev, push dev, push lead, branch_creation dev")
 }
 
 func TestGitHubsLimitsAndTokens(t *testing.T) {

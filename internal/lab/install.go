@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -63,15 +62,10 @@ func (l *Lab) publish(ctx context.Context, folder string) error {
 	if err := l.provision(loaded); err != nil {
 		return err
 	}
-	admin := l.AWS.Admin()
-	cmd := exec.CommandContext(ctx, l.options.RPP, "registry", "publish", "--registry", source)
-	cmd.Dir = dir
-	cmd.Env = append(l.loopback(dir), "AWS_REGION="+Region,
-		"AWS_ACCESS_KEY_ID="+admin.AccessKeyID, "AWS_SECRET_ACCESS_KEY="+admin.SecretAccessKey)
-	if output, err := cmd.CombinedOutput(); err != nil {
+	if output, err := l.asAdmin(ctx, source, "registry", "publish"); err != nil {
 		return fmt.Errorf("rpp registry publish: %w\n%s", err, output)
 	}
-	l.Registry = loaded
+	l.Registry, l.registrySource = loaded, source
 	return nil
 }
 

@@ -27,17 +27,20 @@ const (
 	Report JobKind = "report"
 )
 
-// worksOnWorkspaces tells the jobs that have a workflow of their own and cannot write to GitHub.
+// worksOnWorkspaces tells the jobs that have a workflow of their own.
 func (k JobKind) worksOnWorkspaces() bool { return k == Plan || k == Apply }
 
-// workflow is the job's job_workflow_ref.
-func (k JobKind) workflow() string {
+// workflowFile is the path in the central repository of the workflow that has the job.
+func (k JobKind) workflowFile() string {
 	file := "rpp"
 	if k.worksOnWorkspaces() {
 		file = string(k)
 	}
-	return fmt.Sprintf("%s/.github/workflows/%s.yml@%s", centralRepo, file, centralRef)
+	return ".github/workflows/" + file + ".yml"
 }
+
+// workflow is the job's job_workflow_ref.
+func (k JobKind) workflow() string { return centralRepo + "/" + k.workflowFile() + "@" + centralRef }
 
 // Job is a job that has ended.
 type Job struct {
@@ -98,7 +101,10 @@ func (r *workflowRun) job(ctx context.Context, kind JobKind, workspaces string) 
 	if err := dir.prepare(r.Event); err != nil {
 		return job, err
 	}
-	grant := l.GitHub.Grant(r.Run, githubsim.Permit{Job: job.Name(), Workflow: kind.workflow(), Write: !kind.worksOnWorkspaces()})
+	grant, err := r.grant(kind, job.Name())
+	if err != nil {
+		return job, err
+	}
 	defer l.GitHub.Revoke(grant)
 
 	cmd := exec.CommandContext(ctx, l.options.RPP, "job", string(kind))

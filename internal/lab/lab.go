@@ -38,6 +38,8 @@ type Options struct {
 	// Moto is the path of a moto_server for the lab to start as its Upstream. Each account then has its own resources,
 	// and the jobs' proxy is the AWS stand-in, which refuses what is not a call to AWS.
 	Moto string
+	// FirstCaller starts runs only for the events of the first release's caller: no review, close or push to main.
+	FirstCaller bool
 }
 
 // Lab is a running installation. Steps run one at a time, unless a hook holds the earlier one still. The stand-ins,
@@ -58,6 +60,9 @@ type Lab struct {
 	queue    []githubsim.Event
 	lastStep mark
 	stopMoto func()
+	// registrySource is where Registry was read from, and output what the last `run` printed.
+	registrySource string
+	output         *string
 
 	mu      sync.Mutex
 	jobs    []Job

@@ -27,7 +27,10 @@ func (l *Lab) HandOver(ctx context.Context, home string, runner func(OutsideRun)
 				"GITHUB_API_URL="+l.GitHub.APIURL(), "GITHUB_SERVER_URL="+l.GitHub.URL(), "GITHUB_REPOSITORY="+githubsim.Repository,
 				"GITHUB_RUN_ID="+strconv.FormatInt(run.ID, 10), "GITHUB_RUN_ATTEMPT=1")}
 			for _, kind := range []JobKind{Route, Apply, Plan, Report} {
-				grant := l.GitHub.Grant(run.Run, githubsim.Permit{Job: string(kind), Workflow: kind.workflow(), Write: !kind.worksOnWorkspaces()})
+				grant, err := run.grant(kind, string(kind))
+				if err != nil {
+					return err
+				}
 				defer l.GitHub.Revoke(grant)
 				outside.Grants[kind] = grant
 			}

@@ -89,8 +89,12 @@ func (r rig) do(lines ...string) {
 
 // grant gives the tokens of a job in one of the central workflows.
 func (r rig) grant(workflow string) *githubsim.Grant {
+	var permissions githubsim.Permissions
+	if workflow == "rpp" {
+		permissions = githubsim.Permissions{"pull-requests": "write", "statuses": "write"}
+	}
 	return r.GitHub.Grant(r.GitHub.StartRun(r.GitHub.Schedule()), githubsim.Permit{
-		Job: "test", Workflow: "acme/rpp/.github/workflows/" + workflow + ".yml@refs/heads/main", Write: workflow == "rpp",
+		Job: "test", Workflow: "acme/rpp/.github/workflows/" + workflow + ".yml@refs/heads/main", Permissions: permissions,
 	})
 }
 

@@ -29,13 +29,17 @@ var steps = []step{
 	{"retarget USER PR", triggers((*Lab).retarget)},
 	{"remove USER PR PATH", triggers((*Lab).remove)},
 	{"land USER FOLDER", (*Lab).land},
+	{"direct USER FOLDER", triggers((*Lab).direct)},
 	{"update USER PR", triggers((*Lab).update)},
-	{"review USER PR approve|changes|comment", (*Lab).review},
-	{"dismiss USER PR", (*Lab).dismiss},
+	{"review USER PR approve|changes|comment", triggers((*Lab).review)},
+	{"dismiss USER PR", triggers((*Lab).dismiss)},
 	{"comment USER PR TEXT", triggers((*Lab).comment)},
 	{"edit USER PR TEXT", (*Lab).edit},
 	{"hide PR", (*Lab).hide},
-	{"merge PR", triggers((*Lab).merge)},
+	{"merge PR", (*Lab).merge},
+	{"merge PR squash|rebase", (*Lab).merge},
+	{"merge PR by USER", (*Lab).merge},
+	{"merge PR by USER squash|rebase", (*Lab).merge},
 	{"close PR", triggers((*Lab).closePull)},
 	{"reopen PR", triggers((*Lab).reopen)},
 	{"schedule", triggers((*Lab).schedule)},
@@ -48,6 +52,7 @@ var steps = []step{
 	{"drop", (*Lab).endHold},
 	{"call plan|apply PR WORKSPACE", (*Lab).call},
 	{"tflock WORKSPACE", (*Lab).tflock},
+	{"run ARGUMENT...", (*Lab).run},
 	{"tamper WORKSPACE", (*Lab).tamper},
 	{"fail TEXT STATUS", (*Lab).fail},
 	{"heal", (*Lab).heal},
@@ -70,13 +75,27 @@ func (l *Lab) Trigger(ctx context.Context, event githubsim.Event) error {
 	return l.deliver(ctx, event)
 }
 
-func (l *Lab) deliver(ctx context.Context, event githubsim.Event) error {
-	if l.holding {
-		l.queue = append(l.queue, event)
-		return nil
+func (l *Lab) deliver(ctx context.Context, events ...githubsim.Event) error {
+	for _, event := range events {
+		switch {
+		case l.options.FirstCaller && !inFirstCaller(event):
+		case l.holding:
+			l.queue = append(l.queue, event)
+		default:
+			if err := l.runWorkflow(ctx, event, (*workflowRun).central); err != nil {
+				return err
+			}
+		}
 	}
-	return l.runWorkflow(ctx, event, (*workflowRun).central)
+	return nil
 }
+
+func inFirstCaller(event githubsim.Event) bool {
+	return event.Name != "push" && event.Name != "pull_request_review" && event.Action() != "closed"
+}
+
+// UpdateCaller ends Options.FirstCaller, as when a repository takes today's caller.
+func (l *Lab) UpdateCaller() { l.options.FirstCaller = false }
 
 func (l *Lab) change(a arguments) githubsim.Change {
 	return githubsim.Change{Message: a.word("FOLDER"), Files: l.files.Folder(a.word("FOLDER")), Author: a.word("NAME")}
@@ -108,11 +127,15 @@ func (l *Lab) land(ctx context.Context, a arguments) error {
 	return l.GitHub.Land(ctx, a.word("USER"), l.change(a))
 }
 
+func (l *Lab) direct(ctx context.Context, a arguments) (githubsim.Event, error) {
+	return l.GitHub.PushDirectly(ctx, a.word("USER"), l.change(a))
+}
+
 func (l *Lab) update(ctx context.Context, a arguments) (githubsim.Event, error) {
 	return l.GitHub.Update(ctx, a.word("USER"), a.number("PR"))
 }
 
-func (l *Lab) review(_ context.Context, a arguments) error {
+func (l *Lab) review(_ context.Context, a arguments) (githubsim.Event, error) {
 	verdict := githubsim.Commented
 	if a.has("approve") {
 		verdict = githubsim.Approved
@@ -122,7 +145,7 @@ func (l *Lab) review(_ context.Context, a arguments) error {
 	return l.GitHub.Review(a.word("USER"), a.number("PR"), verdict)
 }
 
-func (l *Lab) dismiss(_ context.Context, a arguments) error {
+func (l *Lab) dismiss(_ context.Context, a arguments) (githubsim.Event, error) {
 	return l.GitHub.Dismiss(a.word("USER"), a.number("PR"))
 }
 
@@ -158,8 +181,12 @@ func (l *Lab) hide(_ context.Context, a arguments) error {
 	return errors.New("rpp has no plan comment there")
 }
 
-func (l *Lab) merge(ctx context.Context, a arguments) (githubsim.Event, error) {
-	return l.GitHub.Merge(ctx, a.number("PR"))
+func (l *Lab) merge(ctx context.Context, a arguments) error {
+	events, err := l.GitHub.Merge(ctx, a.word("USER"), a.number("PR"), githubsim.MergeMethod(a.word("squash|rebase")))
+	if err != nil {
+		return err
+	}
+	return l.deliver(ctx, events...)
 }
 
 func (l *Lab) closePull(_ context.Context, a arguments) (githubsim.Event, error) {
@@ -181,12 +208,7 @@ func (l *Lab) endHold(ctx context.Context, a arguments) error {
 	if a.has("drop") {
 		return nil
 	}
-	for _, event := range queue {
-		if err := l.deliver(ctx, event); err != nil {
-			return err
-		}
-	}
-	return nil
+	return l.deliver(ctx, queue...)
 }
 
 func (l *Lab) call(ctx context.Context, a arguments) error {

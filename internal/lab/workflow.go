@@ -5,7 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rpp-project/rpp/central"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
 )
 
@@ -22,6 +26,23 @@ func (l *Lab) runWorkflow(ctx context.Context, event githubsim.Event, jobs func(
 	err := jobs(run, ctx)
 	l.GitHub.FinishRun(run.Run, err == nil && !run.failed)
 	return err
+}
+
+// grant issues a job's tokens, with the permissions that its central workflow gives it.
+func (r *workflowRun) grant(kind JobKind, name string) (*githubsim.Grant, error) {
+	text, err := fs.ReadFile(central.Files, kind.workflowFile())
+	if err != nil {
+		return nil, err
+	}
+	var workflow struct {
+		Jobs map[JobKind]struct{ Permissions githubsim.Permissions }
+	}
+	if err := yaml.Unmarshal(text, &workflow); err != nil {
+		return nil, err
+	}
+	return r.lab.GitHub.Grant(r.Run, githubsim.Permit{
+		Job: name, Workflow: kind.workflow(), Permissions: workflow.Jobs[kind].Permissions,
+	}), nil
 }
 
 // central runs the jobs of rpp.yml.

@@ -34,7 +34,7 @@ func TestOrderOfJobs(t *testing.T) {
 func TestEventsAndHolds(t *testing.T) {
 	r := newRig(t, `[ $1 = job ] || exit 0; echo done=true >$GITHUB_OUTPUT; cat $GITHUB_EVENT_PATH`, "", lab.Options{})
 	for _, c := range [][2]string{
-		{"open dev a", "route"}, {"review lead 1 approve", ""}, {"hold", ""}, {"comment dev 1 original", ""},
+		{"open dev a", "route"}, {"review lead 1 approve", "route"}, {"hold", ""}, {"comment dev 1 original", ""},
 		{"edit visitor 1 rewritten", ""}, {"push dev 1 b", ""}, {"release", "route, route"},
 		{"hold", ""}, {"close 1", ""}, {"drop", ""}, {"reopen 1", "route"}, {"call apply 1 app", "apply app"},
 	} {

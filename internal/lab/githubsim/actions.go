@@ -54,7 +54,8 @@ type Permit struct {
 	Job string
 	// Workflow is the job_workflow_ref claim.
 	Workflow string
-	Write    bool
+	// Permissions is the job's section of that name. Nil reads everything and writes nothing.
+	Permissions Permissions
 }
 
 // Grant holds a running job's tokens.
@@ -74,7 +75,6 @@ func (s *Server) Grant(run *Run, permit Permit) *Grant {
 	grant := &Grant{Permit: permit, Token: "ghs_" + rand.Text(), run: run}
 	s.tokens[grant.Token] = grant
 	if run.Event.Fork {
-		grant.Write = false
 		return grant
 	}
 	grant.IDRequestURL, grant.IDRequestToken = s.URL()+oidcPath+"?api-version=2.0", rand.Text()
@@ -97,7 +97,7 @@ func (s *Server) idToken(grant *Grant, r *http.Request) reply {
 	visibility := s.settings.visibility()
 	s.mu.Unlock()
 	subject := "ref:" + event.Ref
-	if event.Name == "pull_request" {
+	if event.Name == "pull_request" || event.Name == "pull_request_review" {
 		subject = "pull_request"
 	}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.MapClaims{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 )
 
 // Event is what starts a workflow run. It is a snapshot: later changes do not reach it.
@@ -12,7 +13,7 @@ type Event struct {
 	Actor string
 	// Ref and Commit are what the run's workflow file is read from.
 	Ref, Commit string
-	// Fork marks a fork's pull_request event, whose run has no OIDC token and cannot write.
+	// Fork marks an event of a fork's pull request or of its review, whose run has no OIDC token and cannot write.
 	Fork bool
 
 	headRef, baseRef string
@@ -21,6 +22,12 @@ type Event struct {
 
 // Payload is the content of the file at GITHUB_EVENT_PATH.
 func (e Event) Payload() []byte { return e.payload.encode() }
+
+// Action is the payload's action, such as "closed", or nothing.
+func (e Event) Action() string {
+	action, _ := e.payload["action"].(string)
+	return action
+}
 
 // event makes an event that runs on the default branch.
 func (s *Server) event(name, actor string, payload object) Event {
@@ -33,10 +40,28 @@ func (s *Server) pullEvent(p *pull, actor string, payload object) Event {
 	event := s.event("pull_request", actor, payload)
 	event.Fork, event.headRef, event.baseRef = p.fork, p.branch, p.base
 	event.Ref, event.Commit = fmt.Sprintf("refs/pull/%d/merge", p.number), p.head
-	if p.mergeCommit != "" {
+	if p.mergeCommit != "" && payload["review"] == nil {
 		event.Ref, event.Commit = heads+p.base, p.mergeCommit
 	}
 	return event
+}
+
+func (s *Server) reviewEvent(p *pull, r *review, action string) Event {
+	shape := s.reviewShape(p, r)
+	shape["state"] = strings.ToLower(string(r.verdict))
+	event := s.pullEvent(p, r.user, object{"action": action, "review": shape})
+	event.Name, event.payload["pull_request"] = "pull_request_review", s.listedPullShape(p)
+	delete(event.payload, "number")
+	return event
+}
+
+// pushEvent tells that the default branch has just moved.
+func (s *Server) pushEvent(user, before string) Event {
+	after := s.branches[DefaultBranch]
+	return s.event("push", user, object{
+		"ref": heads + DefaultBranch, "before": before, "after": after, "created": false, "deleted": false, "forced": false,
+		"base_ref": nil, "pusher": object{"name": user}, "head_commit": object{"id": after, "timestamp": s.config.Clock.Now()},
+	})
 }
 
 func (s *Server) commentEvent(p *pull, comment *Comment) Event {
@@ -70,8 +95,13 @@ func (s *Server) Dispatch(user, branch string) (Event, error) {
 
 // Enqueue puts a pull request in the merge queue. The event's Commit is the queue's merge.
 func (s *Server) Enqueue(ctx context.Context, number int) (Event, error) {
+	return s.EnqueueBehind(ctx, number, Event{})
+}
+
+// EnqueueBehind is Enqueue for a queue whose last entry has this event.
+func (s *Server) EnqueueBehind(ctx context.Context, number int, ahead Event) (Event, error) {
 	return s.withOpenPull(number, func(p *pull) (Event, error) {
-		base := s.branches[p.base]
+		base := cmp.Or(ahead.Commit, s.branches[p.base])
 		ref := fmt.Sprintf("%sgh-readonly-queue/%s/pr-%d-%s", heads, p.base, number, base)
 		message := fmt.Sprintf("Merge pull request #%d", number)
 		head, err := s.git.merge(ctx, []string{ref}, p.author, message, base, p.head)

@@ -112,11 +112,53 @@ func (g *repository) commit(ctx context.Context, refs []string, parent string, c
 
 // merge makes git's own merge of two commits, and points the refs at it.
 func (g *repository) merge(ctx context.Context, refs []string, author, message, ours, theirs string) (string, error) {
+	tree, err := g.mergedTree(ctx, ours, theirs)
+	if err != nil {
+		return "", err
+	}
+	return g.importCommit(ctx, refs, author, message, fmt.Sprintf("from %s\nmerge %s\n%s", ours, theirs, tree))
+}
+
+// squash is merge with ours as the only parent.
+func (g *repository) squash(ctx context.Context, refs []string, author, message, ours, theirs string) (string, error) {
+	tree, err := g.mergedTree(ctx, ours, theirs)
+	if err != nil {
+		return "", err
+	}
+	return g.importCommit(ctx, refs, author, message, fmt.Sprintf("from %s\n%s", ours, tree))
+}
+
+// rebase copies each of their commits but merges onto ours, and points the ref at the last.
+func (g *repository) rebase(ctx context.Context, ref, committer, ours, theirs string) (string, error) {
+	commits, err := g.run(ctx, nil, "rev-list", "--reverse", "--topo-order", "--no-merges", ours+".."+theirs)
+	if err != nil {
+		return "", err
+	}
+	for commit := range strings.FieldsSeq(commits) {
+		// Our files on the commit's parent make that parent the merge's base, which git 2.38 has no flag for.
+		sibling, err := g.run(ctx, nil, "-c", "user.name=lab", "-c", "user.email=lab@example.com", "commit-tree", "-m", "Rebase", "-p", commit+"^", ours+"^{tree}")
+		if err != nil {
+			return "", err
+		}
+		tree, err := g.mergedTree(ctx, sibling, commit)
+		if err != nil {
+			return "", err
+		}
+		if ours, err = g.importCommit(ctx, []string{"refs/rebasing"}, committer, "Copy of "+commit, fmt.Sprintf("from %s\n%s", ours, tree)); err != nil {
+			return "", err
+		}
+	}
+	_, err = g.run(ctx, nil, "update-ref", ref, ours)
+	return ours, err
+}
+
+// mergedTree gives the fast-import edit that sets a commit's files to the merge of two.
+func (g *repository) mergedTree(ctx context.Context, ours, theirs string) (string, error) {
 	tree, err := g.run(ctx, nil, "merge-tree", "--write-tree", "--name-only", ours, theirs)
 	if err != nil {
 		return "", fmt.Errorf("cannot merge (it takes git 2.38 and no conflict): %w", err)
 	}
-	return g.importCommit(ctx, refs, author, message, fmt.Sprintf("from %s\nmerge %s\nM 040000 %s \"\"\n", ours, theirs, tree))
+	return fmt.Sprintf("M 040000 %s \"\"\n", tree), nil
 }
 
 // importCommit uses fast-import, which needs one process and no work tree.

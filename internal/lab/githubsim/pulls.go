@@ -32,9 +32,11 @@ type pull struct {
 	baseHead                 string
 	fork, draft              bool
 	created, updated, closed time.Time
-	mergeCommit              string
-	reviews                  []*review
-	lastPush, lastComment    *Event
+	mergeCommit, mergedBy    string
+	// landed holds the commits that its merge put on the base.
+	landed                []string
+	reviews               []*review
+	lastPush, lastComment *Event
 }
 
 // refs lists the refs that follow the head. A fork's branch is not in this repository.
@@ -93,10 +95,25 @@ func (s *Server) withOpenPull(number int, action func(*pull) (Event, error)) (Ev
 	})
 }
 
-// Land commits straight to the default branch.
+// Land commits straight to the default branch, and loses the event.
 func (s *Server) Land(ctx context.Context, user string, change Change) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.land(ctx, user, change)
+}
+
+// PushDirectly commits straight to the default branch.
+func (s *Server) PushDirectly(ctx context.Context, user string, change Change) (Event, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.branches[DefaultBranch]
+	if err := s.land(ctx, user, change); err != nil {
+		return Event{}, err
+	}
+	return s.pushEvent(user, before), nil
+}
+
+func (s *Server) land(ctx context.Context, user string, change Change) error {
 	change.Author = cmp.Or(change.Author, user)
 	head, err := s.git.commit(ctx, []string{heads + DefaultBranch}, s.branches[DefaultBranch], change)
 	if err != nil {
@@ -198,29 +215,15 @@ func (s *Server) Retarget(user string, number int) (Event, error) {
 	})
 }
 
-// Merge merges a pull request into its base, as its author.
-func (s *Server) Merge(ctx context.Context, number int) (Event, error) {
-	return s.withOpenPull(number, func(p *pull) (Event, error) {
-		message := fmt.Sprintf("Merge pull request #%d", number)
-		head, err := s.git.merge(ctx, []string{heads + p.base}, p.author, message, s.branches[p.base], p.head)
-		if err != nil {
-			return Event{}, err
-		}
-		s.moved(p.base, head, p.author, "pr_merge")
-		p.mergeCommit = head
-		return s.closed(p), nil
-	})
-}
-
 // ClosePull closes a pull request without merging it.
 func (s *Server) ClosePull(number int) (Event, error) {
-	return s.withOpenPull(number, func(p *pull) (Event, error) { return s.closed(p), nil })
+	return s.withOpenPull(number, func(p *pull) (Event, error) { return s.closed(p, p.author), nil })
 }
 
-func (s *Server) closed(p *pull) Event {
+func (s *Server) closed(p *pull, user string) Event {
 	p.closed = s.config.Clock.Now()
 	p.updated = p.closed
-	return s.pullEvent(p, p.author, object{"action": "closed"})
+	return s.pullEvent(p, user, object{"action": "closed"})
 }
 
 // Reopen opens a closed pull request again.

@@ -34,6 +34,8 @@ func (s *Server) repositoryEndpoints() map[string]endpoint {
 		"PATCH /issues/{number}":                    s.patchIssue,
 		"PATCH /issues/comments/{part}":             s.patchComment,
 		"POST /statuses/{commit}":                   s.postStatus,
+		"GET /commits/{commit}/status":              s.getCombinedStatus,
+		"GET /commits/{commit}/pulls":               s.listCommitsPulls,
 		"GET /contents/{path...}":                   s.getContents,
 		"GET /codeowners/errors":                    s.getOwnersErrors,
 		"GET /branches/{branch}/protection":         s.getProtection,
@@ -54,7 +56,7 @@ func (s *Server) endpoints() map[string]endpoint {
 		"GET /orgs/{org}/teams/{slug}/members":       s.listMembers,
 	}
 	for route, answer := range s.repositoryEndpoints() {
-		all[strings.Replace(route, " ", " /repos/{owner}/{name}", 1)] = inRepository(answer)
+		all[strings.Replace(route, " ", " /repos/{owner}/{name}", 1)] = inRepository(permitted(route, answer))
 	}
 	return all
 }
@@ -199,6 +201,30 @@ func (s *Server) postStatus(r *http.Request) reply {
 	}
 	s.statuses = append(s.statuses, status)
 	return created(s.statusShape(status))
+}
+
+// getCombinedStatus gives the newest status of each context.
+func (s *Server) getCombinedStatus(r *http.Request) reply {
+	commit := r.PathValue("commit")
+	var newest []Status
+	contexts, states := map[string]bool{}, map[string]bool{}
+	for _, status := range slices.Backward(s.statuses) {
+		if name := strings.ToLower(status.Context); status.Commit == commit && !contexts[name] {
+			newest, contexts[name], states[status.State] = append(newest, status), true, true
+		}
+	}
+	state := "success"
+	if states["failure"] || states["error"] {
+		state = "failure"
+	} else if states["pending"] || len(newest) == 0 {
+		state = "pending"
+	}
+	answer := page(r, newest, s.statusShape)
+	answer.body = object{
+		"state": state, "statuses": answer.body, "sha": commit, "total_count": len(newest), "repository": s.repositoryShape(Owner),
+		"commit_url": s.apiLink("/commits/%s", commit), "url": s.apiLink("/commits/%s/status", commit),
+	}
+	return answer
 }
 
 // listActivity pages by cursor: "after" holds the id of the previous page's last entry.

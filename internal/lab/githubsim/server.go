@@ -172,10 +172,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		// A query is a read, and GraphQL has an allowance of its own.
 		s.answer(r, s.queryComments).send(w)
 	case !s.admit(w, r, &s.limits.jobs):
-	case r.Method != http.MethodGet && !grant.Write:
-		notAccessible().send(w)
 	default:
-		s.api.ServeHTTP(w, r)
+		s.api.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), grantKey{}, grant)))
 	}
 }
 

@@ -158,6 +158,9 @@ func (s *Server) pullShape(p *pull) object {
 		"maintainer_can_modify": false, "comments": len(s.commentsOn(p.number)), "review_comments": 0,
 		"commits": 0, "additions": 0, "deletions": 0, "changed_files": 0,
 	})
+	if p.mergedBy != "" {
+		shape["merged_by"] = s.userShape(p.mergedBy)
+	}
 	return shape
 }
 

@@ -47,27 +47,25 @@ type Status struct {
 }
 
 // Review submits a review of a pull request's head.
-func (s *Server) Review(user string, number int, verdict Verdict) error {
-	_, err := withPull(s, number, func(p *pull) (*review, error) {
+func (s *Server) Review(user string, number int, verdict Verdict) (Event, error) {
+	return withPull(s, number, func(p *pull) (Event, error) {
 		r := &review{s.nextID(), user, p.head, verdict, s.config.Clock.Now()}
 		p.reviews = append(p.reviews, r)
-		return r, nil
+		return s.reviewEvent(p, r, "submitted"), nil
 	})
-	return err
 }
 
 // Dismiss dismisses a user's last review that gave a verdict. GitHub cannot dismiss a mere comment.
-func (s *Server) Dismiss(user string, number int) error {
-	_, err := withPull(s, number, func(p *pull) (*review, error) {
+func (s *Server) Dismiss(user string, number int) (Event, error) {
+	return withPull(s, number, func(p *pull) (Event, error) {
 		for _, r := range slices.Backward(p.reviews) {
 			if strings.EqualFold(r.user, user) && r.verdict != Commented {
 				r.verdict = dismissed
-				return r, nil
+				return s.reviewEvent(p, r, "dismissed"), nil
 			}
 		}
-		return nil, fmt.Errorf("%s has no review to dismiss on pull request %d", user, number)
+		return Event{}, fmt.Errorf("%s has no review to dismiss on pull request %d", user, number)
 	})
-	return err
 }
 
 // Comment adds a user's comment.
