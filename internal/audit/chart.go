@@ -39,7 +39,7 @@ func gridStep(highest int) int {
 }
 
 // weekChart draws a column for each week from the first apply to the last, so that a quiet week shows as a gap.
-func (p *page) weekChart(entries []Entry) {
+func (p *Page) weekChart(entries []Entry) {
 	const left, top, height = 52.0, 22.0, 210.0
 	sums := sumBy(entries, func(e Entry) time.Time { return monday(e.Time) })
 	busy := slices.SortedFunc(maps.Keys(sums), time.Time.Compare)
@@ -56,33 +56,33 @@ func (p *page) weekChart(entries []Entry) {
 	p.openChart("Resources added, changed and destroyed in each week", top+height+28)
 	for line := range lines + 1 {
 		y := top + height - float64(line*step)*scale
-		p.printf(`<line x1="%.0f" x2="%.0f" y1="%.1f" y2="%.1f"/><text x="%.0f" y="%.1f" text-anchor="end">%d</text>`, left, chartWidth, y, y, left-10, y+4, line*step)
+		p.Printf(`<line x1="%.0f" x2="%.0f" y1="%.1f" y2="%.1f"/><text x="%.0f" y="%.1f" text-anchor="end">%d</text>`, left, chartWidth, y, y, left-10, y+4, line*step)
 	}
 	for i, at := range weeks {
 		middle, y := left+slot*(float64(i)+0.5), top+height
-		p.printf(`<g><title>Week of %s: %s</title>`, at.Format(time.DateOnly), sums[at].describe())
+		p.Printf(`<g><title>Week of %s: %s</title>`, at.Format(time.DateOnly), sums[at].describe())
 		for _, part := range sums[at].segments() {
 			size := float64(part.count) * scale
 			y -= size
-			p.printf(`<rect class="%s" x="%.1f" y="%.1f" width="%.1f" height="%.1f"/>`, part.name, middle-width/2, y, width, size)
+			p.Printf(`<rect class="%s" x="%.1f" y="%.1f" width="%.1f" height="%.1f"/>`, part.name, middle-width/2, y, width, size)
 		}
 		if slot >= 30 {
-			p.printf(`<text class="strong" x="%.1f" y="%.1f" text-anchor="middle">%d</text>`, middle, y-7, sums[at].resources())
+			p.Printf(`<text class="strong" x="%.1f" y="%.1f" text-anchor="middle">%d</text>`, middle, y-7, sums[at].resources())
 		}
 		if i%labelEvery == 0 {
 			label := at.Format("2 Jan")
 			if len(weeks) > 52 {
 				label = at.Format("Jan 2006")
 			}
-			p.printf(`<text x="%.1f" y="%.0f" text-anchor="middle">%s</text>`, middle, top+height+20, label)
+			p.Printf(`<text x="%.1f" y="%.0f" text-anchor="middle">%s</text>`, middle, top+height+20, label)
 		}
-		p.printf("</g>\n")
+		p.Printf("</g>\n")
 	}
-	p.printf("</svg></div>\n")
+	p.Printf("</svg></div>\n")
 }
 
 // teamChart draws a bar for each team, longest first.
-func (p *page) teamChart(entries []Entry) {
+func (p *Page) teamChart(entries []Entry) {
 	const left, right, row, longestName = 180.0, 140.0, 30.0, 22
 	sums := sumBy(entries, func(e Entry) registry.TeamName { return e.Team })
 	teams := slices.SortedFunc(maps.Keys(sums), func(a, b registry.TeamName) int {
@@ -96,22 +96,22 @@ func (p *page) teamChart(entries []Entry) {
 		if len(name) > longestName {
 			name = append(name[:longestName-1], '…')
 		}
-		p.printf(`<g><title>%s: %s</title><text class="strong" x="%.0f" y="%.0f" text-anchor="end">%s</text>`,
-			escape(string(team)), sum.describe(), left-12, y+19, escape(string(name)))
+		p.Printf(`<g><title>%s: %s</title><text class="strong" x="%.0f" y="%.0f" text-anchor="end">%s</text>`,
+			Escape(string(team)), sum.describe(), left-12, y+19, Escape(string(name)))
 		for _, part := range sum.segments() {
 			size := float64(part.count) * scale
-			p.printf(`<rect class="%s" x="%.1f" y="%.0f" width="%.1f" height="20"/>`, part.name, x, y+5, size)
+			p.Printf(`<rect class="%s" x="%.1f" y="%.0f" width="%.1f" height="20"/>`, part.name, x, y+5, size)
 			x += size
 		}
-		p.printf(`<text x="%.1f" y="%.0f">+%d ~%d -%d</text></g>`+"\n", x+10, y+19, sum.Added, sum.Changed, sum.Destroyed)
+		p.Printf(`<text x="%.1f" y="%.0f">+%d ~%d -%d</text></g>`+"\n", x+10, y+19, sum.Added, sum.Changed, sum.Destroyed)
 	}
-	p.printf("</svg></div>\n")
+	p.Printf("</svg></div>\n")
 }
 
-func (p *page) openChart(label string, height float64) {
-	p.printf(`<p class="legend">`)
+func (p *Page) openChart(label string, height float64) {
+	p.Printf(`<p class="legend">`)
 	for _, part := range (Sum{}).segments() {
-		p.printf(`<span><i class="%s"></i>%[1]s</span>`, part.name)
+		p.Printf(`<span><i class="%s"></i>%[1]s</span>`, part.name)
 	}
-	p.printf(`</p><div class="scroll"><svg role="img" aria-label="%s" viewBox="0 0 %.0f %.0f">`+"\n", label, chartWidth, height)
+	p.Printf(`</p><div class="scroll"><svg role="img" aria-label="%s" viewBox="0 0 %.0f %.0f">`+"\n", label, chartWidth, height)
 }

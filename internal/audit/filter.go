@@ -32,7 +32,8 @@ type Filter struct {
 	Kinds  []string `json:"kinds,omitempty"`
 }
 
-func among[T ~string](wanted []string, values ...T) bool {
+// Among reports whether a value is wanted, in any letter case. An empty list wants all.
+func Among[T ~string](wanted []string, values ...T) bool {
 	return len(wanted) == 0 || slices.ContainsFunc(wanted, func(name string) bool {
 		return slices.ContainsFunc(values, func(value T) bool { return strings.EqualFold(name, string(value)) })
 	})
@@ -40,8 +41,8 @@ func among[T ~string](wanted []string, values ...T) bool {
 
 func (f Filter) matches(e records.Event) bool {
 	return !e.Time.Before(f.Since) && e.Time.Before(f.Until) &&
-		among(f.Teams, e.Team) && among(f.Repos, e.Repo) && among(f.Workspaces, e.Workspace) && among(f.Kinds, e.Kind) &&
-		(among(f.People, e.Person) || among(f.People, e.Approvers...))
+		Among(f.Teams, e.Team) && Among(f.Repos, e.Repo) && Among(f.Workspaces, e.Workspace) && Among(f.Kinds, e.Kind) &&
+		(Among(f.People, e.Person) || Among(f.People, e.Approvers...))
 }
 
 func (f Filter) last() time.Time { return f.Until.Add(-time.Nanosecond) }

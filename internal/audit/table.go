@@ -15,7 +15,8 @@ import (
 	"github.com/rpp-project/rpp/internal/records"
 )
 
-const minute = "2006-01-02 15:04"
+// Minute is how a time is shown to a person.
+const Minute = "2006-01-02 15:04"
 
 // Table is rows of cells. The first row is the heading.
 type Table [][]string
@@ -59,7 +60,8 @@ func (t Table) WriteCSV(out io.Writer) error {
 	return csv.NewWriter(out).WriteAll(rows)
 }
 
-func join[T ~string](values []T) string {
+// Join puts spaces between words.
+func Join[T ~string](values []T) string {
 	words := make([]string, len(values))
 	for i, value := range values {
 		words[i] = string(value)
@@ -78,10 +80,10 @@ func eventTable(entries []Entry) Table {
 			pull += "#" + strconv.Itoa(e.PullRequest)
 		}
 		if len(e.Codes) > 0 {
-			outcome += ": " + join(e.Codes)
+			outcome += ": " + Join(e.Codes)
 		}
 		table = append(table, []string{
-			e.Time.Format(minute), string(e.Kind), outcome, pull, string(e.Workspace), string(e.Team), string(e.Person), join(e.Approvers), e.changes(),
+			e.Time.Format(Minute), string(e.Kind), outcome, pull, string(e.Workspace), string(e.Team), string(e.Person), Join(e.Approvers), e.changes(),
 		})
 	}
 	return table
@@ -107,8 +109,8 @@ func (r Report) Fields() Table {
 	for _, e := range r.Entries {
 		table = append(table, []string{
 			e.Time.Format(time.RFC3339), string(e.Kind), e.Outcome, string(e.Repo), strconv.Itoa(e.PullRequest), string(e.Workspace),
-			string(e.Team), string(e.Person), join(e.Approvers), strconv.Itoa(e.Added), strconv.Itoa(e.Changed), strconv.Itoa(e.Destroyed),
-			strconv.FormatBool(e.Whole), join(e.Codes), string(e.Commit), string(e.Plan), e.Attempt, join(e.Roles),
+			string(e.Team), string(e.Person), Join(e.Approvers), strconv.Itoa(e.Added), strconv.Itoa(e.Changed), strconv.Itoa(e.Destroyed),
+			strconv.FormatBool(e.Whole), Join(e.Codes), string(e.Commit), string(e.Plan), e.Attempt, Join(e.Roles),
 			strconv.FormatInt(e.RunID, 10), strconv.Itoa(e.RunAttempt), e.Address,
 		})
 	}
@@ -129,7 +131,7 @@ func (r Report) ByWeekAndTeam() Table {
 }
 
 func (f Filter) period() string {
-	return fmt.Sprintf("%s to %s UTC", f.Since.UTC().Format(minute), f.last().UTC().Format(minute))
+	return fmt.Sprintf("%s to %s UTC", f.Since.UTC().Format(Minute), f.last().UTC().Format(Minute))
 }
 
 // Summary says what the report covers and what it adds up to.

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	auditCSV  format = "csv"
-	auditHTML format = "html"
+	auditCSV   format = "csv"
+	formatHTML format = "html"
 )
 
 type auditOptions struct {
@@ -48,14 +48,18 @@ func auditCommand() *cobra.Command {
 	flags.StringVar(&options.region, "region", "", "the bucket's region, with --bucket")
 	flags.StringVar(&options.since, "since", "", "the start: a date, a time, or an age such as 12h, 30d or 8w (default: 30 days before the end)")
 	flags.StringVar(&options.until, "until", "", "the end, written the same way; a date is included (default: now)")
-	flags.StringSliceVar(&options.filter.Teams, "team", nil, "only these teams")
-	flags.StringSliceVar(&options.filter.Repos, "repo", nil, "only these repositories, as owner/name")
-	flags.StringSliceVar(&options.filter.Workspaces, "workspace", nil, "only these workspaces")
+	addWorkspaceFilters(cmd, &options.filter.Teams, &options.filter.Repos, &options.filter.Workspaces)
 	flags.StringSliceVar(&options.filter.People, "person", nil, "only what these people asked for or approved")
 	flags.StringSliceVar(&options.filter.Kinds, "kind", nil, "only these kinds, such as plan, apply, refusal, unlock or drift")
 	flags.BoolVar(&options.totals, "totals", false, "print totals by week and team in place of the events")
-	addFormatFlag(cmd, &options.format, auditCSV, auditHTML)
+	addFormatFlag(cmd, &options.format, auditCSV, formatHTML)
 	return cmd
+}
+
+func addWorkspaceFilters(cmd *cobra.Command, teams, repos, workspaces *[]string) {
+	cmd.Flags().StringSliceVar(teams, "team", nil, "only these teams")
+	cmd.Flags().StringSliceVar(repos, "repo", nil, "only these repositories, as owner/name")
+	cmd.Flags().StringSliceVar(workspaces, "workspace", nil, "only these workspaces")
 }
 
 var ownerAndName = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
@@ -82,7 +86,12 @@ func (o *auditOptions) parseFlags(now time.Time) (err error) {
 	if !f.Since.Before(f.Until) {
 		return errors.New("--since must be earlier than --until, which is now unless you give it")
 	}
-	for _, names := range [][]string{f.Teams, f.Repos, f.Workspaces, f.People, f.Kinds} {
+	return tidyFilters(f.Repos, f.Teams, f.Workspaces, f.People, f.Kinds)
+}
+
+// tidyFilters trims the names in place, and refuses those that can match nothing.
+func tidyFilters(repos []string, others ...[]string) error {
+	for _, names := range append(others, repos) {
 		for i, name := range names {
 			names[i] = strings.TrimPrefix(strings.TrimSpace(name), "@")
 		}
@@ -91,7 +100,7 @@ func (o *auditOptions) parseFlags(now time.Time) (err error) {
 			return errors.New("a filter has an empty name")
 		}
 	}
-	for _, repo := range f.Repos {
+	for _, repo := range repos {
 		if !ownerAndName.MatchString(repo) {
 			return fmt.Errorf("--repo %q: use owner/name", repo)
 		}
@@ -99,16 +108,24 @@ func (o *auditOptions) parseFlags(now time.Time) (err error) {
 	return nil
 }
 
+// loadInstallation loads a registry that must name the records bucket. The fix is for one that does not.
+func loadInstallation(cmd *cobra.Command, path, fix string) (*registry.Registry, error) {
+	reg, found := registry.Load(path)
+	if found.HasErrors() {
+		cmd.PrintErr(found.Sorted())
+		return nil, errReported
+	}
+	if reg.Pipeline == nil {
+		return nil, diag.Errorf(reg.Source, "the registry has no pipeline section, which names the records bucket").WithFix("%s", fix)
+	}
+	return reg, nil
+}
+
 func runAudit(cmd *cobra.Command, options auditOptions) error {
 	if options.registry != "" {
-		reg, found := registry.Load(options.registry)
-		if found.HasErrors() {
-			cmd.PrintErr(found.Sorted())
-			return errReported
-		}
-		if reg.Pipeline == nil {
-			return diag.Errorf(reg.Source, "the registry has no pipeline section, which names the records bucket").
-				WithFix("Use --bucket and --region in place of --registry.")
+		reg, err := loadInstallation(cmd, options.registry, "Use --bucket and --region in place of --registry.")
+		if err != nil {
+			return err
 		}
 		options.bucket, options.region = reg.Pipeline.Bucket, reg.Pipeline.Region
 	}
@@ -137,7 +154,7 @@ func runAudit(cmd *cobra.Command, options auditOptions) error {
 func printAudit(out io.Writer, report audit.Report, options auditOptions) error {
 	events := report.Events
 	switch options.format {
-	case auditHTML:
+	case formatHTML:
 		return report.WritePage(out)
 	case formatJSON:
 		if options.totals {
