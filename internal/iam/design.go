@@ -37,7 +37,7 @@ type Installation struct {
 	StateBuckets []Bucket `json:"state_buckets"`
 	// Hops are the roles under allow.roles and profiles. Their trust needs these statements, and may have others.
 	Hops []Role `json:"next_hops"`
-	// Auditor is what `rpp audit` needs.
+	// Auditor is what `rpp audit` and `rpp status` need.
 	Auditor Policy `json:"auditor_policy"`
 }
 

@@ -63,9 +63,12 @@ func (d *designer) useRecordsKey(actions ...Action) []Statement {
 	return useKeys(&nameCompactor{maxNames: 1}, []key{d.recordsKey()}, actions...)
 }
 
-// auditor reads no plan and no rescued state: those hold secrets.
+// auditor reads no plan, result or rescued state: those hold secrets, or the text of a plan.
 func (d *designer) auditor() Policy {
-	return NewPolicy(slices.Concat(d.readRecords([]string{path.Dir(string(records.PlanEvents)) + "/*"}), d.useRecordsKey(Decrypt))...)
+	// The owner and the name each have a wildcard, or a repository named like the folder would show all its runs.
+	comparisons := records.Runs.Prefix("*/*") + records.ComparisonsFolder + "/*"
+	keys := append(topFolders(records.Locks), path.Dir(string(records.PlanEvents))+"/*", comparisons)
+	return NewPolicy(slices.Concat(d.readRecords(keys), d.useRecordsKey(Decrypt))...)
 }
 
 // recordsBucket only denies, so it holds whatever else the account's roles are given.
