@@ -61,7 +61,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 	root := group("rpp", "Plan and apply Terraform from pull requests, under rules that no repository can change",
 		affectedCommand(), auditCommand(), checkCommand(), doctorCommand(), iamCommand(), initCommand(),
-		planCommand(), applyCommand(), registryCommand(), jobCommand(), versionCommand())
+		planCommand(), applyCommand(), registryCommand(), statusCommand(), jobCommand(), versionCommand())
 	root.Version = version.Number
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
