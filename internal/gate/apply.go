@@ -140,7 +140,7 @@ func (f ApplyFacts) spent() Refusals {
 		return nil
 	}
 	if other := f.Plan.OvertakenBy; other != 0 {
-		return Refuse(PlanStale, fmt.Sprintf("#%d has applied this workspace since this plan was made.", other), "Comment `rpp plan`.")
+		return Refuse(PlanStale, fmt.Sprintf("#%d has started an apply of this workspace since this plan was made.", other), "Comment `rpp plan`.")
 	}
 	return Refuse(PlanStale, "An apply has started since this plan was made, so it may no longer describe what is there.",
 		"Comment `rpp plan` to see what is left.")

@@ -24,6 +24,8 @@ type History struct {
 	// BehindBase is set when the base has changed the workspace since the head left it, and TermsChanged when the
 	// registry has since Plan.
 	BehindBase, TermsChanged bool
+	// OtherApplying is set while another pull request's apply is running, or waits for a runner.
+	OtherApplying bool
 	// IsLive is set when the pull request is merged, and the last apply was of the default branch's very files and terms.
 	IsLive bool
 	// Replanning is set while the run that asks has yet to replace Plan.

@@ -84,7 +84,7 @@ func (h Histories) ownStage(workspace *registry.Workspace) Stage {
 	switch {
 	case (stage == Unapplied || stage == NoChanges || stage == Applied) && !h.sawUpstreams(workspace, history.Plan):
 		return Unplanned
-	case stage.Settled() && (history.Overtaken(history.Plan) || history.BehindBase || history.TermsChanged):
+	case stage.Settled() && (history.Overtaken(history.Plan) || history.OtherApplying || history.BehindBase || history.TermsChanged):
 		return Outdated
 	}
 	return stage

@@ -26,9 +26,24 @@ type Comparison struct {
 	State progress.State `json:"state"`
 	// Unapplied are the pull requests that were merged with changes which are not applied.
 	Unapplied []int `json:"unapplied,omitempty"`
+	// Coming is an apply that a route job has asked for, and that has not started.
+	Coming Coming `json:"coming,omitzero"`
 	// Matched is the default branch when it was last known to be live.
 	Matched   Code       `json:"matched,omitzero"`
 	LastDrift DriftCheck `json:"last_drift,omitzero"`
+}
+
+// Coming names the run of an apply, and its pull request.
+type Coming struct {
+	PullRequest int `json:"pull_request"`
+	Run         Run `json:"run"`
+}
+
+// Holds reports whether the comparison still says something of what is live. The end of an apply does not undo a push
+// or a close that came while it ran.
+func (c Comparison) Holds(live Live) bool {
+	running := Live{Attempt: live.Attempt, Outcome: Started}
+	return c.State != "" && (c.Live == live.Version() || c.Live == running.Version() && (c.State == progress.Behind || c.State == progress.Abandoned))
 }
 
 // Code is a workspace's files and registry terms.
@@ -87,7 +102,7 @@ func (r *Repo) Comparisons(ctx context.Context, workspaces []*registry.Workspace
 // StateOf says how what is live stands to the default branch, from these two records alone.
 func StateOf(live Live, comparison Comparison) progress.State {
 	facts := progress.LiveFacts{Applied: live.Outcome == Applied, Started: live.Exists(), FromDefaultBranch: live.Merged}
-	if comparison.Live == live.Version() {
+	if comparison.Holds(live) {
 		facts.Compared = comparison.State
 	}
 	return facts.State()

@@ -32,10 +32,10 @@ func Record(ctx context.Context, j *job.Job, now time.Time, workspaces []*regist
 	writes.SetLimit(records.Parallel)
 	for _, workspace := range workspaces {
 		live, next := lives[workspace.Name], earlier[workspace.Name]
-		if state := records.StateOf(live, next); next.Live != live.Version() || next.State == "" {
-			next = records.Comparison{Live: live.Version(), State: state, Matched: records.Code{Inputs: live.Inputs, Terms: live.Terms}, LastDrift: next.LastDrift}
+		if state := records.StateOf(live, next); !next.Holds(live) {
+			next = records.Comparison{State: state, Matched: records.Code{Inputs: live.Inputs, Terms: live.Terms}, LastDrift: next.LastDrift}
 		}
-		next.Workspace, next.Run, next.Time = workspace.Name, j.Run, now
+		next.Workspace, next.Run, next.Time, next.Live = workspace.Name, j.Run, now, live.Version()
 		if keep, err := update(workspace, live, &next); err != nil {
 			_ = writes.Wait() // The first error is the one to report.
 			return err

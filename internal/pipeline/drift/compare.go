@@ -2,6 +2,7 @@ package drift
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
@@ -40,4 +41,16 @@ func (d *driftRun) recordComparisons(ctx context.Context, found outcomes) error 
 			comparison.State = difference.Cause()
 			return true, err
 		})
+}
+
+// recordHeld notices new code in the workspaces that were not planned, since a pull request holds them or an upstream.
+func (d *driftRun) recordHeld(ctx context.Context, selection *records.DriftSelection, tip git.Hash) error {
+	held := slices.DeleteFunc(d.job.Registry().Named(sortedNames(selection.Held)), func(workspace *registry.Workspace) bool { return workspace == nil })
+	return compare.Record(ctx, d.job, d.settings.ReadAt, held, func(workspace *registry.Workspace, _ records.Live, comparison *records.Comparison) (bool, error) {
+		if comparison.State != progress.Current {
+			return false, nil
+		}
+		comparison.State = progress.Behind
+		return compare.CodeChanged(ctx, d.job, workspace, tip, comparison.Matched)
+	})
 }

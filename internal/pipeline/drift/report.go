@@ -21,6 +21,7 @@ type outcomes struct {
 	results map[registry.WorkspaceName]*records.DriftResult
 	// lost are those whose job recorded nothing, and overtaken those whose job's outcome no longer stands.
 	lost, overtaken []registry.WorkspaceName
+	tip             git.Hash
 }
 
 // Report brings the issues into line with the run's plans, and sums the run up.
@@ -44,7 +45,7 @@ func (d *driftRun) report(ctx context.Context, selection *records.DriftSelection
 		return err
 	}
 	err = errors.Join(d.auditOutcome(ctx, records.DriftFailed, found.lost), d.auditOutcome(ctx, records.DriftSkipped, found.overtaken),
-		d.recordComparisons(ctx, found), d.updateIssues(ctx, found))
+		d.recordComparisons(ctx, found), d.recordHeld(ctx, selection, found.tip), d.updateIssues(ctx, found))
 	var rows []render.DriftRow
 	for _, name := range sortedNames(found.rows) {
 		rows = append(rows, *found.rows[name])
@@ -71,7 +72,7 @@ func (d *driftRun) gather(ctx context.Context, began *records.DriftSelection) (o
 	if err != nil {
 		return outcomes{}, err
 	}
-	found := outcomes{rows: map[registry.WorkspaceName]*render.DriftRow{}, results: map[registry.WorkspaceName]*records.DriftResult{}}
+	found := outcomes{tip: tip, rows: map[registry.WorkspaceName]*render.DriftRow{}, results: map[registry.WorkspaceName]*records.DriftResult{}}
 	for _, workspace := range workspaces {
 		name := workspace.Name
 		row, result := &render.DriftRow{Workspace: name, Outcome: records.DriftSkipped}, results[name]

@@ -197,5 +197,10 @@ func (p *PullRequest) WhyOutdated(ctx context.Context, workspace *registry.Works
 	if facts.BaseChanges, err = p.BaseChanges(ctx, workspace); err != nil {
 		return nil, err
 	}
+	if applier, err := p.otherApplier(ctx, workspace); err != nil {
+		return nil, err
+	} else if applier != 0 {
+		facts.Plan.Spent, facts.Plan.OvertakenBy = true, applier
+	}
 	return gate.Outdated(facts)[:1], nil
 }

@@ -136,3 +136,24 @@ func (p *PullRequest) storedLock(ctx context.Context, workspace *registry.Worksp
 	}
 	return stored, err
 }
+
+// otherApplier gives the pull request whose apply of a workspace is running or about to start, or zero.
+func (p *PullRequest) otherApplier(ctx context.Context, workspace *registry.Workspace) (int, error) {
+	live := p.lives[workspace.Name]
+	coming := records.Coming{PullRequest: live.PullRequest, Run: live.Run}
+	if live.Outcome != records.Started {
+		comparison, err := p.comparisons.Get(workspace.Name, func() (records.Comparison, error) { return p.job.Records.Comparison(ctx, workspace.State) })
+		if err != nil || comparison.Live != live.Version() {
+			return 0, err
+		}
+		coming = comparison.Coming
+	}
+	// In its own run, the report comes after the apply.
+	if coming.PullRequest == 0 || coming.PullRequest == p.Number || coming.Run == p.job.Run {
+		return 0, nil
+	}
+	if ended, err := p.runEnded(ctx, coming.Run); err != nil || ended {
+		return 0, err
+	}
+	return coming.PullRequest, nil
+}

@@ -162,6 +162,14 @@ func (p *PullRequest) addPlan(ctx context.Context, workspace *registry.Workspace
 	}
 	// An earlier release kept no terms for a removed root.
 	history.Plan, history.TermsChanged = planOf(latest), len(latest.Seal.Terms) > 0 && len(latest.Seal.Terms.Changed(workspace)) > 0
+	// Only a plan that could be green needs the rest.
+	if latest.Outcome == records.PlanFailed || history.Plan.Outcome == progress.HasChanges && history.LastApply == nil {
+		return nil
+	}
+	applier, err := p.otherApplier(ctx, workspace)
+	if history.OtherApplying = applier != 0; err != nil {
+		return err
+	}
 	behind, err := p.BaseChanges(ctx, workspace)
 	history.BehindBase = len(behind) > 0
 	return err

@@ -28,22 +28,23 @@ type PullRequest struct {
 
 	job *job.Job
 
-	comments memo.Value[[]gate.Comment]
-	reviews  memo.Value[[]gate.Review]
-	pushes   memo.Value[[]gate.Push]
-	requests memo.Map[gate.Verb, []gate.Command]
-	shown    memo.Value[gate.CommentHistory]
-	routings memo.Value[[]*records.Routing]
-	teams    memo.Map[registry.TeamName, gate.Team]
-	writers  memo.Map[registry.Login, bool]
-	pulls    memo.Map[int, gate.PullRequest]
-	ended    memo.Map[records.Run, bool]
-	fetched  memo.Map[gate.Commit, bool]
-	inDiff   memo.Map[registry.WorkspaceName, bool]
-	inScope  memo.Map[registry.WorkspaceName, bool]
-	others   memo.Map[registry.WorkspaceName, records.Run]
-	kept     memo.Map[registry.WorkspaceName, *records.Result]
-	lives    map[registry.WorkspaceName]records.Live
+	comments    memo.Value[[]gate.Comment]
+	reviews     memo.Value[[]gate.Review]
+	pushes      memo.Value[[]gate.Push]
+	requests    memo.Map[gate.Verb, []gate.Command]
+	shown       memo.Value[gate.CommentHistory]
+	routings    memo.Value[[]*records.Routing]
+	teams       memo.Map[registry.TeamName, gate.Team]
+	writers     memo.Map[registry.Login, bool]
+	pulls       memo.Map[int, gate.PullRequest]
+	ended       memo.Map[records.Run, bool]
+	fetched     memo.Map[gate.Commit, bool]
+	inDiff      memo.Map[registry.WorkspaceName, bool]
+	inScope     memo.Map[registry.WorkspaceName, bool]
+	others      memo.Map[registry.WorkspaceName, records.Run]
+	kept        memo.Map[registry.WorkspaceName, *records.Result]
+	comparisons memo.Map[registry.WorkspaceName, records.Comparison]
+	lives       map[registry.WorkspaceName]records.Live
 	// noComments keeps Scope from asking GitHub. A workspace that was planned then counts as asked for.
 	noComments bool
 	// histories and statuses grow as workspaces are asked about.

@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/github"
+	"github.com/rpp-project/rpp/internal/pipeline/compare"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/records"
@@ -23,7 +24,16 @@ import (
 const maxAfterPush = 300
 
 // BeforeApply sets pending on each other open pull request that is green on a workspace which is about to be applied.
-func BeforeApply(ctx context.Context, j *job.Job, applier int, workspaces []*registry.Workspace) error {
+func BeforeApply(ctx context.Context, j *job.Job, pr gate.PullRequest, workspaces []*registry.Workspace) error {
+	applier := pr.Number
+	// Without this, a run of another pull request could turn it green again before the apply has started.
+	err := compare.Record(ctx, j, pr.ReadAt, workspaces, func(_ *registry.Workspace, _ records.Live, comparison *records.Comparison) (bool, error) {
+		comparison.Coming = records.Coming{PullRequest: applier, Run: j.Run}
+		return true, nil
+	})
+	if err != nil {
+		return err
+	}
 	others, err := involved(ctx, j, applier, workspaces)
 	if err != nil {
 		return err

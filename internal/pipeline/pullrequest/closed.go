@@ -23,6 +23,11 @@ func (r *router) reportAbandoned(ctx context.Context) error {
 	var abandoned []registry.WorkspaceName
 	unrecorded := compare.Record(ctx, r.job, r.pr.ReadAt, applied,
 		func(workspace *registry.Workspace, live records.Live, comparison *records.Comparison) (bool, error) {
+			if comparison.State == progress.Current {
+				if changed, err := compare.CodeChanged(ctx, r.job, workspace, r.pr.DefaultTip, comparison.Matched); err != nil || !changed {
+					return false, err
+				}
+			}
 			// It may have applied the default branch itself, or have taken its change back.
 			if isLive, err := facts.IsLive(ctx, r.job, workspace, r.pr.DefaultTip, live); err != nil || isLive {
 				return true, errors.Join(err, compare.Matches(ctx, r.job, workspace, r.pr.DefaultTip, comparison))

@@ -35,7 +35,14 @@ func (w *publisher) enter(ctx context.Context) (_ *job.Job, err error) {
 
 // publishStatus brings the comment and the statuses up to date. What went out of date while it was worked out is not
 // shown, and what did so while it was written is worked out again, so an older run never has the last word.
-func (w *publisher) publishStatus(ctx context.Context, pr *facts.PullRequest) error {
+func (w *publisher) publishStatus(ctx context.Context, pr *facts.PullRequest) (err error) {
+	// unsure is a commit that this job has given a success which may no longer hold.
+	var unsure gate.Commit
+	defer func() {
+		if unsure != "" {
+			err = errors.Join(err, w.setStatuses(ctx, unsure, applyStatus(github.Pending, "Something changed meanwhile. Comment `rpp plan`")))
+		}
+	}()
 	for range maxRedraws {
 		status, err := statusOf(ctx, w.job, pr)
 		if err != nil {
@@ -44,11 +51,14 @@ func (w *publisher) publishStatus(ctx context.Context, pr *facts.PullRequest) er
 		current, err := pr.IsCurrent(ctx)
 		if err == nil && current {
 			if err = w.write(ctx, pr, status); err == nil {
+				unsure = ""
 				current, err = pr.IsCurrent(ctx)
 			}
 		}
 		if err == nil && current && pr.Open && len(status.Workspaces) > 0 && applyStatusOf(status).State == github.Success {
-			current, err = pr.IsStillGreen(ctx)
+			if current, err = pr.IsStillGreen(ctx); !current {
+				unsure = pr.Head
+			}
 		}
 		if err != nil {
 			return err

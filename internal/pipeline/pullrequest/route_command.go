@@ -109,7 +109,7 @@ func (r *router) routeWorkspace(ctx context.Context, command gate.Command, works
 
 // takeBackGreen comes before any apply: once that has started, no other pull request may still be merged on green.
 func (r *router) takeBackGreen(ctx context.Context) {
-	err := green.BeforeApply(ctx, r.job, r.pr.Number, r.job.Registry().Named(r.routing.Applies))
+	err := green.BeforeApply(ctx, r.job, r.pr.PullRequest, r.job.Registry().Named(r.routing.Applies))
 	if err == nil {
 		return
 	}

@@ -2,6 +2,7 @@ package push
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -47,7 +48,7 @@ func route(ctx context.Context, env *job.Env) (job.Matrices, error) {
 		return job.Matrices{}, err
 	}
 	if err := r.findWorkspaces(ctx); err != nil {
-		return job.Matrices{}, err
+		return job.Matrices{}, errors.Join(err, green.AfterPush(ctx, j, j.Registry().In(j.Repo)))
 	}
 	workspaces := j.Registry().Named(slices.Sorted(maps.Keys(r.owners)))
 	// A false success is the more urgent, and must not cost the plans their jobs.
