@@ -3,7 +3,11 @@
 name: rpp
 on:
   pull_request:
-    types: [opened, synchronize, reopened, edited, ready_for_review]
+    types: [opened, synchronize, reopened, edited, ready_for_review, closed]
+  pull_request_review:
+    types: [submitted, dismissed]
+  push:
+    branches: ["**"] # Only the default branch's start a job. Name it here, and the others show no skipped run.
   issue_comment:
     types: [created]
   merge_group:

@@ -8,7 +8,8 @@ permissions: {}
 
 # The runs that plan a pull request's new code share a group, so the newest cancels the others. None of them applies.
 # A branch's drift runs take turns.
-# Every other run, and so every comment's, has a group of its own: a shared one drops waiting runs.
+# Every other run has a group of its own, since a shared one drops waiting runs: a comment's, a review's, a close's,
+# and that of a push to the default branch.
 concurrency:
   group: >-
     ${{ github.event_name == 'pull_request'
@@ -21,16 +22,22 @@ concurrency:
 jobs:
   route:
     name: route
-    # No runner for talk, a new title, or a fork, whose run has no tokens. A command may follow other text or marks,
-    # hence contains, which ignores case. A slip such as "rrp apply" gets a reply too.
+    # No runner for talk, a new title, a fork, whose run has no tokens, a review that can change no verdict, or a push
+    # to another branch than the default. A merge is followed up by its push, not by its close.
+    # A command may follow other text or marks, hence contains, which ignores case. A slip such as "rrp apply" gets a
+    # reply too.
     if: >-
       (github.event_name != 'issue_comment'
       || (github.event.issue.pull_request && (contains(github.event.comment.body, 'rpp')
       || contains(github.event.comment.body, 'rp plan') || contains(github.event.comment.body, 'rp apply')
       || contains(github.event.comment.body, 'rp unlock'))))
-      && (github.event_name != 'pull_request'
-      || (github.event.pull_request.head.repo.full_name == github.repository
+      && (!startsWith(github.event_name, 'pull_request')
+      || (github.event.pull_request.head.repo.full_name == github.repository && !github.event.pull_request.merged
       && (github.event.action != 'edited' || github.event.changes.base)))
+      && (github.event_name != 'pull_request_review'
+      || (github.event.pull_request.state == 'open' && github.event.review.state != 'commented'))
+      && (github.event_name != 'push'
+      || github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
