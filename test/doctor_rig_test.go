@@ -86,9 +86,9 @@ func newClinic(t *testing.T) *clinic {
 	}
 	c.design, _ = iam.Design(reg)
 
-	c.caller = strings.NewReplacer("__REPO__", "Acme/RPP", "__REF_NAME__", "main").Replace(read(t, "central/caller/rpp.yml"))
+	c.caller = filledIn(t, "central/caller/rpp.yml")
 	mux := http.NewServeMux()
-	c.team, c.central = c.serveRepository(mux, "acme/infra"), c.serveRepository(mux, "acme/rpp")
+	c.team, c.central = c.serveRepository(mux, "acme/infra", c.caller), c.serveRepository(mux, "acme/rpp", filledIn(t, "central/"+workflowPath))
 	target, err := url.Parse(moto)
 	check(t, err)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -107,10 +107,20 @@ func newClinic(t *testing.T) *clinic {
 	return c
 }
 
-func (c *clinic) serveRepository(mux *http.ServeMux, name string) *githubsim.Server {
+// filledIn reads a workflow's template, as an installation has it.
+func filledIn(t *testing.T, template string) string {
+	t.Helper()
+	return strings.NewReplacer("__REPO__", "Acme/RPP", "__REF_NAME__", "main", "__REF__", "refs/heads/main").Replace(read(t, template))
+}
+
+func (c *clinic) saveWorkflow(repository *githubsim.Server, text string) {
+	check(c.t, repository.Land(c.t.Context(), "acme-admin", githubsim.Change{Files: []githubsim.File{{Path: workflowPath, Data: []byte(text)}}}))
+}
+
+func (c *clinic) serveRepository(mux *http.ServeMux, name, workflow string) *githubsim.Server {
 	server, err := githubsim.Start(c.t.Context(), githubsim.Config{
 		Dir: c.t.TempDir(), Clock: &clock.Clock{}, Traffic: &traffic.Log{},
-		Files: []githubsim.File{{Path: workflowPath, Data: []byte(c.caller)}, {Path: "CODEOWNERS", Data: []byte("* @app-lead\n")}},
+		Files: []githubsim.File{{Path: workflowPath, Data: []byte(workflow)}, {Path: "CODEOWNERS", Data: []byte("* @app-lead\n")}},
 	})
 	check(c.t, err)
 	c.t.Cleanup(server.Close)
@@ -221,6 +231,13 @@ func (c *clinic) installRoles() {
 			RoleName: new(role.Name()), Path: new(role.Path()), AssumeRolePolicyDocument: c.text(role.Trust),
 		}))
 	}
+	c.done(c.iam(clinicAccount).CreatePolicy(ctx, &awsiam.CreatePolicyInput{PolicyName: new("RPPAuditor"), PolicyDocument: c.text(c.design.Auditor)}))
+}
+
+func (c *clinic) setAuditor(policy *string) {
+	c.done(c.iam(clinicAccount).CreatePolicyVersion(c.t.Context(), &awsiam.CreatePolicyVersionInput{
+		PolicyArn: new("arn:aws:iam::" + clinicAccount + ":policy/RPPAuditor"), PolicyDocument: policy, SetAsDefault: true,
+	}))
 }
 
 func (c *clinic) protectBucket(account string, bucket iam.Bucket) {

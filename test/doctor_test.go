@@ -25,6 +25,7 @@ func TestDoctor(t *testing.T) {
 	c := newClinic(t)
 	c.finds(onlyCheck+"trust", slices.Repeat([]string{"error: the … does not exist … `rpp iam`"}, 7)...)
 	c.finds(onlyCheck+"buckets", "s3://acme-records: error: the bucket does not exist", "s3://acme-state: error: the bucket does not exist")
+	c.finds(onlyCheck+"auditor", "RPPAuditor: warning: … does not exist … `rpp iam`")
 	c.installRoles()
 	c.done(c.s3(clinicAccount).CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("acme-records")}))
 	c.done(c.s3(teamAccount).CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("acme-state")}))
@@ -49,7 +50,7 @@ func TestDoctor(t *testing.T) {
 	}
 	c.mu.Unlock()
 	output, _ := c.run("doctor --assume-role audit")
-	contains(t, "the table", strings.Join(strings.Fields(output), " "), "registry 1 0 0 trust 7 0 0 buckets 2 0 0 plan-roles 3 0 0 repositories 2 0 0")
+	contains(t, "the table", strings.Join(strings.Fields(output), " "), "registry 1 0 0 trust 7 0 0 buckets 2 0 0 plan-roles 3 0 0 repositories 2 0 0 auditor 1 0 0")
 
 	c.whatCannotBeRead()
 	c.faultsInGitHub()
@@ -73,6 +74,10 @@ func (c *clinic) whatCannotBeRead() {
 		c.pretend(denied)
 		c.finds("--assume-role audit", slices.Repeat([]string{"error: could not check … AccessDenied … [not-checked]"}, count)...)
 	}
+	c.pretend("GetPolicy")
+	c.finds("--assume-role audit", "RPPAuditor: warning: could not check … AccessDenied … [not-checked]")
+	output, _ := c.run("doctor --only auditor")
+	contains(c.t, "the table", strings.Join(strings.Fields(output), " "), "auditor 0 0 1")
 	c.pretend("")
 	for _, path := range []string{"/repos/", "/contents/", "/codeowners/", "/protection"} {
 		c.team.Fail(path, http.StatusForbidden)
@@ -121,7 +126,7 @@ func (c *clinic) faultsInGitHub() {
 		if edit[0] == "" {
 			times = 1
 		}
-		land(githubsim.Change{Files: []githubsim.File{{Path: workflowPath, Data: []byte(strings.Replace(c.caller, edit[0], edit[1], times))}}})
+		c.saveWorkflow(c.team, strings.Replace(c.caller, edit[0], edit[1], times))
 		c.finds(only, edit[2:]...)
 	}
 	land(githubsim.Change{Removed: []string{workflowPath}, Files: []githubsim.File{{Path: "CODEOWNERS", Data: []byte("\n* app-lead\n")}}})
@@ -149,6 +154,9 @@ func (c *clinic) faultsInAWS() {
 	}
 	c.finds(onlyCheck+"trust", "app-apply: error: its trust is wider … "+teamAccount, "app-plan: error: its trust lacks … sts:SetSourceIdentity",
 		"apply-infra: error: its trust is wider … actor_id", "apply-infra: error: its trust lacks … repository_owner_id")
+
+	c.setAuditor(c.text(c.design.Auditor, iam.Statement{Effect: iam.Allow, Action: []iam.Action{iam.GetObject}, Resource: []iam.Resource{"arn:aws:s3:::acme-records/plans/*"}}))
+	c.finds(onlyCheck+"auditor", "warning: it grants more … plans/*")
 
 	state := c.design.StateBuckets[0]
 	for who, severity := range map[string]string{"arn:aws:iam::111111111111:role/admin": "warning", "arn:aws:iam::111111111111:role/app-plan": "error", "*": "error"} {

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -14,29 +15,9 @@ import (
 // callerPath is the caller's place in a team's repository, and that of what it calls in the central one.
 const callerPath = ".github/workflows/rpp.yml"
 
-// trigger is an event that the pipeline needs.
-type trigger struct {
-	event string
-	// types are needed, and byDefault are GitHub's when none is given.
-	types, byDefault []string
-	// optional says what is lost without an event that not every repository needs.
-	optional string
+var permissions = map[string]string{
+	"actions": "read", "contents": "read", "id-token": "write", "issues": "write", "pull-requests": "write", "statuses": "write",
 }
-
-var (
-	triggers = []trigger{
-		{
-			event: "pull_request", types: []string{"opened", "synchronize", "reopened", "edited", "ready_for_review"},
-			byDefault: []string{"opened", "synchronize", "reopened"},
-		},
-		{event: "issue_comment", types: []string{"created"}, byDefault: []string{"created"}},
-		{event: "merge_group", optional: "a merge queue would wait for ever"},
-		{event: "schedule", optional: "drift goes unseen"},
-	}
-	permissions = map[string]string{
-		"actions": "read", "contents": "read", "id-token": "write", "issues": "write", "pull-requests": "write", "statuses": "write",
-	}
-)
 
 type workflow struct {
 	On          yaml.Node
@@ -51,47 +32,9 @@ type job struct {
 	Permissions yaml.Node
 }
 
-// words is one word, or a list of them.
-type words []string
-
-func (w *words) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*w = words{node.Value}
-		return nil
-	}
-	return node.Decode((*[]string)(w))
-}
-
-type filters struct {
-	Types   words
-	Filters map[string]yaml.Node `yaml:",inline"`
-}
-
-// UnmarshalYAML ignores a list, which is what a schedule has.
-func (f *filters) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.SequenceNode {
-		return nil
-	}
-	type plain filters
-	return node.Decode((*plain)(f))
-}
-
-func (w workflow) events() (map[string]filters, error) {
-	events := map[string]filters{}
-	if w.On.Kind == yaml.MappingNode {
-		return events, w.On.Decode(events)
-	}
-	var names words
-	err := w.On.Decode(&names)
-	for _, name := range names {
-		events[name] = filters{}
-	}
-	return events, err
-}
-
-func checkCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.List {
+func checkCaller(at diag.Place, text, defaultBranch string, pipeline *registry.Pipeline) diag.List {
 	var w workflow
-	var events map[string]filters
+	var events map[actions.EventName]filters
 	err := yaml.Unmarshal([]byte(text), &w)
 	if err == nil {
 		events, err = w.events()
@@ -99,7 +42,7 @@ func checkCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.L
 	if err != nil {
 		return diag.List{diag.Errorf(at, "it cannot be read as a workflow: %v", err).WithFix("Replace it with the caller that `rpp init` wrote.")}
 	}
-	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, events)
+	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, events, defaultBranch)
 	short := strings.TrimPrefix(strings.TrimPrefix(pipeline.Ref, "refs/heads/"), "refs/tags/")
 	want, called := string(pipeline.Repo)+"/"+callerPath+"@"+short, false
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
@@ -130,34 +73,6 @@ func checkCaller(at diag.Place, text string, pipeline *registry.Pipeline) diag.L
 	}
 	if !called {
 		found = append(found, diag.Errorf(at, "no job calls the pipeline").WithFix("Add a job with `uses: %s`.", want))
-	}
-	return found
-}
-
-func checkEvents(at diag.Place, events map[string]filters) (found diag.List) {
-	for _, t := range triggers {
-		has, ok := events[t.event]
-		if has.Types == nil {
-			has.Types = t.byDefault
-		}
-		missing := slices.DeleteFunc(slices.Clone(t.types), func(kind string) bool { return slices.Contains(has.Types, kind) })
-		switch {
-		case !ok && t.optional != "":
-			found = append(found, diag.Warningf(at, "it does not run on %s, so %s", t.event, t.optional).WithFix("Add %s under `on`.", t.event))
-		case !ok:
-			found = append(found, diag.Errorf(at, "it does not run on %s", t.event).
-				WithFix("Add %s under `on`, with the types %s.", t.event, strings.Join(t.types, ", ")))
-		case len(missing) > 0:
-			found = append(found, diag.Errorf(at, "%s lacks the types %s", t.event, strings.Join(missing, ", ")).WithFix("Add them to its types."))
-		}
-		for _, filter := range slices.Sorted(maps.Keys(has.Filters)) {
-			report := diag.Errorf
-			if strings.HasPrefix(filter, "branches") {
-				report = diag.Warningf
-			}
-			found = append(found, report(at, "%s has the filter %s, and a pull request that it leaves out gets no statuses", t.event, filter).
-				WithFix("Remove the filter: rpp works out what a change affects."))
-		}
 	}
 	return found
 }

@@ -28,10 +28,11 @@ const (
 	Buckets      Check = "buckets"
 	PlanRoles    Check = "plan-roles"
 	Repositories Check = "repositories"
+	Auditor      Check = "auditor"
 )
 
 // Checks lists them in the report's order.
-var Checks = []Check{Published, Trust, Buckets, PlanRoles, Repositories}
+var Checks = []Check{Published, Trust, Buckets, PlanRoles, Repositories, Auditor}
 
 // NotChecked is the rule of a finding that says what could not be read.
 const NotChecked = "not-checked"
@@ -58,7 +59,7 @@ type Tally struct {
 	NotChecked int   `json:"not_checked"`
 }
 
-// Report has an error for each fault, and for everything that could not be checked.
+// Report has an error for each fault, and for everything but the auditor's policy that could not be checked.
 type Report struct {
 	Checks      []Tally   `json:"checks"`
 	Diagnostics diag.List `json:"diagnostics"`
@@ -129,6 +130,7 @@ func (c *checker) tasks(n expected) []*task {
 			add(Repositories, func(ctx context.Context, t *task) { c.teamRepository(ctx, ws.Repo, t) })
 		}
 	}
+	add(Auditor, func(ctx context.Context, t *task) { c.auditor(ctx, n.auditor, t) })
 	return tasks
 }
 
@@ -142,7 +144,7 @@ func report(tasks []*task) Report {
 		switch tally := &r.Checks[len(r.Checks)-1]; {
 		case slices.ContainsFunc(t.found, func(d diag.Diagnostic) bool { return d.Severity == diag.Error && d.Rule != NotChecked }):
 			tally.Faulty++
-		case t.found.HasErrors():
+		case slices.ContainsFunc(t.found, func(d diag.Diagnostic) bool { return d.Rule == NotChecked }):
 			tally.NotChecked++
 		default:
 			tally.Sound++

@@ -14,6 +14,7 @@ type expected struct {
 	provider provider
 	roles    []role
 	buckets  []bucket
+	auditor  []rule
 	// ownKeys are the condition keys of the permissions that rpp gives, in lower case.
 	ownKeys map[string]bool
 }
@@ -44,7 +45,7 @@ func expectedOf(reg *registry.Registry, design *iam.Installation) (expected, err
 		failures = append(failures, encodeErr, err)
 		return rules
 	}
-	n := expected{provider: provider{design.Provider, iam.Audience}, ownKeys: map[string]bool{}}
+	n := expected{provider: provider{design.Provider, iam.Audience}, auditor: read(design.Auditor), ownKeys: map[string]bool{}}
 	for _, r := range slices.Concat(design.Roles, design.Hops) {
 		n.roles = append(n.roles, role{arn: r.ARN, trust: read(r.Trust), shared: r.Kind == iam.HopRole})
 		for _, s := range r.Policy.Statement {

@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/rpp-project/rpp/internal/iam"
 )
@@ -54,6 +57,15 @@ func (s *statement) String() string {
 	return string(text)
 }
 
+// parseEscapedPolicy reads a policy as IAM answers with one.
+func parseEscapedPolicy(document *string) ([]rule, error) {
+	text, err := url.PathUnescape(aws.ToString(document))
+	if err != nil {
+		return nil, err
+	}
+	return parsePolicy(text)
+}
+
 // parsePolicy gives a rule for each principal of each statement.
 func parsePolicy(text string) ([]rule, error) {
 	var document struct{ Statement oneOrMany[statement] }
@@ -73,6 +85,9 @@ func parsePolicy(text string) ([]rule, error) {
 			exceptions := scalar((&statement{NotPrincipal: s.NotPrincipal}).String())
 			base.conditions = append(base.conditions, newCondition("NotPrincipal", "", []scalar{exceptions}))
 			rules = append(rules, base.of("AWS", anyone))
+		}
+		if s.Principal == nil && s.NotPrincipal == nil {
+			rules = append(rules, base) // An identity's own policy names nobody.
 		}
 		for _, kind := range slices.Sorted(maps.Keys(s.Principal)) {
 			for _, name := range s.Principal[kind] {

@@ -58,7 +58,7 @@ func (c *checker) teamRepository(ctx context.Context, name registry.Repo, t *tas
 		return
 	}
 	if text, ok := repo.workflow(ctx, repo.DefaultBranch, "Copy the caller workflow that `rpp init` wrote to this path.", t); ok {
-		t.add(checkCaller(repo.place(callerPath), text, c.Registry.Pipeline)...)
+		t.add(checkCaller(repo.place(callerPath), text, repo.DefaultBranch, c.Registry.Pipeline)...)
 	}
 	repo.branch(ctx, repo.DefaultBranch, github.Protection{
 		Statuses: []github.Context{github.PlanStatus, github.ApplyStatus}, CodeOwners: true,
@@ -72,7 +72,9 @@ func (c *checker) centralRepository(ctx context.Context, t *task) {
 	if !ok {
 		return
 	}
-	repo.workflow(ctx, pipeline.Ref, "Run `rpp init` in the central repository, and push what it writes.", t)
+	if text, ok := repo.workflow(ctx, pipeline.Ref, "Run `rpp init` in the central repository, and push what it writes.", t); ok {
+		t.add(checkCentral(repo.place(callerPath), text)...)
+	}
 	review := github.Protection{Approvals: 1}
 	repo.branch(ctx, repo.DefaultBranch, review, t)
 	if branch, ok := strings.CutPrefix(pipeline.Ref, "refs/heads/"); ok && branch != repo.DefaultBranch {

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -48,13 +47,9 @@ func (c *checker) trust(ctx context.Context, want role, t *task) {
 		t.add(diag.Errorf(at, "the role does not exist").WithFix("%s", fix))
 		return
 	}
-	var text string
 	var has []rule
 	if err == nil {
-		text, err = url.PathUnescape(aws.ToString(found.Role.AssumeRolePolicyDocument))
-	}
-	if err == nil {
-		has, err = parsePolicy(text)
+		has, err = parseEscapedPolicy(found.Role.AssumeRolePolicyDocument)
 	}
 	if err != nil {
 		t.notChecked(at, "its trust", err, "Use credentials that have iam:GetRole.")
