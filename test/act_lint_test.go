@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,7 +66,8 @@ func TestCentralRulesThatActIgnores(t *testing.T) {
 		"rpp": reports, "route": writes, "report": reports, "plan": reads, "apply": reads,
 		"validate": {"contents": "read"}, "publish": {"contents": "read", "id-token": "write"},
 	}
-	for _, path := range append(workflows, actions...) {
+	// GitHub starts no run whose jobs ask for more than the caller has, so the first release's caller is held to the same.
+	for _, path := range slices.Concat(workflows, actions, []string{"testdata/first-release/caller.yml"}) {
 		text, err := os.ReadFile(path)
 		check(t, err)
 		var file workflowFile

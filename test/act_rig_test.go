@@ -114,11 +114,11 @@ func (a actRun) run(t *testing.T) (log string, err error) {
 	return log, err
 }
 
-// underAct plays a step, and runs the caller workflow for its event.
+// underAct plays a step, and runs the caller workflow for each of its events.
 func (r rig) underAct(central, step string) (log string, err error) {
 	r.t.Helper()
 	r.do("hold", step)
-	err = r.HandOver(r.t.Context(), r.t.TempDir(), func(run lab.OutsideRun) (err error) {
+	err = r.HandOver(r.t.Context(), r.t.TempDir(), func(run lab.OutsideRun) error {
 		bearers := map[lab.JobKind]string{}
 		for kind, grant := range run.Grants {
 			bearers[kind] = grant.IDRequestToken
@@ -126,12 +126,13 @@ func (r rig) underAct(central, step string) (log string, err error) {
 		byJob, err := json.Marshal(bearers)
 		check(r.t, err)
 		// act has one GITHUB_TOKEN for the run, but works a variable out for each job, which so gets its own OIDC claims.
-		log, err = actRun{
+		ownLog, err := actRun{
 			central: central, repository: teamRepository(r.t, central), event: run.Event.Name, payload: run.Event.Payload(),
 			args: []string{"-a", run.Event.Actor, "-s", "GITHUB_TOKEN=" + run.Grants[lab.Route].Token},
 			env: append(run.Env, "ACTIONS_ID_TOKEN_REQUEST_URL="+run.Grants[lab.Route].IDRequestURL,
 				fmt.Sprintf("ACTIONS_ID_TOKEN_REQUEST_TOKEN=${{ fromJSON('%s')[github.job] }}", byJob)),
 		}.run(r.t)
+		log += ownLog
 		return err
 	})
 	return log, err

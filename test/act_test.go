@@ -39,10 +39,25 @@ func TestActPlansAndApplies(t *testing.T) {
 	r.do("expect status 1 rpp/plan success", "expect status 1 rpp/apply pending", "expect says 1 terraform_data.queue")
 	r.wantJobs(central, "comment app-dev 1 'Ready for review.'")
 	r.wantJobs(central, "comment app-dev 1 ' /RPP apply'", "route")
-	r.do("expect says 1 approval-missing", "review app-lead 1 approve")
+	r.do("expect says 1 approval-missing")
+	r.wantJobs(central, "review app-lead 1 approve", "route")
 	r.wantJobs(central, "comment app-dev 1 'rpp apply'", "route", "apply", "report")
 	r.do("expect state app terraform_data.queue", "expect status 1 rpp/apply success")
 	r.wantJobs(central, "open outsider zone fork")
+
+	r.wantJobs(central, "close 1", "route")
+	r.do("expect says 1 reopen")
+	r.wantJobs(central, "reopen 1", "route")
+	// Of a merge's two events only the push starts a job, and what is applied already needs no other.
+	r.wantJobs(central, "merge 1", "route")
+}
+
+func TestActReportsWhatAPushLeavesUnapplied(t *testing.T) {
+	t.Parallel()
+	r := start(t, "open app-dev queue", lab.Options{})
+	url, checksum := serveRelease(t)
+	r.wantJobs(initCentral(t, url, checksum), "merge 1 squash", "route", "plan", "report")
+	r.do("expect says 1 terraform_data.queue", "expect says 1 merged", "! expect assumed app-apply")
 }
 
 func TestActChecksForDrift(t *testing.T) {
