@@ -47,17 +47,17 @@ func TestActPlansAndApplies(t *testing.T) {
 
 	r.wantJobs(central, "close 1", "route")
 	r.do("expect says 1 reopen")
-	r.wantJobs(central, "reopen 1", "route")
-	// Of a merge's two events only the push starts a job, and what is applied already needs no other.
-	r.wantJobs(central, "merge 1", "route")
 }
 
-func TestActReportsWhatAPushLeavesUnapplied(t *testing.T) {
+// Of a merge's two events only the push starts a job, and what is applied already needs no other.
+func TestActFollowsAMergeUp(t *testing.T) {
 	t.Parallel()
-	r := start(t, "open app-dev queue", lab.Options{})
+	r := start(t, "open app-dev queue\nreview app-lead 1 approve\ncomment app-dev 1 'rpp apply'\nopen dns-dev zone", lab.Options{})
 	url, checksum := serveRelease(t)
-	r.wantJobs(initCentral(t, url, checksum), "merge 1 squash", "route", "plan", "report")
-	r.do("expect says 1 terraform_data.queue", "expect says 1 merged", "! expect assumed app-apply")
+	central := initCentral(t, url, checksum)
+	r.wantJobs(central, "merge 1", "route")
+	r.wantJobs(central, "merge 2 squash", "route", "plan", "report")
+	r.do("expect says 2 terraform_data.zone", "expect says 2 'not live'", "! expect assumed dns-apply")
 }
 
 func TestActChecksForDrift(t *testing.T) {
