@@ -39,6 +39,13 @@ func TestUpgradeFromEachRelease(t *testing.T) {
 					"refusal refused: locked acme/infra#3 app app app-dev",
 					"Applied: 3,")
 			})
+			t.Run("knows from the lock what is live", func(t *testing.T) {
+				t.Parallel()
+				r := upgradeFrom(t, released)
+				r.UpdateCaller()
+				r.do("close 2", "expect says 2 'still live in `app`'")
+				r.statusIs("app", "abandoned")
+			})
 			t.Run("keeps the approval over a new plan", func(t *testing.T) {
 				t.Parallel()
 				r := upgradeFrom(t, released)
@@ -61,7 +68,8 @@ func buildRelease(t *testing.T, commit string) string {
 	return filepath.Join(source, "rpp")
 }
 
-// upgradeFrom has a release publish the registry and play testdata/release.txtar. Today's rpp runs every later step.
+// upgradeFrom has a release publish the registry and play testdata/release.txtar. Today's rpp runs every later step,
+// from the same caller.
 func upgradeFrom(t *testing.T, released string) rig {
 	t.Helper()
 	testenv.Tool(t, engineProgram)
