@@ -27,6 +27,7 @@ var sampleReaders = map[string]func([]byte) ([]byte, error){
 	"registry": reopen[Published], "run": reopen[Routing], "result": reopen[Result], "showing": reopen[commentVersionRecord],
 	"attempt": reopen[Attempt], "lock": reopen[Lock], "event": reopen[Event],
 	"survey": reopen[DriftSelection], "drift": reopen[DriftResult], "notice": reopen[Notice],
+	"live": reopen[Live], "comparison": reopen[Comparison], "push": reopen[PushSelection],
 }
 
 // lostFields lists what the sample has and the copy lacks or holds differently. The copy may have more.
