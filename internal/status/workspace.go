@@ -85,7 +85,7 @@ func describe(workspace *registry.Workspace, standing records.Standing) Workspac
 		w.LastDrift = &DriftCheck{Time: comparison.LastDrift.Time.UTC(), Found: found, Run: comparison.LastDrift.Run}
 	}
 	// A later apply was of a head that had those merges in it.
-	if comparison.Live == live.Version() {
+	if comparison.Holds(live) {
 		w.Unapplied = comparison.Unapplied
 	}
 	return w
