@@ -63,9 +63,10 @@ func run() error {
 func (b *bench) runParts(ctx context.Context, names []string) error {
 	parts := map[string]func(context.Context) error{
 		"affected": b.affectedAtScale, "plan": b.planAgainstBare, "jobs": b.ownTime, "monorepo": b.ownTimeInMonorepo, "large": b.largePlan,
+		"status": b.statusAtScale,
 	}
 	if len(names) == 0 {
-		names = []string{"affected", "plan", "jobs", "monorepo", "large"}
+		names = []string{"affected", "plan", "jobs", "monorepo", "large", "status"}
 	}
 	for _, name := range names {
 		part, known := parts[name]
