@@ -46,7 +46,12 @@ func (d *driftRun) recordComparisons(ctx context.Context, found outcomes) error 
 // recordHeld notices new code in the workspaces that were not planned, since a pull request holds them or an upstream.
 func (d *driftRun) recordHeld(ctx context.Context, selection *records.DriftSelection, tip git.Hash) error {
 	held := slices.DeleteFunc(d.job.Registry().Named(sortedNames(selection.Held)), func(workspace *registry.Workspace) bool { return workspace == nil })
-	return compare.Record(ctx, d.job, d.settings.ReadAt, held, func(workspace *registry.Workspace, _ records.Live, comparison *records.Comparison) (bool, error) {
+	return compare.Record(ctx, d.job, d.settings.ReadAt, held, func(workspace *registry.Workspace, live records.Live, comparison *records.Comparison) (bool, error) {
+		// It was reopened, and that event was lost.
+		if comparison.State == progress.Abandoned && selection.Held[workspace.Name].PullRequest == live.PullRequest {
+			comparison.State = progress.Ahead
+			return true, nil
+		}
 		if comparison.State != progress.Current {
 			return false, nil
 		}
