@@ -10,13 +10,11 @@ import (
 	"github.com/rpp-project/rpp/internal/iam"
 )
 
-const auditorPolicy = "RPPAuditor"
-
 // auditor only warns: no job needs this policy, and credentials that served an earlier doctor may not read it.
 func (c *checker) auditor(ctx context.Context, needed []rule, t *task) {
 	const fix = "Apply the output of `rpp iam` in the pipeline's account, and replace any copy of adopt/auditor-policy.json."
 	pipeline := c.Registry.Pipeline
-	at := diag.Place{File: fmt.Sprintf("arn:%s:iam::%s:policy/%s", iam.PartitionOf(pipeline.Region), pipeline.Account, auditorPolicy)}
+	at := diag.Place{File: fmt.Sprintf("arn:%s:iam::%s:policy/%s", iam.PartitionOf(pipeline.Region), pipeline.Account, iam.AuditorPolicy)}
 	has, err := c.managedPolicy(ctx, pipeline.Account, at.File)
 	if hasCode(err, "NoSuchEntity") {
 		t.add(diag.Warningf(at, "the policy for `rpp audit` and `rpp status` does not exist").WithFix(fix))

@@ -88,3 +88,6 @@ const (
 
 // arnField reads one field of an ARN that the registry has checked.
 func arnField[T ~string](arn T, field int) string { return strings.SplitN(string(arn), ":", 6)[field] }
+
+// AuditorPolicy names the policy for `rpp audit` and `rpp status`.
+const AuditorPolicy = "RPPAuditor"

@@ -39,7 +39,7 @@ func pipeline(root *hclwrite.Body, in *iam.Installation, options Options) {
 	recordsBucket(root, in.Records)
 
 	auditor := block(root, "resource", "aws_iam_policy", "auditor")
-	set(auditor, "name", "RPPAuditor")
+	set(auditor, "name", iam.AuditorPolicy)
 	// Another description would have Terraform replace the policy, which fails while it is attached.
 	set(auditor, "description", "Reads rpp's audit events")
 	auditor.SetAttributeRaw("policy", encoded(in.Auditor))
