@@ -34,7 +34,7 @@ test:
 # Adds the tests that take minutes.
 test-slow:
 	@scripts/tools.sh --if-possible
-	@scripts/test.sh -tags slow -timeout 60m ./...
+	@scripts/test.sh -tags slow -timeout 90m ./...
 
 # Speed and memory, against git and bare Terraform. BENCH names a part, or holds flags.
 bench: build

@@ -125,10 +125,11 @@ func (r rig) underAct(central, step string) (log string, err error) {
 		}
 		byJob, err := json.Marshal(bearers)
 		check(r.t, err)
-		// act has one GITHUB_TOKEN for the run, but works a variable out for each job, which so gets its own OIDC claims.
+		// act has one GITHUB_TOKEN for the run, so it gets report's, which may do the most.
+		// It works a variable out for each job, which so gets its own OIDC claims.
 		ownLog, err := actRun{
 			central: central, repository: teamRepository(r.t, central), event: run.Event.Name, payload: run.Event.Payload(),
-			args: []string{"-a", run.Event.Actor, "-s", "GITHUB_TOKEN=" + run.Grants[lab.Route].Token},
+			args: []string{"-a", run.Event.Actor, "-s", "GITHUB_TOKEN=" + run.Grants[lab.Report].Token},
 			env: append(run.Env, "ACTIONS_ID_TOKEN_REQUEST_URL="+run.Grants[lab.Route].IDRequestURL,
 				fmt.Sprintf("ACTIONS_ID_TOKEN_REQUEST_TOKEN=${{ fromJSON('%s')[github.job] }}", byJob)),
 		}.run(r.t)

@@ -46,7 +46,8 @@ func TestPlanCommentThatSomeoneEdits(t *testing.T) {
 	}
 	check(t, r.GitHub.Edit(comments[0].ID, strings.ReplaceAll(comments[0].Body, "orders", "harmless")))
 	r.do(
-		"review app-lead 1 approve",
+		// The review's own run would write the comment again before the command.
+		"hold", "review app-lead 1 approve", "drop",
 		"comment app-dev 1 'rpp apply'",
 		"expect says 1 plan-altered",
 		"! expect assumed app-apply",
