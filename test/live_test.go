@@ -49,7 +49,8 @@ func (r rig) costs(event, jobs string, maxCalls int) {
 }
 
 // statusIs checks the state that `rpp status` gives a workspace.
-func (r rig) statusIs(workspace, state string) {
+func (r rig) statusIs(state string) {
+	const workspace = "app"
 	r.t.Helper()
 	r.do("run status --format json --workspace "+workspace, fmt.Sprintf(`expect output '"state": %q'`, state))
 }
@@ -82,12 +83,12 @@ func TestALiveApplyThroughACloseAndAMerge(t *testing.T) {
 	r.do("review app-lead 1 approve", "comment app-dev 1 'rpp apply'",
 		"close 1", "expect says 1 'still live in `app`'", "expect says 1 'reopen this pull request'")
 	r.costs("a close with a live apply", "route", 3)
-	r.statusIs("app", "abandoned")
+	r.statusIs("abandoned")
 	r.do("reopen 1", "expect status 1 rpp/apply success")
-	r.statusIs("app", "ahead")
+	r.statusIs("ahead")
 	r.do("merge 1 rebase", "! expect says 1 app", "expect comments 1 3", "expect issues 0")
 	r.costs("a merge of what is live", "route, route", 8)
-	r.statusIs("app", "current")
+	r.statusIs("current")
 	r.do("open dns-dev zone", "close 2", "expect comments 2 1")
 	r.costs("a close with nothing applied", "route", 2)
 }
@@ -113,10 +114,10 @@ func TestAMergedChangeIsFinishedWhereItIs(t *testing.T) {
 			r.do("merge 1 by app-ops "+strings.TrimPrefix(name, "merge"),
 				"expect says 1 'Merged, and not live in `app`'", "expect says 1 terraform_data.queue", "expect issues 0")
 			r.costs("a merge of what is not live", "route, route, plan app, report", 18)
-			r.statusIs("app", "behind")
+			r.statusIs("behind")
 			r.do(c.afterMerge...)
 			r.do("comment app-dev 1 'rpp apply'", "expect state app terraform_data.queue")
-			r.statusIs("app", "current")
+			r.statusIs("current")
 		})
 	}
 }
@@ -126,7 +127,7 @@ func TestAPushWithNoPullRequestIsReportedAndNeverApplied(t *testing.T) {
 	r := start(t, liveChanges, lab.Options{})
 	r.do("direct app-dev queue", "expect issue app terraform_data.queue", "expect issues 1", "! expect assumed dns-")
 	r.costs("a direct push", "route, plan app, report", 9)
-	r.statusIs("app", "behind")
+	r.statusIs("behind")
 
 	r.do("open outsider zone fork", "comment dns-dev 2 'rpp plan'", "review dns-lead 2 approve",
 		"merge 2 by dns-dev squash", "expect issue dns terraform_data.zone", "! expect says 2 dns",

@@ -18,14 +18,14 @@ import (
 
 // store holds the lab's own buckets in memory.
 type store struct {
-	backend *s3mem.Backend
+	backend *indexed
 	handler http.Handler
 	// mu is held for each write.
 	mu sync.Mutex
 }
 
 func newStore(clock *clock.Clock) *store {
-	backend := s3mem.New(s3mem.WithTimeSource(clock))
+	backend := &indexed{Backend: s3mem.New(s3mem.WithTimeSource(clock)), sorted: map[string][]*gofakes3.Content{}}
 	// Clients sign with the real time, which falls behind the lab's.
 	fake := gofakes3.New(backend, gofakes3.WithTimeSource(clock), gofakes3.WithTimeSkewLimit(0), gofakes3.WithoutVersioning())
 	return &store{backend: backend, handler: fake.Server()}

@@ -118,21 +118,10 @@ func (p *PullRequest) Lock(ctx context.Context, workspace *registry.Workspace) (
 	return stored, lock, err
 }
 
-// storedLock follows a state through a rename, until its first apply under the new name.
-func (p *PullRequest) storedLock(ctx context.Context, workspace *registry.Workspace) (StoredLock, error) {
-	own, err := p.job.Records.Lock(ctx, workspace.Name)
-	stored := StoredLock{own, workspace.Name}
-	if err != nil || own.Busy {
-		return stored, err
-	}
+func (p *PullRequest) storedLock(ctx context.Context, workspace *registry.Workspace) (stored StoredLock, err error) {
 	live, err := p.Live(ctx, workspace)
-	if err != nil || !live.Exists() || live.Workspace == workspace.Name {
-		return stored, err
-	}
-	earlier, err := p.job.Records.Lock(ctx, live.Workspace)
-	// The old name may have gone to another state since.
-	if err == nil && earlier.LastApplier() == live.PullRequest {
-		stored = StoredLock{earlier, live.Workspace}
+	if err == nil {
+		stored.LockVersion, stored.Name, err = p.job.Records.LockOfState(ctx, workspace.Name, live)
 	}
 	return stored, err
 }
