@@ -124,7 +124,7 @@ func (a adviser) stepsToApply(ctx context.Context, status *render.WorkspaceStatu
 	for _, code := range []gate.Code{gate.BehindBase, gate.RegistryChanged, gate.PlanStale} {
 		if i := slices.IndexFunc(refusals, func(r gate.Refusal) bool { return r.Code == code }); i >= 0 {
 			status.Refusals, status.Obstacle = refusals[i:i+1], refusals[i]
-			return []string{refusals[i].Next, "This plan cannot be applied, and rpp will make a new one."}
+			return []string{"This plan can no longer be applied.", refusals[i].Next}
 		}
 	}
 	status.Obstacle = refusals[0]
