@@ -44,7 +44,7 @@ func TestUpgradeFromEachRelease(t *testing.T) {
 				r := upgradeFrom(t, released)
 				r.UpdateCaller()
 				r.do("close 2", "expect says 2 'still live in `app`'")
-				r.statusIs("app", "abandoned")
+				r.statusIs("abandoned")
 			})
 			t.Run("keeps the approval over a new plan", func(t *testing.T) {
 				t.Parallel()

@@ -35,12 +35,12 @@ func check(t *testing.T, err error) {
 }
 
 func TestEveryProblemIsReportedAtOnce(t *testing.T) {
-	_, err := load(t, "push", "{}", map[string]string{"GITHUB_TOKEN": "", "RPP_BUCKET": "", "RPP_ACCOUNT": "42", "RPP_REGION": "x/y"})
+	_, err := load(t, "release", "{}", map[string]string{"GITHUB_TOKEN": "", "RPP_BUCKET": "", "RPP_ACCOUNT": "42", "RPP_REGION": "x/y"})
 	d, ok := errors.AsType[diag.Diagnostic](err)
 	if !ok || !strings.Contains(d.Fix, "merge_group") {
 		t.Fatalf("got %v", err)
 	}
-	for _, want := range []string{"GITHUB_TOKEN", "RPP_BUCKET", "RPP_ACCOUNT", "RPP_REGION", `"push"`} {
+	for _, want := range []string{"GITHUB_TOKEN", "RPP_BUCKET", "RPP_ACCOUNT", "RPP_REGION", `"release"`} {
 		if !strings.Contains(d.Message, want) {
 			t.Errorf("%s is not in %v", want, d)
 		}

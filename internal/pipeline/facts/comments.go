@@ -11,34 +11,13 @@ import (
 	"github.com/rpp-project/rpp/internal/render"
 )
 
-func (p *PullRequest) allComments(ctx context.Context) ([]gate.Comment, error) {
-	return p.comments.Get(func() ([]gate.Comment, error) { return p.job.GitHub.Comments(ctx, p.Number) })
-}
-
-// checkEdits marks the comments whose times differ though nobody edited them, as when one was hidden.
-func (p *PullRequest) checkEdits(ctx context.Context, comments []gate.Comment) error {
-	var doubtful []gate.NodeID
-	for _, comment := range comments {
-		if comment.MayBeEdited() {
-			doubtful = append(doubtful, comment.Node)
-		}
-	}
-	edits, err := p.job.GitHub.LastEdits(ctx, doubtful...)
-	for i, comment := range comments {
-		if edited, asked := edits[comment.Node]; asked {
-			comments[i].NeverEdited = edited.IsZero()
-		}
-	}
-	return err
-}
-
 // Command reads the command that started the run from GitHub. The error is a gate.Refusals when there is none.
 func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
 	event := p.job.Runner.Event
 	if event.Name != actions.IssueComment {
 		return gate.Command{}, gate.Refuse(gate.BadCommand, "No comment started this run.", "Write the command as a comment.")
 	}
-	comments, err := p.allComments(ctx)
+	comments, err := p.conversation.all(ctx)
 	if err != nil {
 		return gate.Command{}, err
 	}
@@ -47,7 +26,7 @@ func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
 	if i < 0 || comments[i].Body != event.CommentBody {
 		return gate.Command{}, gate.Refuse(gate.BadCommand, "The comment was edited or deleted, so it is not a command.", "Write a new comment.")
 	}
-	if err := p.checkEdits(ctx, comments[i:i+1]); err != nil {
+	if err := p.conversation.checkEdits(ctx, comments[i:i+1]); err != nil {
 		return gate.Command{}, err
 	}
 	command, refusals := gate.ParseCommand(comments[i], p.job.IsWorkspace)
@@ -57,22 +36,6 @@ func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
 	return command, nil
 }
 
-// commands lists every good command with that verb so far.
-func (p *PullRequest) commands(ctx context.Context, verb gate.Verb) ([]gate.Command, error) {
-	return p.requests.Get(verb, func() ([]gate.Command, error) {
-		comments, err := p.allComments(ctx)
-		if err != nil {
-			return nil, err
-		}
-		comments = slices.DeleteFunc(slices.Clone(comments), func(comment gate.Comment) bool {
-			command, _ := gate.ParseCommand(gate.Comment{Body: comment.Body}, p.job.IsWorkspace)
-			return command.Verb != verb
-		})
-		err = p.checkEdits(ctx, comments)
-		return gate.Commands(comments, verb, p.job.IsWorkspace), err
-	})
-}
-
 // CommentHistory gives every comment version, and the plan comment as it stands.
 func (p *PullRequest) CommentHistory(ctx context.Context) (gate.CommentHistory, error) {
 	return p.shown.Get(func() (gate.CommentHistory, error) {
@@ -80,7 +43,7 @@ func (p *PullRequest) CommentHistory(ctx context.Context) (gate.CommentHistory, 
 		if err != nil {
 			return gate.CommentHistory{}, err
 		}
-		comments, err := p.allComments(ctx)
+		comments, err := p.conversation.all(ctx)
 		if err != nil {
 			return gate.CommentHistory{}, err
 		}

@@ -37,7 +37,7 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 		return facts, err
 	}
 	// Only an outsider's code needs the rest.
-	if facts.Requests, err = p.commands(ctx, gate.VerbPlan); err != nil {
+	if facts.Requests, err = p.conversation.commands(ctx, gate.VerbPlan); err != nil {
 		return facts, err
 	}
 	var heads []gate.Commit
@@ -154,7 +154,7 @@ func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, 
 	if facts.Borrowed, err = p.borrowed(ctx, facts.Workspace); err != nil || !facts.Borrowed {
 		return err
 	}
-	facts.Requests, err = p.commands(ctx, gate.VerbPlan)
+	facts.Requests, err = p.conversation.commands(ctx, gate.VerbPlan)
 	return err
 }
 
@@ -173,7 +173,7 @@ func (p *PullRequest) verdicts(ctx context.Context, name registry.WorkspaceName)
 	if err != nil || p.Merged == nil {
 		return reviews, err
 	}
-	approvals, err := p.commands(ctx, gate.VerbApprove)
+	approvals, err := p.conversation.commands(ctx, gate.VerbApprove)
 	return gate.Verdicts(p.PullRequest, name, reviews, approvals), err
 }
 

@@ -28,23 +28,22 @@ type PullRequest struct {
 
 	job *job.Job
 
-	comments    memo.Value[[]gate.Comment]
-	reviews     memo.Value[[]gate.Review]
-	pushes      memo.Value[[]gate.Push]
-	requests    memo.Map[gate.Verb, []gate.Command]
-	shown       memo.Value[gate.CommentHistory]
-	routings    memo.Value[[]*records.Routing]
-	teams       memo.Map[registry.TeamName, gate.Team]
-	writers     memo.Map[registry.Login, bool]
-	pulls       memo.Map[int, gate.PullRequest]
-	ended       memo.Map[records.Run, bool]
-	fetched     memo.Map[gate.Commit, bool]
-	inDiff      memo.Map[registry.WorkspaceName, bool]
-	inScope     memo.Map[registry.WorkspaceName, bool]
-	others      memo.Map[registry.WorkspaceName, records.Run]
-	kept        memo.Map[registry.WorkspaceName, *records.Result]
-	comparisons memo.Map[registry.WorkspaceName, records.Comparison]
-	lives       map[registry.WorkspaceName]records.Live
+	conversation conversation
+	reviews      memo.Value[[]gate.Review]
+	pushes       memo.Value[[]gate.Push]
+	shown        memo.Value[gate.CommentHistory]
+	routings     memo.Value[[]*records.Routing]
+	teams        memo.Map[registry.TeamName, gate.Team]
+	writers      memo.Map[registry.Login, bool]
+	pulls        memo.Map[int, gate.PullRequest]
+	ended        memo.Map[records.Run, bool]
+	fetched      memo.Map[gate.Commit, bool]
+	inDiff       memo.Map[registry.WorkspaceName, bool]
+	inScope      memo.Map[registry.WorkspaceName, bool]
+	others       memo.Map[registry.WorkspaceName, records.Run]
+	kept         memo.Map[registry.WorkspaceName, *records.Result]
+	comparisons  memo.Map[registry.WorkspaceName, records.Comparison]
+	lives        map[registry.WorkspaceName]records.Live
 	// noComments keeps Scope from asking GitHub. A workspace that was planned then counts as asked for.
 	noComments bool
 	// histories and statuses grow as workspaces are asked about.
@@ -61,7 +60,7 @@ func Load(ctx context.Context, j *job.Job) (*PullRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j}
+	p := &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}}
 	// A closed pull request's base branch may be gone.
 	base := pr.Base
 	if !pr.Open {
@@ -89,7 +88,7 @@ func Load(ctx context.Context, j *job.Job) (*PullRequest, error) {
 // FromRecords is Load for an open pull request onto the default branch, of which only the progress is wanted. It
 // costs no call to GitHub's API.
 func FromRecords(ctx context.Context, j *job.Job, pr gate.PullRequest) (_ *PullRequest, err error) {
-	p := &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j, noComments: true}
+	p := &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}, noComments: true}
 	if err := j.Git.Fetch(ctx, j.Remote(), []git.Hash{p.HeadCommit}, nil); err != nil {
 		return nil, err
 	}

@@ -128,7 +128,7 @@ func (p *PullRequest) askedFor(ctx context.Context, workspace *registry.Workspac
 	if p.noComments {
 		return "", nil
 	}
-	requests, err := p.commands(ctx, gate.VerbPlan)
+	requests, err := p.conversation.commands(ctx, gate.VerbPlan)
 	if err != nil {
 		return "", err
 	}
