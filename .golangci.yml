@@ -22,12 +22,12 @@ linters:
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)$'
       - linters: [forbidigo]
-        path: _test\.go$|^internal/(records|lab)/|^bench/
+        path: _test\.go$|(^|/)(internal/(records|lab)|bench)/
       - linters: [forbidigo]
-        path: ^internal/pipeline/(lock|pullrequest/apply)/
+        path: (^|/)internal/pipeline/(lock|pullrequest/apply)/
         text: only an apply
       - linters: [forbidigo]
-        path: ^internal/run/
+        path: (^|/)internal/run/
         text: through run
       - linters: [noctx]
         path: _test\.go$
