@@ -21,6 +21,10 @@ const (
 	// VerbApprove stands for a review, once the pull request is merged.
 	VerbApprove Verb = "approve"
 	VerbHelp    Verb = "help"
+	// VerbEmergency is an apply by one person of the emergency team.
+	VerbEmergency Verb = "emergency"
+	// VerbMerge is no comment's: under `apply: after_merge` the merge is the command.
+	VerbMerge Verb = "merge"
 )
 
 var verbs = []Verb{VerbPlan, VerbApply, VerbUnlock, VerbApprove, VerbHelp}
@@ -32,6 +36,8 @@ type Command struct {
 	Names []string
 	By    registry.Login
 	At    time.Time
+	// Reason is the lines after an `rpp emergency`, as typed.
+	Reason string
 }
 
 const usage = "Write `rpp plan`, `rpp apply` or `rpp unlock`, followed by nothing or by workspace names, or `rpp help`."

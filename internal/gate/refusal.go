@@ -31,6 +31,10 @@ const (
 	PlanStale        Code = "plan-stale"
 	Paused           Code = "paused"
 	Unverifiable     Code = "unverifiable"
+	AfterMerge       Code = "after-merge"
+	NotPromoted      Code = "not-promoted"
+	NotEmergencyTeam Code = "not-emergency-team"
+	UnknownResource  Code = "unknown-resource"
 )
 
 // Refusal is one unmet condition, with the step that meets it.

@@ -40,6 +40,9 @@ type Attempt struct {
 	Plan      gate.ShownPlan         `json:"plan,omitzero"`
 	Summary   change.Summary         `json:"summary,omitzero"`
 	Approvers []registry.Login       `json:"approvers,omitempty"`
+	// Exception is set when the apply needed no second person, and Reason is what an emergency's comment said.
+	Exception gate.Exception `json:"exception,omitempty"`
+	Reason    string         `json:"reason,omitempty"`
 	// Role is the workspace's role, if the job went as far as to assume it.
 	Role registry.RoleARN `json:"role,omitempty"`
 	// Displaced is another pull request whose apply, by then unlocked or closed, this one may have undone.

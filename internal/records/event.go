@@ -38,6 +38,9 @@ type Event struct {
 	Team        registry.TeamName      `json:"team,omitempty"`
 	Person      registry.Login         `json:"person"`
 	Approvers   []registry.Login       `json:"approvers,omitempty"`
+	// Exception is set when the apply needed no second person, and Reason is what an emergency's comment said.
+	Exception gate.Exception `json:"exception,omitempty"`
+	Reason    string         `json:"reason,omitempty"`
 	// Roles are the entry role and, if it was or is about to be assumed, the workspace's.
 	Roles      []registry.RoleARN `json:"roles"`
 	Codes      []gate.Code        `json:"codes,omitempty"`

@@ -24,7 +24,7 @@ type Live struct {
 	// Workspace is the name that the state had then, and so that of its lock.
 	Workspace   registry.WorkspaceName `json:"workspace,omitempty"`
 	PullRequest int                    `json:"pull_request,omitempty"`
-	// Merged is set when the pull request was merged already, so that Commit is on the default branch.
+	// Merged is set when the pull request was merged already, so that the default branch had Commit's files.
 	Merged    bool             `json:"merged,omitempty"`
 	Commit    gate.Commit      `json:"commit,omitempty"`
 	Plan      gate.PlanID      `json:"plan,omitempty"`
@@ -36,8 +36,23 @@ type Live struct {
 	Run       Run              `json:"run,omitzero"`
 	// Time is GitHub's, when the apply was allowed.
 	Time time.Time `json:"time,omitzero"`
+	// Exceptions are the state's newest applies that needed no second person, oldest first. The last may be this one.
+	Exceptions []ExceptionUse `json:"exceptions,omitempty"`
 	// Nonce makes every version's ETag its own.
 	Nonce string `json:"nonce"`
+}
+
+// MaxExceptions bounds those that a live record carries on. The audit trail has them all.
+const MaxExceptions = 20
+
+// ExceptionUse is one apply that needed no second person.
+type ExceptionUse struct {
+	Attempt     string         `json:"attempt"`
+	Exception   gate.Exception `json:"exception"`
+	PullRequest int            `json:"pull_request"`
+	Person      registry.Login `json:"person"`
+	Time        time.Time      `json:"time"`
+	Reason      string         `json:"reason,omitempty"`
 }
 
 // LiveVersion names an apply and how far it had come. It is empty when there has been none.

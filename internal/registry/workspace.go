@@ -32,6 +32,12 @@ type Workspace struct {
 	DependsOn []WorkspaceName               `json:"depends_on,omitempty"`
 	Allow     Allow                         `json:"allow,omitzero"`
 	Checks    Checks                        `json:"checks,omitzero"`
+	// NoApprovals stands for `approvals: none`. Approvals is then 1, which is all that an older release would read.
+	NoApprovals bool            `json:"no_approvals,omitempty"`
+	Apply       ApplyWhen       `json:"apply,omitempty"`
+	PromoteFrom []WorkspaceName `json:"promote_from,omitempty"`
+	// Emergency is the team whose members may apply alone, or empty.
+	Emergency TeamName `json:"emergency,omitempty"`
 	// Paused is the reason that applies are stopped, or empty.
 	Paused string     `json:"paused,omitempty"`
 	Source diag.Place `json:"-"`
@@ -75,6 +81,18 @@ const (
 	PlanByTeam    PlanBy = "team"
 	PlanByWriters PlanBy = "writers"
 )
+
+// ApplyWhen says what starts an apply.
+type ApplyWhen string
+
+// The values of apply.
+const (
+	BeforeMerge ApplyWhen = ""
+	AfterMerge  ApplyWhen = "after_merge"
+)
+
+// MaxStages is the longest chain of promote_from. The central workflow has one wave of apply jobs for each.
+const MaxStages = 5
 
 // Engine is the program that plans and applies.
 type Engine string

@@ -35,8 +35,10 @@ func newBatch(reg *registry.Registry, name string, workspaces []string) Batch {
 
 // Matrices are route's outputs. With Done set, report has nothing left to do.
 type Matrices struct {
-	Plan, Apply []Batch
-	Done        bool
+	Plan []Batch
+	// Apply has the waves of apply jobs. Each starts when the one before it has ended.
+	Apply [registry.MaxStages][]Batch
+	Done  bool
 }
 
 // SetMatrices writes them for the workflow.
@@ -48,7 +50,11 @@ func (e *Env) SetMatrices(jobs Matrices) error {
 		}
 		return e.Runner.SetOutput(name, string(encoded))
 	}
-	return errors.Join(set("plan", jobs.Plan), set("apply", jobs.Apply), e.Runner.SetOutput("done", strconv.FormatBool(jobs.Done)))
+	failures := []error{set("plan", jobs.Plan), set("apply", jobs.Apply[0])}
+	for i, wave := range jobs.Apply[1:] {
+		failures = append(failures, set(fmt.Sprint("apply", i+2), wave))
+	}
+	return errors.Join(append(failures, e.Runner.SetOutput("done", strconv.FormatBool(jobs.Done)))...)
 }
 
 // Batches shares workspaces out among jobs. Two teams never share one.

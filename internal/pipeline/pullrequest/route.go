@@ -131,7 +131,7 @@ func (r *router) dispatch(ctx context.Context) (jobs job.Matrices, err error) {
 	if jobs.Plan, err = job.Batches(r.job.Registry(), r.routing.Plans); err != nil {
 		return job.Matrices{}, err
 	}
-	if jobs.Apply, err = job.Batches(r.job.Registry(), r.routing.Applies); err != nil {
+	if jobs.Apply[0], err = job.Batches(r.job.Registry(), r.routing.Applies); err != nil {
 		return job.Matrices{}, err
 	}
 	if err := r.job.Records.SaveRouting(ctx, *r.routing); err != nil {
