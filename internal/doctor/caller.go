@@ -7,49 +7,27 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/rpp-project/rpp/internal/actions"
+	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
-
-// callerPath is the caller's place in a team's repository, and that of what it calls in the central one.
-const callerPath = ".github/workflows/rpp.yml"
 
 var permissions = map[string]string{
 	"actions": "read", "contents": "read", "id-token": "write", "issues": "write", "pull-requests": "write", "statuses": "write",
 }
 
-type workflow struct {
-	On          yaml.Node
-	Permissions yaml.Node
-	Concurrency yaml.Node
-	Jobs        map[string]job
-}
-
-type job struct {
-	Uses, If    string
-	Concurrency yaml.Node
-	Permissions yaml.Node
-}
-
 func checkCaller(at diag.Place, text, defaultBranch string, pipeline *registry.Pipeline) diag.List {
-	var w workflow
-	var events map[actions.EventName]filters
-	err := yaml.Unmarshal([]byte(text), &w)
-	if err == nil {
-		events, err = w.events()
-	}
+	w, err := caller.Parse([]byte(text))
 	if err != nil {
 		return diag.List{diag.Errorf(at, "it cannot be read as a workflow: %v", err).WithFix("Replace it with the caller that `rpp init` wrote.")}
 	}
-	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, events, defaultBranch)
+	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, w.Events, defaultBranch)
 	short := strings.TrimPrefix(strings.TrimPrefix(pipeline.Ref, "refs/heads/"), "refs/tags/")
-	want, called := string(pipeline.Repo)+"/"+callerPath+"@"+short, false
+	want, called := string(pipeline.Repo)+"/"+caller.Path+"@"+short, false
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
 		j := w.Jobs[name]
-		file, ref, _ := strings.Cut(j.Uses, "@")
-		repo, ok := strings.CutSuffix(file, "/"+callerPath)
-		if !ok || registry.NewRepo(repo) != pipeline.Repo {
+		ref, ok := j.Calls(pipeline.Repo)
+		if !ok {
 			continue
 		}
 		called = true

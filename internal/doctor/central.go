@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rpp-project/rpp/central"
+	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
@@ -36,7 +37,7 @@ func (today conditions) differences(other conditions) (parts []string) {
 func checkCentral(at diag.Place, text string) diag.List {
 	const fix = "Set pipeline.release to this rpp, run `rpp init .` and merge. If init skips the file, delete it, run init again, and redo your edits."
 	var today, has conditions
-	template, err := fs.ReadFile(central.Files, callerPath)
+	template, err := fs.ReadFile(central.Files, caller.Path)
 	if err == nil {
 		err = yaml.Unmarshal(template, &today)
 	}

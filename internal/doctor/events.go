@@ -2,13 +2,11 @@ package doctor
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/rpp-project/rpp/internal/actions"
+	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
@@ -37,45 +35,7 @@ var (
 // centralFirst is there because an earlier release's jobs fail on an event that they do not know.
 const centralFirst = "If the central repository is of an earlier release, upgrade it first."
 
-// words is one word, or a list of them.
-type words []string
-
-func (w *words) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*w = words{node.Value}
-		return nil
-	}
-	return node.Decode((*[]string)(w))
-}
-
-type filters struct {
-	Types   words
-	Filters map[string]yaml.Node `yaml:",inline"`
-}
-
-// UnmarshalYAML ignores a list, which is what a schedule has.
-func (f *filters) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.SequenceNode {
-		return nil
-	}
-	type plain filters
-	return node.Decode((*plain)(f))
-}
-
-func (w workflow) events() (map[actions.EventName]filters, error) {
-	events := map[actions.EventName]filters{}
-	if w.On.Kind == yaml.MappingNode {
-		return events, w.On.Decode(events)
-	}
-	var names words
-	err := w.On.Decode(&names)
-	for _, name := range names {
-		events[actions.EventName(name)] = filters{}
-	}
-	return events, err
-}
-
-func checkEvents(at diag.Place, events map[actions.EventName]filters, defaultBranch string) (found diag.List) {
+func checkEvents(at diag.Place, events map[actions.EventName]caller.Filters, defaultBranch string) (found diag.List) {
 	for _, t := range triggers {
 		has, ok := events[t.event]
 		if has.Types == nil {
@@ -90,11 +50,11 @@ func checkEvents(at diag.Place, events map[actions.EventName]filters, defaultBra
 		case len(missing) > 0:
 			found = append(found, t.lacking(at, string(t.event)+" lacks the types "+types, "Add them to its types."))
 		case t.event == actions.Push:
-			found = append(found, has.checkPush(at, t, defaultBranch)...)
+			found = append(found, checkPush(at, has, t, defaultBranch)...)
 		}
 	}
 	for _, event := range []actions.EventName{actions.PullRequest, actions.IssueComment, actions.MergeGroup} {
-		for _, filter := range slices.Sorted(maps.Keys(events[event].Filters)) {
+		for _, filter := range slices.Sorted(maps.Keys(events[event].Others)) {
 			report := diag.Errorf
 			if strings.HasPrefix(filter, "branches") {
 				report = diag.Warningf
@@ -114,54 +74,14 @@ func (t trigger) lacking(at diag.Place, fault, fix string) diag.Diagnostic {
 }
 
 // checkPush finds the filters that leave out some push to the default branch.
-func (f filters) checkPush(at diag.Place, t trigger, branch string) (found diag.List) {
-	has := func(name string) bool { _, ok := f.Filters[name]; return ok }
-	// A filter of tags alone turns every branch off.
-	runs := !has("tags") && !has("tags-ignore")
-	if has("branches") {
-		runs = f.selects("branches", branch)
-	} else if has("branches-ignore") {
-		runs = !f.selects("branches-ignore", branch)
-	}
-	if !runs {
+func checkPush(at diag.Place, f caller.Filters, t trigger, branch string) (found diag.List) {
+	if !f.Selects(branch) {
 		found = append(found, diag.Warningf(at, "the filters of push leave out the default branch, %s, so %s", branch, t.without).
 			WithFix("Give push `branches: [%q]` as its only filter.", branch))
 	}
-	for _, filter := range []string{"paths", "paths-ignore"} {
-		if has(filter) {
-			found = append(found, diag.Warningf(at, "push has the filter %s, and where that leaves a push out, %s", filter, t.without).
-				WithFix("Remove the filter: rpp works out what a change affects."))
-		}
+	for _, filter := range f.OfPaths() {
+		found = append(found, diag.Warningf(at, "push has the filter %s, and where that leaves a push out, %s", filter, t.without).
+			WithFix("Remove the filter: rpp works out what a change affects."))
 	}
 	return found
-}
-
-// In GitHub's patterns, ?, + and [] mean what they do in a regular expression.
-var patternPart = regexp.MustCompile(`\\.|\*\*/?|\[[^\]]*\]|.`)
-
-// selects reads a filter as GitHub does: the last pattern that matches decides. One that cannot be read matches nothing.
-func (f filters) selects(filter, branch string) (selected bool) {
-	var patterns words
-	node := f.Filters[filter]
-	_ = node.Decode(&patterns) // Anything else has no pattern.
-	for _, text := range patterns {
-		text, negated := strings.CutPrefix(text, "!")
-		expression := patternPart.ReplaceAllStringFunc(text, func(part string) string {
-			switch {
-			case part == "**/":
-				return "(.*/)?"
-			case part == "**":
-				return ".*"
-			case part == "*":
-				return "[^/]*"
-			case strings.ContainsAny(part[:1], "?+["):
-				return part
-			}
-			return regexp.QuoteMeta(strings.TrimPrefix(part, `\`))
-		})
-		if matches, _ := regexp.MatchString("^"+expression+"$", branch); matches {
-			selected = !negated
-		}
-	}
-	return selected
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rpp-project/rpp/central"
+	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -50,8 +51,8 @@ func TestEventsThatACallerMayLack(t *testing.T) {
 		{"submitted, dismissed", "submitted", "pull_request_review lacks the types dismissed, so the comment"},
 		{", closed]", "]", "pull_request lacks the types closed, so"},
 	} {
-		caller := edited(t, "caller/rpp.yml", c.from, c.to)
-		wantWarning(t, c.to, checkCaller(diag.Place{}, caller, "live/v1.2", &registry.Pipeline{Repo: "acme/rpp", Ref: "refs/heads/main"}), c.want)
+		text := edited(t, "caller/rpp.yml", c.from, c.to)
+		wantWarning(t, c.to, checkCaller(diag.Place{}, text, "live/v1.2", &registry.Pipeline{Repo: "acme/rpp", Ref: "refs/heads/main"}), c.want)
 	}
 }
 
@@ -64,6 +65,6 @@ func TestEditsOfTheCentralWorkflow(t *testing.T) {
 		{"  report:", "  summary:", "in the `if` of job report, so"},
 		{"jobs:", "jobs: [", "cannot be compared"},
 	} {
-		wantWarning(t, c.to, checkCentral(diag.Place{}, edited(t, callerPath, c.from, c.to)), c.want)
+		wantWarning(t, c.to, checkCentral(diag.Place{}, edited(t, caller.Path, c.from, c.to)), c.want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -58,7 +59,7 @@ func (c *checker) teamRepository(ctx context.Context, name registry.Repo, t *tas
 		return
 	}
 	if text, ok := repo.workflow(ctx, repo.DefaultBranch, "Copy the caller workflow that `rpp init` wrote to this path.", t); ok {
-		t.add(checkCaller(repo.place(callerPath), text, repo.DefaultBranch, c.Registry.Pipeline)...)
+		t.add(checkCaller(repo.place(caller.Path), text, repo.DefaultBranch, c.Registry.Pipeline)...)
 	}
 	repo.branch(ctx, repo.DefaultBranch, github.Protection{
 		Statuses: []github.Context{github.PlanStatus, github.ApplyStatus}, CodeOwners: true,
@@ -73,7 +74,7 @@ func (c *checker) centralRepository(ctx context.Context, t *task) {
 		return
 	}
 	if text, ok := repo.workflow(ctx, pipeline.Ref, "Run `rpp init` in the central repository, and push what it writes.", t); ok {
-		t.add(checkCentral(repo.place(callerPath), text)...)
+		t.add(checkCentral(repo.place(caller.Path), text)...)
 	}
 	review := github.Protection{Approvals: 1}
 	repo.branch(ctx, repo.DefaultBranch, review, t)
@@ -86,11 +87,11 @@ func (c *checker) centralRepository(ctx context.Context, t *task) {
 }
 
 func (r repository) workflow(ctx context.Context, ref, fix string, t *task) (string, bool) {
-	text, err := r.File(ctx, callerPath, ref)
+	text, err := r.File(ctx, caller.Path, ref)
 	if errors.Is(err, github.ErrNoFile) {
-		t.add(diag.Errorf(r.place(callerPath), "there is no such file at %s", ref).WithFix("%s", fix))
+		t.add(diag.Errorf(r.place(caller.Path), "there is no such file at %s", ref).WithFix("%s", fix))
 	} else if err != nil {
-		t.notChecked(r.place(callerPath), "the workflow", err, "Use a token that may read the repository's contents.")
+		t.notChecked(r.place(caller.Path), "the workflow", err, "Use a token that may read the repository's contents.")
 	}
 	return text, err == nil
 }
