@@ -17,6 +17,8 @@ func newWorkspace(name, n *node) *Workspace {
 		State:         newState(n.get("state")),
 		Roles:         newRoles(n.get("roles")),
 		Approvals:     int(cmp.Or(n.get("approvals").number(), 1)),
+		NoApprovals:   n.get("approvals").string() == noApprovalsWord,
+		Apply:         ApplyWhen(unless(beforeMergeWord, n.get("apply"))),
 		PlanBy:        cmp.Or(PlanBy(n.get("plan_by").string()), PlanByTeam),
 		Engine:        cmp.Or(Engine(n.get("engine").string()), Terraform),
 		EngineVersion: n.get("engine_version").string(),

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
@@ -14,7 +13,9 @@ func (l *loader) checkWorkspace(d draft, registry *Registry) {
 	l.checkVarFiles(d)
 	l.checkState(d, registry.Pipeline)
 	d.Escalate = l.escalations(d)
-	d.DependsOn = l.dependencies(d, registry)
+	d.DependsOn = l.earlier(d, dependsOn, registry)
+	d.PromoteFrom = l.earlier(d, promoteFrom, registry)
+	d.Emergency = l.emergency(d)
 	d.Allow.ReadState = l.readableStates(d, registry.Pipeline)
 }
 
@@ -48,25 +49,16 @@ func (l *loader) escalations(d draft) []Escalation {
 	return rules
 }
 
-func (l *loader) dependencies(d draft, registry *Registry) []WorkspaceName {
-	var names node
-	for _, item := range d.fields.get("depends_on").elements() {
-		e, known := l.findWorkspace(d.Name, "depends_on", item)
-		if !known {
-			continue
-		}
-		switch other := registry.Workspaces[WorkspaceName(e.key.text)]; {
-		case other == d.Workspace:
-			l.addFor(d.Name, "itself", diag.Errorf(item.at, "%s: depends_on names the workspace itself", d.Name).
-				WithFix("Remove it. If the list is inherited, give this workspace its own, such as depends_on: []."))
-		case other.Repo != d.Repo && other.Repo != "" && d.Repo != "":
-			l.addFor(d.Name, "other repository", diag.Errorf(item.at, "%s: depends_on names %s, which is in another repository, %s", d.Name, other.Name, other.Repo).
-				WithFix("Remove it: depends_on orders the applies of one pull request. To read its outputs, use allow.read_state."))
-		default:
-			names.items = append(names.items, e.key)
-		}
+func (l *loader) emergency(d draft) TeamName {
+	n := d.fields.get("emergency")
+	if unless("false", n) == "" {
+		return ""
 	}
-	return texts[WorkspaceName](&names)
+	team, known := l.findTeam(d.Name, "emergency", n)
+	if !known {
+		return ""
+	}
+	return TeamName(team.key.text)
 }
 
 func (l *loader) readableStates(d draft, pipeline *Pipeline) []string {
@@ -86,41 +78,4 @@ func (l *loader) readableStates(d draft, pipeline *Pipeline) []string {
 		}
 	}
 	return texts[string](&states)
-}
-
-// checkOrder reports the cycles of depends_on.
-func (l *loader) checkOrder(drafts []draft) {
-	const done = -1
-	// position holds one more than a workspace's index in the trail, while it is there.
-	position := make([]int, len(drafts))
-	var trail []string
-	var visit func(i int)
-	visit = func(i int) {
-		d := drafts[i]
-		trail = append(trail, string(d.Name))
-		position[i] = len(trail)
-		for _, name := range d.DependsOn {
-			switch next := l.workspaces.index[strings.ToLower(string(name))]; position[next] {
-			case done:
-			case 0:
-				visit(next)
-			default:
-				l.addFor(d.Name, "cycle", diag.Errorf(d.fields.get("depends_on").at, "depends_on makes a cycle: %s", cycle(trail[position[next]-1:])).
-					WithFix("Remove one of these dependencies, so that a workspace can go first."))
-			}
-		}
-		trail, position[i] = trail[:len(trail)-1], done
-	}
-	for i := range drafts {
-		if position[i] == 0 {
-			visit(i)
-		}
-	}
-}
-
-func cycle(names []string) string {
-	if len(names) > maxNamed {
-		names = slices.Concat(names[:maxNamed-1], []string{"...", names[len(names)-1]})
-	}
-	return strings.Join(names, " -> ") + " -> " + names[0]
 }

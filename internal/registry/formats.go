@@ -29,6 +29,10 @@ var (
 		what: "a valid name", fix: "A name starts with a letter or a digit, and holds only letters, digits and . _ -",
 		longest: 100, pattern: namePattern,
 	}
+	emergencyTeam = &format{
+		what: "a team's name", fix: "Name one team from under teams, which may list a GitHub team. To lift an inherited one, write false.",
+		placeholders: true, longest: name.longest, pattern: namePattern,
+	}
 	repoName = &format{
 		what: "a repository's name", fix: "Write OWNER/NAME, such as acme/infra, with no host and no .git.",
 		longest: 140, normalise: lowerASCII, pattern: ownerPattern + `/[\w.-]*[\w-][\w.-]*`,
@@ -125,8 +129,8 @@ var (
 		longest: 18, pattern: `[1-9][0-9]*`,
 	}
 	approvals = &format{
-		what: "a whole number from 1 to 99", fix: "Review cannot be switched off: write 1 or more, in digits.",
-		longest: maxQuoted, pattern: `[1-9][0-9]?`,
+		what: "a whole number from 1 to 99", fix: "Review cannot be switched off with a number: write 1 or more, in digits. A sandbox may have approvals: none.",
+		longest: maxQuoted, normalise: lowerASCII, pattern: `[1-9][0-9]?|` + noApprovalsWord,
 	}
 	checksum = &format{
 		what: "a SHA-256 checksum", fix: "Write the 64 hexadecimal digits that sha256sum prints.",

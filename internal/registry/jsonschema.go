@@ -83,15 +83,15 @@ func (f *format) jsonSchema() *jsonSchema {
 		schema.Type, schema.Minimum = []string{"integer", "string"}, 1
 	case f == approvals:
 		schema.Type, schema.Minimum, schema.Maximum = []string{"integer", "string"}, 1, 99
+		pattern = strings.Replace(pattern, noApprovalsWord, anyCase(noApprovalsWord), 1)
 	case f == prose:
 		schema.Type = append(schema.Type, "boolean", "null")
-	case f == pauseReason:
+	case f == pauseReason, f == emergencyTeam:
 		schema.Type = append(schema.Type, "boolean")
 	case f == date:
 		pattern = `[0-9]{4}-[0-9]{2}-[0-9]{2}`
 	case f.words != nil:
-		schema.Type, pattern = []string{"string"}, strings.Join(f.words, "|")
-		pattern = regexp.MustCompile(`[a-z]`).ReplaceAllStringFunc(pattern, func(l string) string { return "[" + l + strings.ToUpper(l) + "]" })
+		schema.Type, pattern = []string{"string"}, anyCase(strings.Join(f.words, "|"))
 	}
 	if pattern == "" || pattern == `.+` {
 		return schema
@@ -111,4 +111,9 @@ func (f *format) jsonSchema() *jsonSchema {
 	}
 	schema.Pattern = "^(?:" + regexp.MustCompile(`\\p(\w)`).ReplaceAllString(pattern, `\p{$1}`) + ")$"
 	return schema
+}
+
+// anyCase gives a pattern for words in either case, since JSON Schema has no flag for that.
+func anyCase(words string) string {
+	return regexp.MustCompile(`[a-z]`).ReplaceAllStringFunc(words, func(l string) string { return "[" + l + strings.ToUpper(l) + "]" })
 }

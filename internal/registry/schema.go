@@ -132,7 +132,7 @@ var workspaceShape = object(
 	field{"team", required, one(filled(name)), "the team that owns it"},
 	field{"state", required, stateShape, "the bucket, key, region and kms_key of its state"},
 	field{"roles", required, byPhase(required, one(filled(roleARN))), "its plan and apply roles"},
-	field{"approvals", optional, one(approvals), "how many approvals must count"},
+	field{"approvals", optional, one(approvals), "how many approvals must count, or none"},
 	field{"escalate", optional, &shape{items: escalationShape}, "changes that need another team's approval too"},
 	field{"plan_by", optional, one(oneOf(PlanByTeam, PlanByWriters)), "whose pushes are planned without a command"},
 	field{"engine", optional, one(oneOf(Terraform, OpenTofu)), "the program that plans and applies"},
@@ -143,6 +143,9 @@ var workspaceShape = object(
 	field{"profiles", optional, named(profileName, profileShape), "roles for the AWS profiles that the code names"},
 	field{"watch", optional, listOf(filled(pathPattern)), "more inputs, relative to the repository"},
 	field{"depends_on", optional, listOf(filled(name)), "workspaces to apply first"},
+	field{"promote_from", optional, listOf(filled(name)), "earlier stages, whose changes must be applied first"},
+	field{"apply", optional, one(oneOf(beforeMergeWord, AfterMerge)), "whether a command or the merge starts the apply"},
+	field{"emergency", optional, one(emergencyTeam), "the team whose members may apply alone in an emergency"},
 	field{"allow", optional, allowShape, "exceptions to the guard"},
 	field{"checks", optional, checksShape, "the central checks"},
 	field{"paused", optional, one(pauseReason), "why applies are stopped"},
@@ -172,8 +175,12 @@ var allowShape = object(
 	field{"roles", optional, byPhase(optional, listOf(filled(roleARN))), "roles that the code may assume"},
 )
 
-// offWord is how Off is written.
-const offWord = "off"
+// How Off, BeforeMerge and NoApprovals are written.
+const (
+	offWord         = "off"
+	beforeMergeWord = "before_merge"
+	noApprovalsWord = "none"
+)
 
 var checkMode = one(oneOf(Block, Advise, offWord))
 
