@@ -59,11 +59,11 @@ func TestCentralRulesThatActIgnores(t *testing.T) {
 	t.Parallel()
 	_, workflows, actions := centralFiles(t)
 	reads := map[string]string{"actions": "read", "contents": "read", "id-token": "write", "pull-requests": "read"}
-	writes := map[string]string{"actions": "read", "contents": "read", "id-token": "write", "pull-requests": "write", "statuses": "write"}
-	reports := maps.Clone(writes)
-	reports["issues"] = "write"
+	writes := map[string]string{
+		"actions": "read", "contents": "read", "id-token": "write", "issues": "write", "pull-requests": "write", "statuses": "write",
+	}
 	permissions := map[string]map[string]string{
-		"rpp": reports, "route": writes, "report": reports, "plan": reads, "apply": reads,
+		"rpp": writes, "route": writes, "report": writes, "plan": reads, "apply": reads,
 		"validate": {"contents": "read"}, "publish": {"contents": "read", "id-token": "write"},
 	}
 	// GitHub starts no run whose jobs ask for more than the caller has, so the first release's caller is held to the same.

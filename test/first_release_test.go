@@ -99,6 +99,6 @@ resource "terraform_data" "table" {}`, lab.Options{FirstCaller: true})
 		"direct dns-dev zone", "expect issues 0", "schedule", "expect issues 1", "expect issue dns terraform_data.zone",
 	)
 	// The new events need no new IAM either.
-	r.UpdateCaller()
+	check(t, r.UpdateCaller(t.Context()))
 	r.do("direct app-dev table", "expect issue app terraform_data.table")
 }

@@ -42,7 +42,7 @@ func TestUpgradeFromEachRelease(t *testing.T) {
 			t.Run("knows from the lock what is live", func(t *testing.T) {
 				t.Parallel()
 				r := upgradeFrom(t, released)
-				r.UpdateCaller()
+				check(t, r.UpdateCaller(t.Context()))
 				r.do("close 2", "expect says 2 'still live in `app`'")
 				r.statusIs("abandoned")
 			})

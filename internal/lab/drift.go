@@ -17,6 +17,11 @@ func (l *Lab) dispatch(_ context.Context, a arguments) (githubsim.Event, error) 
 	return l.GitHub.Dispatch(a.word("USER"), a.word("BRANCH"))
 }
 
+func (l *Lab) switchIssues(_ context.Context, a arguments) error {
+	l.GitHub.Configure(githubsim.Settings{IssuesOff: a.has("off")})
+	return nil
+}
+
 // CallOn is a step that runs one job alone, on any event.
 func (l *Lab) CallOn(ctx context.Context, event githubsim.Event, kind JobKind, workspaces string) error {
 	l.beginStep()

@@ -145,7 +145,7 @@ func TestGitServer(t *testing.T) {
 		t.Fatal(out)
 	}
 	tree, _ := git("ls-tree", "-r", "--format=%(objectmode) %(path)", head)
-	equal(t, "tree", tree, "100644 app/a file.tf\n100644 app/b.tf\n120000 app/link\n100644 app/main.tf\n")
+	equal(t, "tree", tree, "100644 .github/workflows/rpp.yml\n100644 app/a file.tf\n100644 app/b.tf\n120000 app/link\n100644 app/main.tf\n")
 	history, _ := git("rev-list", "--count", head)
 	equal(t, "commits", history, "4\n")
 }

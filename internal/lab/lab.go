@@ -38,7 +38,7 @@ type Options struct {
 	// Moto is the path of a moto_server for the lab to start as its Upstream. Each account then has its own resources,
 	// and the jobs' proxy is the AWS stand-in, which refuses what is not a call to AWS.
 	Moto string
-	// FirstCaller starts runs only for the events of the first release's caller: no review, close or push to main.
+	// FirstCaller gives the repository the first release's caller, which starts no run for a review, a close or a push.
 	FirstCaller bool
 }
 
@@ -124,8 +124,12 @@ func (l *Lab) start(ctx context.Context) error {
 	l.Model = modelsim.Start()
 	aws.Converse = l.Model.Converse
 	l.AWS = awssim.Start(aws)
+	generated, err := caller(l.options.FirstCaller)
+	if err != nil {
+		return err
+	}
 	l.GitHub, err = githubsim.Start(ctx, githubsim.Config{
-		Dir: l.path("git"), Files: l.files.Folder("repo"), Key: key, Clock: &l.clock, Traffic: l.Traffic,
+		Dir: l.path("git"), Files: append(Files{generated}, l.files.Folder("repo")...), Key: key, Clock: &l.clock, Traffic: l.Traffic,
 	})
 	if err != nil {
 		return err

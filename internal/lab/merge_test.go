@@ -62,6 +62,45 @@ func TestEachJobHasItsWorkflowsPermissions(t *testing.T) {
 	r := newRig(t, `[ $1 = job ] || exit 0; echo 'plan=[{"workspaces":"app"}]' >$GITHUB_OUTPUT
 ask() { curl -s -o /dev/null -w '%{http_code} ' -H "Authorization: Bearer $GITHUB_TOKEN" $GITHUB_API_URL/repos/acme/infra/"$@"; }
 echo $2 $(ask pulls; ask commits/main/status; ask issues/1/comments -d '{"body":"b"}'; ask issues -d '{"title":"t"}')`, "", lab.Options{})
-	r.do("open dev a", "expect printed 'route 200 200 201 403'", "expect printed 'plan 200 403 403 403'", "expect printed 'report 200 200 201 201'",
+	r.do("open dev a", "expect printed 'route 200 200 201 201'", "expect printed 'plan 200 403 403 403'", "expect printed 'report 200 200 201 201'",
 		"open visitor a fork", "expect printed 'report 200 200 403 403'")
+}
+
+func TestARepositorysOwnCallerChoosesTheEvents(t *testing.T) {
+	for on, want := range map[string]string{
+		"pull_request":                            "pull_request opened",
+		"[issue_comment, push]":                   "issue_comment created, push",
+		"{pull_request: {types: closed}, push: }": "pull_request closed, push",
+		"[unreadable":                             "pull_request opened, issue_comment created, pull_request closed, push",
+	} {
+		r := newRig(t, printsItsEvent, "-- repo/.github/workflows/rpp.yml --\non: "+on+"\n", lab.Options{})
+		r.do("hold", "open dev a", "comment dev 1 hello", "merge 1", "release")
+		equal(t, on, r.lastEvents(), want)
+	}
+}
+
+func TestAQueueMergesSeveralInOnePush(t *testing.T) {
+	r := newRig(t, printsItsEvent, "", lab.Options{})
+	r.do("open dev a", "open dev b", "hold", "merge 1 by lead queue 2", "release reversed", `expect printed '"login":"github-merge-queue[bot]"'`)
+	equal(t, "the events", r.lastEvents(), "push, pull_request closed, pull_request closed")
+	token := r.grant("plan").Token
+	var last github.PullRequest
+	var activity []struct {
+		Kind  string `json:"activity_type"`
+		After string
+	}
+	r.rest(token, "GET", "/pulls/2", "", &last)
+	r.rest(token, "GET", "/activity?ref=main", "", &activity)
+	equal(t, "the merge", fmt.Sprintln(last.GetMergedBy().GetLogin(), len(activity), activity[0]), "lead 2 {merge_queue_merge "+last.GetMergeCommitSHA()+"}\n")
+}
+
+func TestWavesRunInOrderHoweverTheyEnd(t *testing.T) {
+	r := newRig(t, `[ $1 = job ] || exit 0; [ $2 = route ] || exit 1
+for output in plan apply5 apply2 apply; do echo "$output=[{\"workspaces\":\"in-$output\"}]"; done >$GITHUB_OUTPUT`, "", lab.Options{})
+	r.do("direct ops b")
+	var names []string
+	for _, job := range r.LastStep().Jobs {
+		names = append(names, job.Name())
+	}
+	equal(t, "the jobs", strings.Join(names, ", "), "route, apply in-apply, apply in-apply2, apply in-apply5, plan in-plan, report")
 }

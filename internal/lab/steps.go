@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,6 +41,8 @@ var steps = []step{
 	{"merge PR squash|rebase", (*Lab).merge},
 	{"merge PR by USER", (*Lab).merge},
 	{"merge PR by USER squash|rebase", (*Lab).merge},
+	{"merge PR queue BEHIND...", (*Lab).mergeByQueue},
+	{"merge PR by USER queue BEHIND...", (*Lab).mergeByQueue},
 	{"close PR", triggers((*Lab).closePull)},
 	{"reopen PR", triggers((*Lab).reopen)},
 	{"schedule", triggers((*Lab).schedule)},
@@ -47,8 +50,10 @@ var steps = []step{
 	{"publish FOLDER", func(l *Lab, ctx context.Context, a arguments) error { return l.publish(ctx, a.word("FOLDER")) }},
 	{"team TEAM MEMBER...", (*Lab).team},
 	{"secret ARN TEXT", (*Lab).secret},
+	{"issues on|off", (*Lab).switchIssues},
 	{"hold", (*Lab).hold},
 	{"release", (*Lab).endHold},
+	{"release reversed", (*Lab).endHold},
 	{"drop", (*Lab).endHold},
 	{"call plan|apply PR WORKSPACE", (*Lab).call},
 	{"tflock WORKSPACE", (*Lab).tflock},
@@ -78,7 +83,7 @@ func (l *Lab) Trigger(ctx context.Context, event githubsim.Event) error {
 func (l *Lab) deliver(ctx context.Context, events ...githubsim.Event) error {
 	for _, event := range events {
 		switch {
-		case l.options.FirstCaller && !inFirstCaller(event):
+		case !l.startsRun(ctx, event):
 		case l.holding:
 			l.queue = append(l.queue, event)
 		default:
@@ -89,13 +94,6 @@ func (l *Lab) deliver(ctx context.Context, events ...githubsim.Event) error {
 	}
 	return nil
 }
-
-func inFirstCaller(event githubsim.Event) bool {
-	return event.Name != "push" && event.Name != "pull_request_review" && event.Action() != "closed"
-}
-
-// UpdateCaller ends Options.FirstCaller, as when a repository takes today's caller.
-func (l *Lab) UpdateCaller() { l.options.FirstCaller = false }
 
 func (l *Lab) change(a arguments) githubsim.Change {
 	return githubsim.Change{Message: a.word("FOLDER"), Files: l.files.Folder(a.word("FOLDER")), Author: a.word("NAME")}
@@ -189,6 +187,22 @@ func (l *Lab) merge(ctx context.Context, a arguments) error {
 	return l.deliver(ctx, events...)
 }
 
+func (l *Lab) mergeByQueue(ctx context.Context, a arguments) error {
+	numbers := []int{a.number("PR")}
+	for _, word := range a["BEHIND"] {
+		number, err := strconv.Atoi(word)
+		if err != nil {
+			return fmt.Errorf("%q is not the number of a pull request", word)
+		}
+		numbers = append(numbers, number)
+	}
+	events, err := l.GitHub.MergeByQueue(ctx, a.word("USER"), numbers...)
+	if err != nil {
+		return err
+	}
+	return l.deliver(ctx, events...)
+}
+
 func (l *Lab) closePull(_ context.Context, a arguments) (githubsim.Event, error) {
 	return l.GitHub.ClosePull(a.number("PR"))
 }
@@ -207,6 +221,9 @@ func (l *Lab) endHold(ctx context.Context, a arguments) error {
 	l.holding, l.queue = false, nil
 	if a.has("drop") {
 		return nil
+	}
+	if a.has("reversed") {
+		slices.Reverse(queue)
 	}
 	return l.deliver(ctx, queue...)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rpp-project/rpp/central"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
+	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // workflowRun is a run in progress.
@@ -45,6 +46,15 @@ func (r *workflowRun) grant(kind JobKind, name string) (*githubsim.Grant, error)
 	}), nil
 }
 
+// ApplyWaves names the apply jobs of rpp.yml in their order. Route has an output of each name.
+func ApplyWaves() []string {
+	waves := []string{string(Apply)}
+	for stage := 2; stage <= registry.MaxStages; stage++ {
+		waves = append(waves, fmt.Sprint(Apply, stage))
+	}
+	return waves
+}
+
 // central runs the jobs of rpp.yml.
 func (r *workflowRun) central(ctx context.Context) error {
 	route, err := r.job(ctx, Route, "")
@@ -52,10 +62,13 @@ func (r *workflowRun) central(ctx context.Context) error {
 		return err
 	}
 	if route.Exit == 0 {
-		for _, kind := range []JobKind{Apply, Plan} {
-			if err := r.matrix(ctx, kind, route.Outputs[string(kind)]); err != nil {
+		for _, wave := range ApplyWaves() {
+			if err := r.matrix(ctx, Apply, route.Outputs[wave]); err != nil {
 				return err
 			}
+		}
+		if err := r.matrix(ctx, Plan, route.Outputs[string(Plan)]); err != nil {
+			return err
 		}
 	}
 	if route.Outputs["done"] == "true" {

@@ -44,6 +44,7 @@ jobs:
       actions: read # Whether a lock's run has ended.
       contents: read
       id-token: write # The entry role of the plan phase.
+      issues: write # Tells the owners of an emergency.
       pull-requests: write # An answer that needs no other job.
       statuses: write # rpp/plan and rpp/apply.
     outputs:

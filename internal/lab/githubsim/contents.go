@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"net/http"
 	"os/exec"
@@ -19,11 +20,21 @@ func (s *Server) file(r *http.Request, name string) (hash string, data []byte, f
 	if err != nil {
 		return "", nil, false
 	}
-	// run would trim the file's white space.
-	cmd := exec.CommandContext(r.Context(), s.git.program, "cat-file", "blob", hash)
-	cmd.Dir, cmd.Env = s.git.dir(), s.git.environment()
-	data, err = cmd.Output()
+	data, err = s.git.blob(r.Context(), hash)
 	return hash, data, err == nil
+}
+
+// File gives a file of the default branch, or nothing.
+func (s *Server) File(ctx context.Context, name string) []byte {
+	data, _ := s.git.blob(ctx, heads+DefaultBranch+":"+name)
+	return data
+}
+
+// blob keeps the white space that run would trim.
+func (g *repository) blob(ctx context.Context, name string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, g.program, "cat-file", "blob", name)
+	cmd.Dir, cmd.Env = g.dir(), g.environment()
+	return cmd.Output()
 }
 
 // getContents serves files, and no folders.
