@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -23,11 +24,20 @@ const (
 	VerbHelp    Verb = "help"
 	// VerbEmergency is an apply by one person of the emergency team.
 	VerbEmergency Verb = "emergency"
+	// VerbReplace and VerbDestroy ask for a plan that the code alone would not give.
+	VerbReplace Verb = "replace"
+	VerbDestroy Verb = "destroy"
 	// VerbMerge is no comment's: under `apply: after_merge` the merge is the command.
 	VerbMerge Verb = "merge"
 )
 
-var verbs = []Verb{VerbPlan, VerbApply, VerbUnlock, VerbApprove, VerbHelp}
+var verbs = []Verb{VerbPlan, VerbApply, VerbUnlock, VerbApprove, VerbHelp, VerbEmergency, VerbReplace, VerbDestroy}
+
+// Plans reports whether the verb asks for a plan.
+func (v Verb) Plans() bool { return v == VerbPlan || v == VerbReplace || v == VerbDestroy }
+
+// needsName reports whether the verb never means every workspace.
+func (v Verb) needsName() bool { return v == VerbEmergency || v == VerbReplace || v == VerbDestroy }
 
 // Command is a well-formed command from a comment that was never edited.
 type Command struct {
@@ -38,6 +48,8 @@ type Command struct {
 	At    time.Time
 	// Reason is the lines after an `rpp emergency`, as typed.
 	Reason string
+	// Addresses are those of an `rpp replace`, sorted.
+	Addresses []change.Address
 }
 
 const usage = "Write `rpp plan`, `rpp apply` or `rpp unlock`, followed by nothing or by workspace names, or `rpp help`."
@@ -58,7 +70,17 @@ func ParseCommand(comment Comment, isWorkspace IsWorkspace) (Command, Refusals) 
 	if refusals != nil {
 		return Command{}, refusals
 	}
-	return Command{Verb: Verb(typed.verb), Names: slices.Compact(slices.Sorted(slices.Values(typed.names))), By: comment.By, At: comment.Created}, nil
+	command := Command{Verb: Verb(typed.verb), Names: slices.Compact(slices.Sorted(slices.Values(typed.workspaces()))), By: comment.By, At: comment.Created}
+	switch lines := fromFirstLine(comment.Body); command.Verb {
+	case VerbReplace:
+		command.Addresses, refusals = addressesOn(lines[0])
+	case VerbEmergency:
+		command.Reason, refusals = reasonIn(lines[1:], isWorkspace)
+	}
+	if refusals != nil {
+		return Command{}, refusals
+	}
+	return command, nil
 }
 
 // onlyAttempt gives the command on the first line, unless a later line casts doubt on it.
@@ -68,6 +90,13 @@ func onlyAttempt(body string, isWorkspace IsWorkspace) (*attempt, Refusals) {
 	if len(lines) > 0 {
 		first, lines = lines[0].attempt(isWorkspace), lines[1:]
 	}
+	if first != nil && Verb(first.verb) == VerbEmergency {
+		// A reason may well start with a command, as in "rpp apply app was refused".
+		lines = slices.DeleteFunc(lines, func(line typedLine) bool {
+			found := line.attempt(isWorkspace)
+			return found != nil && found.check(isWorkspace) != nil
+		})
+	}
 	switch {
 	case laterAttempt(lines, isWorkspace):
 		return nil, Refuse(BadCommand, "A command counts only on a comment's first line, so nothing was done.",
@@ -76,11 +105,23 @@ func onlyAttempt(body string, isWorkspace IsWorkspace) (*attempt, Refusals) {
 		return nil, Refuse(BadCommand, "The comment names no command.", usage)
 	case isExcerpt:
 		return nil, Refuse(BadCommand, "A command in a code block counts only when the comment holds nothing else.", usage)
-	case len(first.names) == 0 && len(lines) > 0 && lines[0].narrows(isWorkspace):
+	case Verb(first.verb) == VerbReplace && slices.ContainsFunc(lines, typedLine.holdsOnlyAddresses):
+		return nil, Refuse(BadCommand, "An address on a later line would be left out, so nothing was done.", replaceUsage)
+	case Verb(first.verb) == VerbDestroy && len(lines) > 0 && (lines[0].holdsOnlyAddresses() || lines[0].narrows(isWorkspace)):
+		return nil, Refuse(BadCommand, "The next line seems to belong to the command, which takes one workspace and nothing else.", destroyUsage)
+	case len(first.names) == 0 && !Verb(first.verb).needsName() && len(lines) > 0 && lines[0].narrows(isWorkspace):
 		return nil, Refuse(BadCommand, "The command names no workspace, and so means all of them, but the next line seems to belong to it.",
 			"Write the command and its workspaces on one line.")
 	}
 	return first, nil
+}
+
+// workspaces gives the words that stand where a workspace's name belongs.
+func (a attempt) workspaces() []string {
+	if Verb(a.verb) == VerbReplace {
+		return a.names[:min(len(a.names), 1)]
+	}
+	return a.names
 }
 
 func (a attempt) check(isWorkspace IsWorkspace) Refusals {
@@ -89,9 +130,15 @@ func (a attempt) check(isWorkspace IsWorkspace) Refusals {
 		return Refuse(BadCommand, fmt.Sprintf("There is no command %.40q.", a.verb), usage)
 	case !a.exact:
 		return Refuse(BadCommand, fmt.Sprintf("A command starts with exactly `rpp %s`.", a.verb), usage)
+	case Verb(a.verb) == VerbEmergency && len(a.names) == 0:
+		return Refuse(BadCommand, "An emergency must name its workspaces.", emergencyUsage)
+	case Verb(a.verb) == VerbDestroy && len(a.names) != 1:
+		return Refuse(BadCommand, "`rpp destroy` takes exactly one workspace.", destroyUsage)
+	case Verb(a.verb) == VerbReplace && len(a.names) < 2:
+		return Refuse(BadCommand, "`rpp replace` takes one workspace, and at least one address.", replaceUsage)
 	}
 	var unknown []string
-	for _, word := range a.names {
+	for _, word := range a.workspaces() {
 		if Verb(a.verb) == VerbHelp || !workspaceWord.MatchString(word) {
 			return Refuse(BadCommand, fmt.Sprintf("The command cannot take %.40q: no option or other word is passed to Terraform.", word), usage)
 		}

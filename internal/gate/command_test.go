@@ -50,7 +50,7 @@ func TestParseCommand(t *testing.T) {
 			"rpp unlock is what frees app", "rpp unlock app if you agree", "`rpp apply` but not app", "rpp apply app..",
 		},
 		"bad-command": {
-			"rpp", "@rpp", "rpp destroy", "rpp destroy app", "rpp status", "rpp help me", "rpp apply -target=x", "rpp apply --all",
+			"rpp", "@rpp", "rpp destroy", "rpp import app", "rpp status", "rpp help me", "rpp apply -target=x", "rpp apply --all",
 			"rpp apply app;dns", "rpp apply *", "rpp apply **", "rpp apply app*", "rpp apply ~~app~~", "rpp apply?", "rpp apply!", "rpp apply...",
 			"rpp\napply", "rpp aply", "rpp paln app", "rpp applies", "rpp plans app", "rpp aplly app dns shared storage-prod", "rpp: apply", "rppapply",
 			"rpp-apply app", "rpp/apply", "rpp - apply", "rpp --help", "rpp please apply", "rrp apply", "rppp plan", "!rpp apply", "$ rpp apply",

@@ -20,7 +20,7 @@ func AnyWord(string) bool { return true }
 var (
 	// GitHub shows no HTML comment, and nothing after one that starts a line and is never closed.
 	hiddenText = regexp.MustCompile(`(?s:<!--.*?-->)|(?m:^ *<!--)(?s:.*)`)
-	lineBreak  = regexp.MustCompile(`[\r\n\x{85}\x{2028}\x{2029}]`)
+	lineBreak  = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`)
 	codeFence  = regexp.MustCompile("^(`{3,}|~{3,}) ?[\\w+-]*$")
 	// Only marks that come in pairs are dropped: `rpp apply *` must not become `rpp apply`.
 	boldText     = regexp.MustCompile(`\*\*([^*\s][^*]*)\*\*`)
@@ -38,17 +38,30 @@ var (
 // typedLine is a line that is not blank, in lower case, with single spaces.
 type typedLine string
 
-// visibleLines gives the lines that a reader sees, and whether the first of them is in a code block with more after it.
-func visibleLines(body string) (lines []typedLine, isExcerpt bool) {
+// shownLines gives the lines that GitHub shows, as they were typed.
+func shownLines(body string) []string {
 	body = strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Cf, r) {
 			return -1 // Byte-order marks, and spaces of no width.
 		}
-		return unicode.ToLower(r)
+		return r
 	}, body)
+	return lineBreak.Split(hiddenText.ReplaceAllString(body, ""), -1)
+}
+
+func tidy(line string) string { return strings.ToLower(strings.Join(strings.Fields(line), " ")) }
+
+// fromFirstLine gives the shown lines from the first of visibleLines on.
+func fromFirstLine(body string) []string {
+	lines := shownLines(body)
+	return lines[max(0, slices.IndexFunc(lines, func(line string) bool { return tidy(line) != "" && !codeFence.MatchString(tidy(line)) })):]
+}
+
+// visibleLines gives the lines that a reader sees, and whether the first of them is in a code block with more after it.
+func visibleLines(body string) (lines []typedLine, isExcerpt bool) {
 	opensFenced := false
-	for _, raw := range lineBreak.Split(hiddenText.ReplaceAllString(body, ""), -1) {
-		switch text := strings.Join(strings.Fields(raw), " "); {
+	for _, raw := range shownLines(body) {
+		switch text := tidy(raw); {
 		case codeFence.MatchString(text):
 			opensFenced = opensFenced || len(lines) == 0
 		case text != "":
@@ -98,14 +111,21 @@ func (l typedLine) attempt(isWorkspace IsWorkspace) *attempt {
 	} else if first != "rpp" && (!misspeltName.MatchString(first) || !isVerb(found.verb)) {
 		return nil
 	}
-	if found.isSentence() || !found.exact && isVerb(found.verb) && !found.standsAlone(isWorkspace) && inflected(found.names[0]) {
+	if found.isSentence(isWorkspace) || !found.exact && isVerb(found.verb) && !found.standsAlone(isWorkspace) && inflected(found.names[0]) {
 		return nil
 	}
 	return &found
 }
 
-// isSentence tells "rpp is slow today" from "rpp aply" and "rpp destroy app". In doubt it is none, and gets a reply.
-func (a attempt) isSentence() bool {
+// isSentence tells "rpp is slow today" from "rpp aply" and "rpp import app". In doubt it is none, and gets a reply.
+func (a attempt) isSentence(isWorkspace IsWorkspace) bool {
+	// As in "rpp destroy is risky" and "rpp replied". These commands are nothing without a workspace.
+	if slices.ContainsFunc(verbs, func(verb Verb) bool { return verb.needsName() && strings.HasPrefix(a.verb, string(verb[:4])) }) {
+		if len(a.names) > 0 && looksLikeArgument(a.names[0], isWorkspace) {
+			return inflected(a.verb) && len(a.names) > 1
+		}
+		return inflected(a.verb) || len(a.names) > 1 && slices.Contains(sentenceWords, a.names[0]) && !slices.Contains(limitingWords, a.names[0])
+	}
 	if isVerb(a.verb) || a.verb == "status" {
 		return false
 	}

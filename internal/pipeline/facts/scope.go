@@ -119,7 +119,7 @@ func (p *PullRequest) borrowed(ctx context.Context, workspace *registry.Workspac
 	return true, err
 }
 
-// askedFor gives a reason if an owner has brought the workspace in by its name.
+// askedFor gives a reason if an owner, or one of the emergency team, has brought the workspace in by its name.
 func (p *PullRequest) askedFor(ctx context.Context, workspace *registry.Workspace) (string, error) {
 	// A push's run may plan it for an apply that another has since replaced.
 	if (p.noComments || p.Merged != nil) && p.Ledger.HasResult(workspace.Name) {
@@ -136,12 +136,15 @@ func (p *PullRequest) askedFor(ctx context.Context, workspace *registry.Workspac
 		if !request.Mentions(workspace.Name) {
 			continue
 		}
-		owners, err := p.Team(ctx, workspace.Team)
-		if err != nil {
-			return "", err
-		}
-		if owners.Has(request.By) {
-			return fmt.Sprintf("%s asked for its plan", request.By), nil
+		for _, name := range []registry.TeamName{workspace.Team, workspace.Emergency} {
+			if name == "" {
+				continue
+			}
+			if team, err := p.Team(ctx, name); err != nil {
+				return "", err
+			} else if team.Has(request.By) {
+				return fmt.Sprintf("%s asked for its plan", request.By), nil
+			}
 		}
 	}
 	return "", nil

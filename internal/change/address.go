@@ -1,0 +1,47 @@
+package change
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Address is a resource's or a module's address, in the one spelling that ParseAddress gives it.
+type Address string
+
+// ParseAddress reads an address such as module.a["x"].aws_instance.b[0], and writes it again from its parts.
+func ParseAddress(text string) (Address, bool) {
+	steps, problems := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
+	if problems.HasErrors() || len(steps) < 2 {
+		return "", false
+	}
+	var address strings.Builder
+	for _, step := range steps {
+		switch step := step.(type) {
+		case hcl.TraverseRoot:
+			address.WriteString(step.Name)
+		case hcl.TraverseAttr:
+			address.WriteString("." + step.Name)
+		case hcl.TraverseIndex:
+			// A number such as 1e999999 would take that many digits to write.
+			if step.Key.Type() == cty.Number && step.Key.GreaterThan(cty.NumberIntVal(1<<31)).True() {
+				return "", false
+			}
+			if step.Key.Type() == cty.Number && !step.Key.AsBigFloat().IsInt() {
+				return "", false
+			}
+			address.WriteString("[" + string(hclwrite.TokensForValue(step.Key).Bytes()) + "]")
+		default:
+			return "", false
+		}
+	}
+	return Address(address.String()), true
+}
+
+// Contains reports whether other is an instance of this resource, or lies in this module.
+func (a Address) Contains(other Address) bool {
+	return strings.HasPrefix(string(other), string(a)+".") || strings.HasPrefix(string(other), string(a)+"[")
+}
