@@ -74,7 +74,7 @@ func TestCentralRulesThatActIgnores(t *testing.T) {
 		check(t, yaml.Unmarshal(text, &file))
 		steps := file.Runs.Steps
 		for name, job := range file.Jobs {
-			steps = append(steps, job.Steps...)
+			steps, name = append(steps, job.Steps...), strings.TrimRight(name, "0123456789")
 			if !maps.Equal(job.Permissions, permissions[name]) || len(file.Permissions) > 0 {
 				t.Errorf("%s: %s has the permissions %v", path, name, job.Permissions)
 			}

@@ -77,7 +77,7 @@ func TestActRefusesAnotherArchive(t *testing.T) {
 		t.Errorf("rpp ran from an archive that is not the pinned one:\n%s", log)
 	}
 	contains(t, "the log", log, "has the SHA-256 "+checksum)
-	if !strings.Contains(log, "[rpp/rpp/report]") {
+	if !strings.Contains(log, "[rpp/rpp/report") {
 		t.Errorf("report did not start after route failed:\n%s", log)
 	}
 }

@@ -9,7 +9,7 @@ permissions: {}
 # The runs that plan a pull request's new code share a group, so the newest cancels the others. None of them applies.
 # A branch's drift runs take turns.
 # Every other run has a group of its own, since a shared one drops waiting runs: a comment's, a review's, a close's,
-# and that of a push to the default branch.
+# and that of a push to the default branch. The records, not GitHub, put the applies of two merges in order.
 concurrency:
   group: >-
     ${{ github.event_name == 'pull_request'
@@ -49,6 +49,10 @@ jobs:
       statuses: write # rpp/plan and rpp/apply.
     outputs:
       apply: ${{ steps.route.outputs.apply }}
+      apply2: ${{ steps.route.outputs.apply2 }}
+      apply3: ${{ steps.route.outputs.apply3 }}
+      apply4: ${{ steps.route.outputs.apply4 }}
+      apply5: ${{ steps.route.outputs.apply5 }}
       plan: ${{ steps.route.outputs.plan }}
       done: ${{ steps.route.outputs.done }}
     steps:
@@ -74,10 +78,72 @@ jobs:
     with:
       workspaces: ${{ matrix.job.workspaces }}
 
+  # One more wave for each stage of a promotion. It follows the last however that ended, since its own gate refuses what
+  # is not promoted. An apply's condition must outlast a cancel, so a small job before it is what a cancel stops.
+  start2:
+    name: start stage 2
+    needs: [route, apply]
+    if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply2, '[{') }}
+    runs-on: ubuntu-latest
+    steps: [{run: "true"}]
+  apply2:
+    name: apply ${{ matrix.job.name }}
+    needs: [route, start2]
+    if: always() && needs.start2.result == 'success'
+    strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start2.result == 'success' && needs.route.outputs.apply2 || '[]') }}"}}
+    permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
+    uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
+    with: {workspaces: "${{ matrix.job.workspaces }}"}
+
+  start3:
+    name: start stage 3
+    needs: [route, apply2]
+    if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply3, '[{') }}
+    runs-on: ubuntu-latest
+    steps: [{run: "true"}]
+  apply3:
+    name: apply ${{ matrix.job.name }}
+    needs: [route, start3]
+    if: always() && needs.start3.result == 'success'
+    strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start3.result == 'success' && needs.route.outputs.apply3 || '[]') }}"}}
+    permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
+    uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
+    with: {workspaces: "${{ matrix.job.workspaces }}"}
+
+  start4:
+    name: start stage 4
+    needs: [route, apply3]
+    if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply4, '[{') }}
+    runs-on: ubuntu-latest
+    steps: [{run: "true"}]
+  apply4:
+    name: apply ${{ matrix.job.name }}
+    needs: [route, start4]
+    if: always() && needs.start4.result == 'success'
+    strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start4.result == 'success' && needs.route.outputs.apply4 || '[]') }}"}}
+    permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
+    uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
+    with: {workspaces: "${{ matrix.job.workspaces }}"}
+
+  start5:
+    name: start stage 5
+    needs: [route, apply4]
+    if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply5, '[{') }}
+    runs-on: ubuntu-latest
+    steps: [{run: "true"}]
+  apply5:
+    name: apply ${{ matrix.job.name }}
+    needs: [route, start5]
+    if: always() && needs.start5.result == 'success'
+    strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start5.result == 'success' && needs.route.outputs.apply5 || '[]') }}"}}
+    permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
+    uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
+    with: {workspaces: "${{ matrix.job.workspaces }}"}
+
   plan:
     name: plan ${{ matrix.job.name }}
     # After the applies, however they ended, so that a workspace's dependents see its new state.
-    needs: [route, apply]
+    needs: [route, apply, apply2, apply3, apply4, apply5]
     if: ${{ !cancelled() && needs.route.result == 'success' && needs.route.outputs.plan != '[]' }}
     strategy:
       fail-fast: false
@@ -95,7 +161,7 @@ jobs:
 
   report:
     name: report
-    needs: [route, apply, plan]
+    needs: [route, apply, apply2, apply3, apply4, apply5, plan]
     # Also after a failure or a cancellation, so that no status is left running.
     if: always() && needs.route.result != 'skipped' && needs.route.outputs.done != 'true'
     runs-on: ubuntu-latest
