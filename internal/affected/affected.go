@@ -104,13 +104,23 @@ func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []
 // ChangedOn lists the files that affect the workspace, and that one branch has changed since their merge base.
 // The other's code counts too, since it may have started to use something that the first then changed.
 func (a *Analysis) ChangedOn(ctx context.Context, branch, other git.Hash, ws *registry.Workspace) ([]string, error) {
+	return a.changedFiles(ctx, changeKey{other: other, tip: branch}, ws)
+}
+
+// Differing lists the files that affect the workspace, and that two commits do not have alike. After a squash or a
+// rebase, history says nothing of that.
+func (a *Analysis) Differing(ctx context.Context, one, other git.Hash, ws *registry.Workspace) ([]string, error) {
+	return a.changedFiles(ctx, changeKey{other: other, tip: one, direct: true}, ws)
+}
+
+func (a *Analysis) changedFiles(ctx context.Context, key changeKey, ws *registry.Workspace) ([]string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change, err := a.changeSince(ctx, other, branch, 1)
+	change, err := a.changeFrom(ctx, key)
 	if err != nil || len(change.paths) == 0 {
 		return nil, err
 	}
-	atOther, err := a.snapshot(ctx, other)
+	atOther, err := a.snapshot(ctx, key.other)
 	if err != nil {
 		return nil, err
 	}

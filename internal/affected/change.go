@@ -32,17 +32,24 @@ const manyWorkspaces = 20
 type changeKey struct {
 	other, tip git.Hash
 	many       bool
+	// direct compares the two commits themselves, and not the tip with their merge base.
+	direct bool
 }
 
 // changeSince is what tip has changed since its merge base with other.
 func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspaces int) (*change, error) {
-	key := changeKey{other, tip, workspaces >= manyWorkspaces}
+	return a.changeFrom(ctx, changeKey{other: other, tip: tip, many: workspaces >= manyWorkspaces})
+}
+
+func (a *Analysis) changeFrom(ctx context.Context, key changeKey) (_ *change, err error) {
 	if known := a.changes[key]; known != nil {
 		return known, nil
 	}
-	start, err := a.repo.MergeBase(ctx, other, tip)
-	if err != nil {
-		return nil, err
+	other, start, tip := key.other, key.other, key.tip
+	if !key.direct {
+		if start, err = a.repo.MergeBase(ctx, other, tip); err != nil {
+			return nil, err
+		}
 	}
 	c := &change{other: other, inFolder: map[string][]string{}, matching: map[string][]string{}}
 	if c.paths, err = a.repo.Changed(ctx, start, tip); err != nil {
@@ -55,7 +62,7 @@ func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspa
 	if c.after, err = a.snapshot(ctx, tip); err != nil {
 		return nil, err
 	}
-	if workspaces >= manyWorkspaces && len(c.paths) > 0 {
+	if key.many && len(c.paths) > 0 {
 		var old []git.Entry
 		for _, file := range c.paths {
 			if entry, ok := c.before.tree.Entry(file); ok {

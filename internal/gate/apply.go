@@ -46,21 +46,40 @@ type ApplyFacts struct {
 	// Borrowed is set when no contributor changed the workspace: an `rpp plan NAME` among Requests brought it in.
 	Borrowed bool
 	Requests []Command
+	// Unpromoted are the earlier stages that hold it up.
+	Unpromoted []registry.WorkspaceName
+	// EmergencyTeam is needed for an `rpp emergency`, and Announced is set once the owners were told of it and of Plan.
+	EmergencyTeam Team
+	Announced     bool
+	// MergeUnheard is set when a merge would start no run.
+	MergeUnheard bool
 
 	// uncommanded is set by Outstanding: the command is yet to come, and will follow all that has happened.
 	uncommanded bool
 }
 
+// Applies reports whether a command with this verb applies a plan.
+func (v Verb) Applies() bool { return v == VerbApply || v == VerbEmergency || v == VerbMerge }
+
 // ApplyDecision says whether an apply runs: it does when nothing is refused.
 type ApplyDecision struct {
 	Refusals  Refusals
 	Approvers []registry.Login
+	// Exception is set when no second person is needed.
+	Exception Exception
 }
 
 // Apply decides whether a workspace is applied, and gives every unmet condition.
 func Apply(f ApplyFacts) ApplyDecision {
+	if f.Command.Verb == VerbEmergency {
+		return f.emergency(f.decide())
+	}
+	return f.decide()
+}
+
+func (f ApplyFacts) decide() ApplyDecision {
 	if unusable := Unusable(f.PullRequest); unusable != nil {
-		return ApplyDecision{Refusals: append(unusable, notOwner(f.Command, f.Owners)...)}
+		return ApplyDecision{Refusals: append(unusable, f.notOwner()...)}
 	}
 	// Whatever else is unmet now will need doing again once the holder has merged.
 	if locked := Excludes(f.Lock, f.PullRequest.Number); locked != nil {
@@ -71,15 +90,28 @@ func Apply(f ApplyFacts) ApplyDecision {
 		f.Plan = nil
 	}
 	approvers, unapproved := f.approval()
-	return ApplyDecision{Approvers: approvers, Refusals: slices.Concat(
-		notOwner(f.Command, f.Owners), f.paused(), f.draft(), f.wrongBase(), f.waiting(), f.checksFailed(), noPlan,
+	return ApplyDecision{Approvers: approvers, Exception: exceptionOf(f.Workspace), Refusals: slices.Concat(
+		f.notOwner(), f.wrongMoment(), f.paused(), f.draft(), f.wrongBase(), f.waiting(), f.notPromoted(), f.checksFailed(), noPlan,
 		f.commentAltered(), f.spent(), f.registryChanged(), f.behindBase(), f.objections(), unapproved,
 	)}
 }
 
-// Outstanding gives what would refuse an owner's `rpp apply`, written next, with the plan on show. It reads no Command.
+// notOwner lets anyone merge: branch protection says who may.
+func (f ApplyFacts) notOwner() Refusals {
+	if f.Command.Verb == VerbMerge {
+		return nil
+	}
+	return notOwner(f.Command, f.Owners)
+}
+
+// Outstanding gives what would refuse the next command, with the plan on show: an owner's `rpp apply`, or anyone's merge
+// where that is the command. It reads no Command.
 func Outstanding(f ApplyFacts) Refusals {
 	f.uncommanded, f.Command = true, Command{Verb: VerbApply}
+	if f.awaitsMerge() {
+		f.Command.Verb = VerbMerge
+		return Apply(f).Refusals
+	}
 	decision := Apply(f)
 	// A lone approver is the likeliest to write the command, and may not be allowed to.
 	if len(decision.Refusals) == 1 && len(decision.Approvers) == 1 {
@@ -120,7 +152,11 @@ func (f ApplyFacts) noPlan() Refusals {
 		if len(f.Upstreams) > 0 {
 			next = "Wait for the plan that follows that apply."
 		}
-		return Refuse(NoPlan, fmt.Sprintf("No good plan of the head, `%s`, was on show when the command was written.", head.Short()), next)
+		when := "the command was written"
+		if f.Command.Verb == VerbMerge {
+			when = "the pull request was merged"
+		}
+		return Refuse(NoPlan, fmt.Sprintf("No good plan of the head, `%s`, was on show when %s.", head.Short(), when), next)
 	case now.Plan.Digest != commanded.Plan.Digest:
 		return Refuse(NoPlan, "The plan changed after the command was written.", "Read the new plan, and comment `rpp apply` again.")
 	}
@@ -192,6 +228,18 @@ func (f ApplyFacts) waiting() Refusals {
 	names := listed(f.Upstreams, "and")
 	return Refuse(Waiting, fmt.Sprintf("It depends on %s, whose changes are not applied.", names),
 		fmt.Sprintf("Apply %s first. rpp then plans this workspace, and that plan needs its own approval.", names))
+}
+
+func (f ApplyFacts) notPromoted() Refusals {
+	if len(f.Unpromoted) == 0 {
+		return nil
+	}
+	names := listed(f.Unpromoted, "and")
+	next := fmt.Sprintf("Apply %s first.", names)
+	if f.uncommanded && f.awaitsMerge() {
+		next = fmt.Sprintf("Before the merge, %s must be applied, or be ready for the merge to apply.", names)
+	}
+	return Refuse(NotPromoted, fmt.Sprintf("It comes after %s, whose changes are not applied.", names), next)
 }
 
 func (f ApplyFacts) checksFailed() Refusals {

@@ -54,6 +54,12 @@ func (f ApplyFacts) objections() Refusals {
 
 // approval gives the people whose approvals count, and what is still missing.
 func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
+	needed := max(f.Workspace.Approvals, 1)
+	if f.Workspace.NoApprovals {
+		if needed = 0; len(f.Escalated) == 0 {
+			return nil, nil
+		}
+	}
 	people, gap := contributors(f.PullRequest, f.Pushes)
 	if gap != nil {
 		return nil, gap
@@ -71,7 +77,7 @@ func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
 		discounted = append(discounted, fmt.Sprintf("The review of `%s` was dismissed.", review.By))
 	}
 
-	missing := shortfall(f.Owners, max(f.Workspace.Approvals, 1), "", approvers, people)
+	missing := shortfall(f.Owners, needed, "", approvers, people)
 	for _, team := range f.Escalated {
 		missing = append(missing, shortfall(team, 1, ", by an `escalate` rule", approvers, people)...)
 	}
@@ -156,27 +162,40 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 // secondPerson keeps one person from making a change through a bot, or through someone else's pull request, and then
 // approving and applying it alone.
 func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refusals {
-	person := f.Command.By
-	if len(approvers) != 1 || approvers[0] != person {
+	if len(approvers) != 1 {
+		return nil
+	}
+	person, merger := approvers[0], f.Command.By
+	byNobody := f.Command.Verb == VerbMerge && (merger == "" || merger.IsBot())
+	if person != f.Command.By && !byNobody {
 		return nil
 	}
 	var cause string
 	switch {
 	case slices.ContainsFunc(contributors, registry.Login.IsBot):
 		cause = "A bot contributed"
-	case f.Borrowed && !slices.ContainsFunc(f.Requests, f.secondsRequest):
+	case f.Borrowed && !slices.ContainsFunc(f.Requests, func(request Command) bool { return f.seconds(request, person) }):
 		cause = "The pull request does not change this workspace, and nobody else brought it in"
 	default:
 		return nil
 	}
+	reason, step := "%s, so `%s` cannot both approve and write the command.", "Have %s write the command."
+	if f.Command.Verb == VerbMerge {
+		reason = "%s, so `%s` cannot both approve and merge. A bot or a merge queue is no second person."
+		if f.uncommanded {
+			step = "Get a second approval, from %s."
+		} else {
+			step = "Have %s comment `rpp apply`."
+		}
+	}
 	next := "Have a person outside the team make the change in a new pull request, or ask the platform team to add a member."
 	if others := slices.DeleteFunc(f.Owners.people(), func(owner registry.Login) bool { return owner == person }); len(others) > 0 {
-		next = fmt.Sprintf("Have %s write the command.", listed(others, "or"))
+		next = fmt.Sprintf(step, listed(others, "or"))
 	}
-	return Refuse(SecondPerson, fmt.Sprintf("%s, so `%s` cannot both approve and write the command.", cause, person), next)
+	return Refuse(SecondPerson, fmt.Sprintf(reason, cause, person), next)
 }
 
-// secondsRequest reports whether another owner had asked for this workspace by name.
-func (f ApplyFacts) secondsRequest(request Command) bool {
-	return request.By != f.Command.By && f.Owners.Has(request.By) && request.Mentions(f.Workspace.Name) && f.beforeCommand(request.At)
+// seconds reports whether another owner than the approver had asked for this workspace by name.
+func (f ApplyFacts) seconds(request Command, approver registry.Login) bool {
+	return request.By != approver && f.Owners.Has(request.By) && request.Mentions(f.Workspace.Name) && f.beforeCommand(request.At)
 }

@@ -44,6 +44,8 @@ type PullRequest struct {
 // Merge is how a pull request was merged.
 type Merge struct {
 	At time.Time
+	// By is whom GitHub names for it, which for a merge queue is whoever queued it.
+	By registry.Login
 	// BranchHead is the last commit of its own branch, and Commit the merge, the squash or a rebase's last commit.
 	BranchHead, Commit Commit
 }

@@ -38,9 +38,9 @@ func stillRunning(lock *Lock) Refusals {
 }
 
 // Unlock decides whether a command may free a lock.
-func Unlock(command Command, owners Team, lock *Lock) Refusals {
+func Unlock(command Command, owners, emergency Team, lock *Lock) Refusals {
 	switch {
-	case !owners.Has(command.By):
+	case !owners.Has(command.By) && !emergency.Has(command.By):
 		return notOwner(command, owners)
 	case lock == nil:
 		return nil

@@ -23,7 +23,7 @@ func TestUnlock(t *testing.T) {
 		"used in the same second": {"lead", &Lock{Since: written}, "[locked]"},
 		"used after the command":  {"lead", &Lock{Since: written.Add(time.Second)}, "[locked]"},
 	} {
-		refusals := Unlock(Command{Verb: VerbUnlock, By: c.by, At: written}, Team{Members: []registry.Login{"lead"}}, c.lock)
+		refusals := Unlock(Command{Verb: VerbUnlock, By: c.by, At: written}, Team{Members: []registry.Login{"lead"}}, Team{}, c.lock)
 		if got := fmt.Sprint(refusals.Codes()); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/registry"
@@ -27,4 +28,38 @@ func Approve(pr PullRequest) Refusals {
 		return Refuse(BadCommand, "`rpp approve` is only for a pull request that is merged.", "Approve it with a review, under \"Files changed\".")
 	}
 	return Unusable(pr)
+}
+
+// MergeCommand is the merge, as the command of `apply: after_merge`. The merger is empty when no person is known to have merged.
+func MergeCommand(merge Merge, merger registry.Login) Command {
+	return Command{Verb: VerbMerge, By: merger, At: merge.At}
+}
+
+// NotMerged refuses to take a push for the merge of a pull request that GitHub does not have as merged.
+func NotMerged() Refusals {
+	return Refuse(AfterMerge, "The pull request is not merged into the default branch.", "Merge it once `rpp/apply` has succeeded.")
+}
+
+// awaitsMerge reports whether the workspace's command is a merge that is yet to come.
+func (f ApplyFacts) awaitsMerge() bool {
+	return f.Workspace.Apply == registry.AfterMerge && f.PullRequest.Merged == nil
+}
+
+// wrongMoment keeps a comment from doing the merge's work, and a merge from doing a comment's.
+func (f ApplyFacts) wrongMoment() Refusals {
+	isMerge := f.Command.Verb == VerbMerge
+	switch {
+	case !isMerge && f.awaitsMerge():
+		return Refuse(AfterMerge, "The registry has this workspace applied by the merge.", "Merge the pull request once `rpp/apply` has succeeded.")
+	case !isMerge:
+		return nil
+	case f.Workspace.Apply != registry.AfterMerge:
+		return Refuse(BadCommand, "A merge applies only a workspace with `apply: after_merge`.", "Comment `rpp apply`.")
+	case !f.uncommanded && !f.PullRequest.InDefaultBranch():
+		return NotMerged()
+	case f.uncommanded && f.MergeUnheard:
+		return Refuse(AfterMerge, "The repository's rpp workflow does not run on `push`, so the merge would apply nothing.",
+			fmt.Sprintf("On `%s`, replace that workflow with the caller that `rpp init` writes. Then comment `rpp plan`.", f.PullRequest.DefaultBranch))
+	}
+	return nil
 }

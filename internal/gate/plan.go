@@ -9,9 +9,11 @@ import (
 
 // PlanFacts is everything that decides whether one workspace is planned.
 type PlanFacts struct {
-	Workspace   *registry.Workspace
-	Owners      Team
-	PullRequest PullRequest
+	Workspace *registry.Workspace
+	Owners    Team
+	// EmergencyTeam may ask for a plan as an owner does. Its members' own code still waits for that.
+	EmergencyTeam Team
+	PullRequest   PullRequest
 	// Command is the `rpp plan` that asks for this plan, or nil when it would run by itself.
 	Command *Command
 	// CommenterWrites is set when its author has write access. Only `plan_by: writers` asks.
@@ -36,7 +38,7 @@ func (d PlanDecision) Runs() bool { return len(d.Refusals) == 0 && len(d.Outside
 func Plan(f PlanFacts) PlanDecision {
 	byWriters := f.Workspace.PlanBy == registry.PlanByWriters
 	refusals := Unusable(f.PullRequest)
-	if f.Command != nil && (!byWriters || !f.CommenterWrites) {
+	if f.Command != nil && !f.MayAsk(f.Command.By) && (!byWriters || !f.CommenterWrites) {
 		refusals = append(refusals, notOwner(*f.Command, f.Owners)...)
 	}
 	// Merged code is the default branch's, which every drift run plans too.
@@ -53,9 +55,14 @@ func Plan(f PlanFacts) PlanDecision {
 	return PlanDecision{Outsiders: slices.DeleteFunc(people, f.Owners.Has)}
 }
 
+// MayAsk reports whether a person's `rpp plan` counts as an owner's.
+func (f PlanFacts) MayAsk(login registry.Login) bool {
+	return f.Owners.Has(login) || f.EmergencyTeam.Has(login)
+}
+
 // vouchesForHead reports whether an owner asked for a plan while the branch had the inputs that it has now.
 func (f PlanFacts) vouchesForHead(request Command) bool {
-	if !f.Owners.Has(request.By) || !request.Covers(f.Workspace.Name) {
+	if !f.MayAsk(request.By) || !request.Covers(f.Workspace.Name) {
 		return false
 	}
 	head := f.PullRequest.Head

@@ -68,7 +68,7 @@ func listed(pr *api.PullRequest) gate.PullRequest {
 		Fork: pr.GetHead().GetRepo().GetID() != base.GetID(),
 	}
 	if pr.MergedAt != nil {
-		read.Merged = &gate.Merge{At: pr.GetMergedAt().Time, BranchHead: read.Head, Commit: gate.Commit(pr.GetMergeCommitSHA())}
+		read.Merged = &gate.Merge{At: pr.GetMergedAt().Time, By: loginOf(pr.GetMergedBy()), BranchHead: read.Head, Commit: gate.Commit(pr.GetMergeCommitSHA())}
 	}
 	return read
 }
@@ -155,6 +155,25 @@ func (c *Client) pushes(ctx context.Context, branch string, until time.Time) ([]
 		pushes = append(pushes, push)
 	}
 	return pushes, nil
+}
+
+// MergedInPerson reports whether the branch's activity record has a merge as the named person's own. A merge queue's
+// is of another type, though the pull request names whoever queued it.
+func (c *Client) MergedInPerson(ctx context.Context, branch string, merge gate.Merge) (bool, error) {
+	options := &api.ListRepositoryActivityOptions{Ref: "refs/heads/" + branch, Direction: "desc", PerPage: pageSize}
+	for activity, err := range c.api.Repositories.ListRepositoryActivitiesIter(ctx, c.owner, c.name, options) {
+		if err != nil {
+			return false, failed("list the default branch's merges", err)
+		}
+		if gate.Commit(activity.After) == merge.Commit {
+			return activity.ActivityType == "pr_merge" && loginOf(activity.GetActor()) == merge.By, nil
+		}
+		// GitHub's two clocks need not agree to the second.
+		if activity.GetTimestamp().Before(merge.At.Add(-time.Minute)) {
+			break
+		}
+	}
+	return false, nil
 }
 
 // CanWrite reports whether a person has write access to the repository.

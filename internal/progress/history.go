@@ -28,6 +28,10 @@ type History struct {
 	OtherApplying bool
 	// IsLive is set when the pull request is merged, and the last apply was of the default branch's very files and terms.
 	IsLive bool
+	// Merged is set once the pull request is.
+	Merged bool
+	// Cleared is set when the gate would allow the apply of a merge. It is needed only of a workspace that is ForMerge.
+	Cleared bool
 	// Replanning is set while the run that asks has yet to replace Plan.
 	Replanning bool
 	// NoPlanBecause is PlanRefused, AwaitsOwner or Planning, if one is known to hold. Finding out costs calls to GitHub,

@@ -6,7 +6,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// UpstreamsFirst sorts workspaces so that each comes after those of them that it depends on.
+// UpstreamsFirst sorts workspaces so that each comes after those of them that it depends on or is promoted from.
 func UpstreamsFirst(workspaces []*registry.Workspace) []*registry.Workspace {
 	left := map[registry.WorkspaceName]*registry.Workspace{}
 	for _, workspace := range workspaces {
@@ -20,7 +20,7 @@ func UpstreamsFirst(workspaces []*registry.Workspace) []*registry.Workspace {
 			return
 		}
 		delete(left, name)
-		for _, upstream := range workspace.DependsOn {
+		for _, upstream := range slices.Concat(workspace.DependsOn, workspace.PromoteFrom) {
 			place(upstream)
 		}
 		sorted = append(sorted, workspace)

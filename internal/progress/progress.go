@@ -18,6 +18,12 @@ type Status struct {
 	SurelyWaits bool
 	// LastApplyFailed is set when the pull request's last apply failed or was cut off, even if a new plan has followed.
 	LastApplyFailed bool
+	// Unpromoted are the earlier stages that hold up its apply.
+	Unpromoted []registry.WorkspaceName
+	// ForMerge is set when the merge is the command that would apply its plan.
+	ForMerge bool
+	// AfterMerge is set when nothing is left to do before the merge: it is Cleared, or waits only for those that are.
+	AfterMerge bool
 
 	// holdsDependents is set when SurelyWaits follows for those that depend on it.
 	holdsDependents bool
@@ -26,26 +32,31 @@ type Status struct {
 // Statuses has each affected workspace.
 type Statuses map[registry.WorkspaceName]Status
 
-// Green reports whether a merge would leave the default branch equal to what is live.
+// Green reports whether the workspace lets the pull request be merged.
+func (s Status) Green() bool { return s.Stage.Settled() || s.AfterMerge }
+
+// Green reports whether a merge would leave the default branch equal to what is live, once its run has ended.
 func (s Statuses) Green() bool {
 	for _, status := range s {
-		if !status.Stage.Settled() {
+		if !status.Green() {
 			return false
 		}
 	}
 	return true
 }
 
-// Of gives the progress of the affected ones among the workspaces, which must include their affected upstreams.
+// Of gives the progress of the affected ones among the workspaces, which must include their affected upstreams,
+// and every earlier stage.
 func Of(workspaces []*registry.Workspace, histories Histories) Statuses {
 	statuses := Statuses{}
+	stages := promotion{statuses, histories, map[registry.WorkspaceName][]registry.WorkspaceName{}}
 	for _, workspace := range UpstreamsFirst(workspaces) {
-		history := histories[workspace.Name]
+		history, unpromoted := histories[workspace.Name], stages.holdsUp(workspace)
 		if !history.Affected {
 			continue
 		}
 		own, last := histories.ownStage(workspace), history.LastApply
-		status := Status{Stage: own, LastApplyFailed: last != nil && (last.Outcome == Failed || last.Outcome == CutOff)}
+		status := Status{Stage: own, Unpromoted: unpromoted, LastApplyFailed: last != nil && (last.Outcome == Failed || last.Outcome == CutOff)}
 		for _, name := range workspace.DependsOn {
 			if upstream, affected := statuses[name]; affected && !upstream.Stage.Settled() {
 				status.WaitsFor = append(status.WaitsFor, name)
@@ -63,9 +74,32 @@ func Of(workspaces []*registry.Workspace, histories Histories) Statuses {
 		case own == Unplanned && history.NoPlanBecause != "":
 			status.Stage = history.NoPlanBecause
 		}
+		if workspace.Apply == registry.AfterMerge && !history.Merged {
+			status = statuses.beforeMerge(status, history)
+		}
 		statuses[workspace.Name] = status
 	}
 	return statuses
+}
+
+// beforeMerge says whether a workspace with `apply: after_merge` is ready for it.
+func (s Statuses) beforeMerge(status Status, history History) Status {
+	switch status.Stage {
+	case Unapplied:
+		status.ForMerge = true
+		if history.Cleared && !history.OtherApplying && len(s.NotCleared(status.Unpromoted)) == 0 {
+			status.Stage, status.AfterMerge = Cleared, true
+		}
+	case AwaitsUpstream:
+		// Its code must have passed its checks, or nothing would stop the merge of a backend that is another's.
+		status.AfterMerge = history.Plan != nil && !slices.ContainsFunc(status.WaitsFor, func(name registry.WorkspaceName) bool { return !s[name].AfterMerge })
+	}
+	return status
+}
+
+// NotCleared picks the stages that the merge would not apply.
+func (s Statuses) NotCleared(stages []registry.WorkspaceName) []registry.WorkspaceName {
+	return slices.DeleteFunc(slices.Clone(stages), func(name registry.WorkspaceName) bool { return s[name].Stage == Cleared })
 }
 
 // dependsOnUpstreams tells the stages that mean nothing until the upstreams are applied. An apply, and a fault in the

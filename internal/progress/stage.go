@@ -15,8 +15,10 @@ const (
 	ChecksFailed   Stage = "checks-failed"
 	PlanFailed     Stage = "plan-failed"
 	Unapplied      Stage = "unapplied"
-	Applying       Stage = "applying"
-	ApplyFailed    Stage = "apply-failed"
+	// Cleared means that the merge will apply it, and that the gate would allow that whoever merges.
+	Cleared     Stage = "cleared"
+	Applying    Stage = "applying"
+	ApplyFailed Stage = "apply-failed"
 	// ApplyUnknown means that an apply started, and its job ended without recording how it went.
 	ApplyUnknown Stage = "apply-unknown"
 	// Outdated means that its plan is empty or applied, and no longer shows that a merge would leave what is live.

@@ -11,7 +11,7 @@ import (
 type PushSelection struct {
 	versioned
 	Run Run `json:"run"`
-	// Merged has the workspaces to plan on each merged pull request.
+	// Merged has the workspaces to apply or plan on each merged pull request.
 	Merged map[int][]registry.WorkspaceName `json:"merged,omitempty"`
 	// GreenLeft is set when route could not check every open pull request's status.
 	GreenLeft bool `json:"green_left,omitempty"`

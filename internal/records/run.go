@@ -2,7 +2,9 @@ package records
 
 import (
 	"context"
+	"time"
 
+	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -22,6 +24,17 @@ type Routing struct {
 	Applies []registry.WorkspaceName `json:"applies,omitempty"`
 	// Answered holds what route could answer by itself.
 	Answered []Attempt `json:"settled,omitempty"`
+	// Emergency is set once the owners have been told of one.
+	Emergency Emergency `json:"emergency,omitzero"`
+}
+
+// Emergency is what the owners were told of an `rpp emergency`.
+type Emergency struct {
+	// Commanded is when the comment was written.
+	Commanded time.Time `json:"commanded"`
+	// Issue is zero when they were told on the pull request.
+	Issue int                                      `json:"issue,omitempty"`
+	Plans map[registry.WorkspaceName]change.Digest `json:"plans"`
 }
 
 // SaveRouting records what a run will do.

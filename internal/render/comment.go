@@ -30,7 +30,7 @@ func Comment(pr PullRequestStatus, limit int, overflow string) (text string, cut
 	// Each list's length grows with the room, so that the top of the page never takes more than about half of it.
 	scale := limit / CommentLimit
 	rows := max(1, scale) * 64
-	top := Marker + "### " + headline(pr) + "\n\n" + table(pr.Workspaces, rows) + caution(pr, max(1, scale)*15) +
+	top := Marker + "### " + headline(pr) + "\n\n" + table(pr.Workspaces, rows) + stageLines(pr) + caution(pr, max(1, scale)*15) +
 		nextSteps(pr.Workspaces) + unregistered(pr)
 	foot := fmt.Sprintf("<sub>rpp · commit %s · comment `rpp help` for the commands</sub>\n", code(pr.Head.Short()))
 	more := fmt.Sprintf("Not every workspace fits here. [The run's summary](%s) has the rest.\n\n", overflow)
@@ -60,7 +60,7 @@ func headline(pr PullRequestStatus) string {
 		return fmt.Sprintf("%d of %d workspaces", len(workspaces), total)
 	}
 	failedApplies, failedPlans := pr.At(progress.ApplyUnknown, progress.ApplyFailed), pr.At(progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused)
-	unapplied, applied := pr.At(progress.Unapplied, progress.Applying), pr.At(progress.Applied)
+	unapplied, applied := pr.At(progress.Unapplied, progress.Cleared, progress.Applying), pr.At(progress.Applied)
 	unplanned := pr.At(progress.AwaitsOwner, progress.AwaitsUpstream, progress.Unplanned, progress.Planning)
 	switch {
 	case len(failedApplies) > 0:
@@ -119,7 +119,7 @@ func status(s WorkspaceStatus) string {
 }
 
 func caution(pr PullRequestStatus, limit int) string {
-	pending := pr.At(progress.Unapplied, progress.Applying)
+	pending := pr.At(progress.Unapplied, progress.Cleared, progress.Applying)
 	lost := losses(pending, limit)
 	if len(lost) == 0 {
 		return ""

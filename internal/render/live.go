@@ -15,12 +15,10 @@ func Abandoned(workspaces []registry.WorkspaceName, branch, link string) string 
 		names(workspaces), code(branch), code("rpp plan "+workspaces[0])) + replyFoot(link)
 }
 
-// MergedUnapplied tells a pull request that its merge has left changes to apply.
-func MergedUnapplied(workspaces []registry.WorkspaceName, branch, link string) string {
-	return fmt.Sprintf("### ⚠️ Merged, and not live in %s\n\n"+
-		"The plan comment now has the plan of %s, and what it still needs. Finish the change here: "+
-		"an owner who did not contribute comments `rpp approve`, and another owner comments `rpp apply`.\n\n",
-		names(workspaces), code(branch)) + replyFoot(link)
+// finishMerged tells a pull request how to apply what its merge has left.
+func finishMerged(workspaces []registry.WorkspaceName) string {
+	return fmt.Sprintf("**Next:** finish the change here. The plan comment now has the default branch's plan of %s, and what that still needs. "+
+		"After the merge, an approval is the comment `rpp approve`, and another owner then comments `rpp apply`.\n\n", names(workspaces))
 }
 
 // Undone tells a pull request that another has applied over its apply.

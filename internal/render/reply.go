@@ -21,6 +21,7 @@ func Help(link string) string {
 		"| `rpp apply` | Applies the plans on show, once an owner who did not contribute has approved them. |\n" +
 		"| `rpp apply NAME` | Applies only that workspace. |\n" +
 		"| `rpp approve` | After the merge, stands for a review of the plans on show. |\n" +
+		"| `rpp emergency NAME` | With a reason on the next line: applies at once, for the emergency team that the registry names. |\n" +
 		"| `rpp unlock NAME` | Frees a workspace that a pull request applied and still holds. |\n\n" +
 		"A command is the first line of a new comment, by a member of the workspace's team. It may name several workspaces.\n\n" +
 		replyFoot(link)
@@ -34,6 +35,10 @@ type Reply struct {
 	Attempts []records.Attempt
 	// Planned counts the workspaces of an `rpp plan` that went to a job. The plan comment shows those.
 	Planned int
+	// NotLive are the workspaces that a merge has left to apply.
+	NotLive []registry.WorkspaceName
+	// Issue is the one that told the owners of an emergency, or zero.
+	Issue int
 	// Unknown is set when the run cannot tell what its jobs did.
 	Unknown bool
 	// Registry may be nil when no attempt names a workspace.
@@ -67,6 +72,12 @@ func (r Reply) Text(limit int) (text string, cut bool) {
 	more := fmt.Sprintf("Not every workspace fits here. [The run's summary](%s) has the rest.\n\n", link)
 	page := page{room: limit - len(more) - len(replyFoot(link))}
 	page.add("### " + r.headline() + "\n\n")
+	if len(r.NotLive) > 0 {
+		page.add(finishMerged(r.NotLive))
+	}
+	if r.Issue != 0 {
+		page.add(fmt.Sprintf("The owners were told in #%d.\n\n", r.Issue))
+	}
 	for _, body := range bodies {
 		title := ""
 		if alike[body][0] != "" {
@@ -86,7 +97,9 @@ func (r Reply) headline() string {
 		counts[attempt.Outcome]++
 	}
 	command := "The command"
-	if r.Verb != "" {
+	if r.Verb == gate.VerbMerge {
+		command = "The merge's apply"
+	} else if r.Verb != "" {
 		command = "`rpp " + string(r.Verb) + "`"
 	}
 	refused := counts[records.Refused]
@@ -97,6 +110,8 @@ func (r Reply) headline() string {
 		return fmt.Sprintf("⚠️ %s planned, %d not", plaintext.Count(r.Planned, "workspace"), len(r.Attempts))
 	case counts[records.Started]+counts[records.ApplyFailed] > 0:
 		return "❌ The apply failed"
+	case len(r.NotLive) > 0:
+		return "⚠️ Merged, and not live in " + names(r.NotLive)
 	case refused > 0 && counts[records.Applied] > 0:
 		return fmt.Sprintf("⚠️ %s applied, %d refused", plaintext.Count(counts[records.Applied], "workspace"), refused)
 	case refused > 0:
@@ -111,6 +126,9 @@ func (r Reply) headline() string {
 	}
 	if r.Verb == gate.VerbPlan {
 		return "✋ Nothing was planned"
+	}
+	if r.Verb.Applies() {
+		return "✅ Nothing to apply"
 	}
 	return "✅ Nothing to " + string(r.Verb)
 }
@@ -130,7 +148,7 @@ func (r Reply) entry(attempt records.Attempt) string {
 		if attempt.Merged {
 			holds = ""
 		}
-		return fmt.Sprintf("%s. Approved by %s.%s\n\n", tally(attempt.Summary, true), names(attempt.Approvers), holds)
+		return fmt.Sprintf("%s. %s%s\n\n", tally(attempt.Summary, true), authority(attempt), holds)
 	case records.Started, records.ApplyFailed:
 		text := "not fully applied.\n\n"
 		if attempt.Failure != "" {
@@ -139,6 +157,17 @@ func (r Reply) entry(attempt records.Attempt) string {
 		return text + failedApply(&attempt, r.Registry.Workspaces[attempt.Workspace], r.Links)
 	}
 	return prose(attempt.Note) + "\n\n"
+}
+
+// authority says what let an apply run.
+func authority(attempt records.Attempt) string {
+	switch {
+	case attempt.Exception == gate.Emergency:
+		return "Applied as an emergency."
+	case len(attempt.Approvers) == 0:
+		return "The registry asks for no approval here."
+	}
+	return "Approved by " + names(attempt.Approvers) + "."
 }
 
 func refusalList(refusals gate.Refusals) string {

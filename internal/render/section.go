@@ -87,7 +87,7 @@ func section(s WorkspaceStatus, links Links, size int, alone bool) string {
 			title = "The plan that was applied"
 		}
 		plan := planText(s.Result, s.Result.Excerpt, s.Result.Cut, page.room-foldOverhead-len(why), link)
-		open := alone && s.Stage == progress.Unapplied && strings.Count(plan, "\n") <= shortPlan
+		open := alone && (s.Stage == progress.Unapplied || s.Stage == progress.Cleared) && strings.Count(plan, "\n") <= shortPlan
 		page.add(folded(title, plan+why, open))
 	}
 	return page.String()

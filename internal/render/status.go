@@ -13,7 +13,7 @@ import (
 
 // byUrgency has the stages from those that most need a reader's eye to those that need none.
 var byUrgency = []progress.Stage{
-	progress.ApplyUnknown, progress.ApplyFailed, progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused, progress.Outdated, progress.Unapplied, progress.Applying,
+	progress.ApplyUnknown, progress.ApplyFailed, progress.ChecksFailed, progress.PlanFailed, progress.PlanRefused, progress.Outdated, progress.Unapplied, progress.Cleared, progress.Applying,
 	progress.AwaitsOwner, progress.AwaitsUpstream, progress.Unplanned, progress.Planning, progress.Applied, progress.NoChanges, progress.Retired,
 }
 
@@ -24,6 +24,7 @@ var stageLabels = map[progress.Stage]string{
 	progress.PlanFailed:     "❌ Plan failed",
 	progress.PlanRefused:    "❌ Not planned",
 	progress.Unapplied:      "📋 Planned",
+	progress.Cleared:        "🟢 The merge applies it",
 	progress.Outdated:       "⚠️ Out of date",
 	progress.Applying:       "⏳ Applying",
 	progress.AwaitsOwner:    "✋ Needs an owner's `rpp plan`",
@@ -39,6 +40,8 @@ var stageLabels = map[progress.Stage]string{
 type WorkspaceStatus struct {
 	Workspace *registry.Workspace
 	Stage     progress.Stage
+	// ForMerge and AfterMerge are those of its progress.Status.
+	ForMerge, AfterMerge bool
 	// Reasons say why the pull request affects it.
 	Reasons []string
 	// Result is the plan or the failure on show, or nil.
@@ -60,6 +63,16 @@ func AwaitsUpstreams(upstreams []registry.WorkspaceName) string {
 	return "Apply " + names(upstreams) + " first. That run makes this plan, which needs its own approval."
 }
 
+// AwaitsMerge is that step where the merge applies the upstreams.
+func AwaitsMerge(upstreams []registry.WorkspaceName) string {
+	return "It is planned after the apply of " + names(upstreams) + ", and need not hold up the merge. That plan needs its own approval."
+}
+
+// Green reports whether the workspace lets the pull request be merged.
+func (s WorkspaceStatus) Green() bool {
+	return progress.Status{Stage: s.Stage, AfterMerge: s.AfterMerge}.Green()
+}
+
 // ShowsPlan reports whether a good plan is on show.
 func (s WorkspaceStatus) ShowsPlan() bool {
 	return s.Result != nil && s.Result.Outcome == records.Planned
@@ -79,7 +92,13 @@ type PullRequestStatus struct {
 	Workspaces []WorkspaceStatus
 	// Unregistered are the changed roots that the registry does not know.
 	Unregistered []string
+	Promotions   []progress.Promotion
 	Links        Links
+}
+
+// Green reports whether rpp/apply succeeds.
+func (b PullRequestStatus) Green() bool {
+	return len(b.Unregistered) == 0 && !slices.ContainsFunc(b.Workspaces, func(s WorkspaceStatus) bool { return !s.Green() })
 }
 
 // At lists the workspaces that are at one of the stages.

@@ -43,13 +43,24 @@ func (p *PullRequest) NothingToApply(ctx context.Context, workspace *registry.Wo
 	return "", nil
 }
 
+// Beforehand is what a run will have done by the time that an apply job asks the gate. Only route can say.
+type Beforehand struct {
+	// Applies are the earlier stages that it applies.
+	Applies []registry.WorkspaceName
+	// Announces is set when it tells the owners of an emergency, and Waits when it waits for another run's job to end.
+	Announces, Waits bool
+}
+
 // AdmitApply asks the gate with the lock as it stands.
-func (p *PullRequest) AdmitApply(ctx context.Context, workspace *registry.Workspace, command gate.Command) (Clearance, error) {
+func (p *PullRequest) AdmitApply(ctx context.Context, workspace *registry.Workspace, command gate.Command, first Beforehand) (Clearance, error) {
 	_, lock, err := p.Lock(ctx, workspace)
 	if err != nil {
 		return Clearance{}, err
 	}
-	return p.DecideApply(ctx, workspace, command, lock)
+	if lock != nil && first.Waits {
+		lock.Running = false
+	}
+	return p.DecideApply(ctx, workspace, command, lock, first)
 }
 
 // AdmitUnlock gives the lock to free, or a note when there is none.
@@ -58,11 +69,17 @@ func (p *PullRequest) AdmitUnlock(ctx context.Context, workspace *registry.Works
 	if err != nil {
 		return StoredLock{}, "", err
 	}
+	var emergency gate.Team
+	if !owners.Has(command.By) {
+		if emergency, err = emergencyTeam(ctx, p, workspace); err != nil {
+			return StoredLock{}, "", err
+		}
+	}
 	stored, lock, err := p.Lock(ctx, workspace)
 	if err != nil {
 		return stored, "", err
 	}
-	if refusals := gate.Unlock(command, owners, lock); refusals != nil {
+	if refusals := gate.Unlock(command, owners, emergency, lock); refusals != nil {
 		return stored, "", refusals
 	}
 	if lock == nil && len(stored.Runners) == 0 {

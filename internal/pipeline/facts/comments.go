@@ -13,6 +13,9 @@ import (
 
 // Command reads the command that started the run from GitHub. The error is a gate.Refusals when there is none.
 func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
+	if p.asMerged {
+		return mergeCommand(ctx, p)
+	}
 	event := p.job.Runner.Event
 	if event.Name != actions.IssueComment {
 		return gate.Command{}, gate.Refuse(gate.BadCommand, "No comment started this run.", "Write the command as a comment.")

@@ -3,9 +3,11 @@ package facts
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -24,11 +26,16 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 	if facts.Owners, err = p.Team(ctx, workspace.Team); err != nil || gate.Unusable(p.PullRequest) != nil {
 		return facts, err
 	}
+	if command != nil && !facts.Owners.Has(command.By) {
+		if facts.EmergencyTeam, err = emergencyTeam(ctx, p, workspace); err != nil {
+			return facts, err
+		}
+	}
 	if workspace.PlanBy != registry.PlanByWriters && p.InDefaultBranch() {
 		return facts, nil
 	}
 	if workspace.PlanBy == registry.PlanByWriters {
-		if command != nil && !facts.Owners.Has(command.By) {
+		if command != nil && !facts.MayAsk(command.By) {
 			facts.CommenterWrites, err = p.writers.Get(command.By, func() (bool, error) { return p.job.GitHub.CanWrite(ctx, command.By) })
 		}
 		return facts, err
@@ -40,9 +47,14 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 	if facts.Requests, err = p.conversation.commands(ctx, gate.VerbPlan); err != nil {
 		return facts, err
 	}
+	if slices.ContainsFunc(facts.Requests, func(request gate.Command) bool { return !facts.Owners.Has(request.By) }) {
+		if facts.EmergencyTeam, err = emergencyTeam(ctx, p, workspace); err != nil {
+			return facts, err
+		}
+	}
 	var heads []gate.Commit
 	for _, request := range facts.Requests {
-		if facts.Owners.Has(request.By) {
+		if facts.MayAsk(request.By) {
 			heads = append(heads, gate.HeadsAt(gate.Lineage(p.Head, facts.Pushes), request.At)...)
 		}
 	}
@@ -56,10 +68,13 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 type Clearance struct {
 	Plan      *records.Result
 	Approvers []registry.Login
+	Exception gate.Exception
 }
 
 // DecideApply gathers the facts for an apply and asks the gate. When it says no, the error is a gate.Refusals.
-func (p *PullRequest) DecideApply(ctx context.Context, workspace *registry.Workspace, command gate.Command, lock *gate.Lock) (Clearance, error) {
+func (p *PullRequest) DecideApply(ctx context.Context, workspace *registry.Workspace, command gate.Command, lock *gate.Lock, first Beforehand) (
+	Clearance, error,
+) {
 	history, err := p.CommentHistory(ctx)
 	if err != nil {
 		return Clearance{}, err
@@ -69,11 +84,22 @@ func (p *PullRequest) DecideApply(ctx context.Context, workspace *registry.Works
 		return Clearance{}, err
 	}
 	facts.Command, facts.Lock = command, lock
+	facts.Unpromoted = slices.DeleteFunc(facts.Unpromoted, func(stage registry.WorkspaceName) bool { return slices.Contains(first.Applies, stage) })
+	if command.Verb == gate.VerbEmergency {
+		if facts.EmergencyTeam, err = emergencyTeam(ctx, p, workspace); err != nil {
+			return Clearance{}, err
+		}
+		if facts.Announced = first.Announces; !facts.Announced {
+			if facts.Announced, err = announced(ctx, p, command, plan); err != nil {
+				return Clearance{}, err
+			}
+		}
+	}
 	decision := gate.Apply(facts)
 	if len(decision.Refusals) > 0 {
 		return Clearance{}, decision.Refusals
 	}
-	return Clearance{Plan: plan, Approvers: decision.Approvers}, nil
+	return Clearance{Plan: plan, Approvers: decision.Approvers, Exception: decision.Exception}, nil
 }
 
 // Outstanding asks the gate what stands between a plan and its apply, once the plan is on show. Reading the lock can
@@ -87,9 +113,16 @@ func (p *PullRequest) Outstanding(ctx context.Context, workspace *registry.Works
 	if err == nil && withLock {
 		_, facts.Lock, err = p.Lock(ctx, workspace)
 	}
+	// One command, or one merge, applies the earlier stages too.
+	along := progress.Unapplied
+	if err == nil && p.statuses[workspace.Name].ForMerge {
+		along = progress.Cleared
+		facts.MergeUnheard, err = mergeUnheard(ctx, p)
+	}
 	if err != nil {
 		return nil, err
 	}
+	facts.Unpromoted = slices.DeleteFunc(facts.Unpromoted, func(stage registry.WorkspaceName) bool { return p.statuses[stage].Stage == along })
 	return gate.Outstanding(facts), nil
 }
 
@@ -119,7 +152,7 @@ func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Worksp
 	if err != nil {
 		return facts, nil, err
 	}
-	facts.Upstreams = status.WaitsFor
+	facts.Upstreams, facts.Unpromoted = status.WaitsFor, slices.Clone(status.Unpromoted)
 	// The findings on a plan that came too early are not on show.
 	facts.ChecksFailed = latest != nil && latest.Findings.HasErrors() && (len(facts.Upstreams) == 0 || !latest.HasPlan())
 	plan, err = p.Ledger.Result(ctx, name, shown)

@@ -37,7 +37,7 @@ func (p *PullRequest) Statuses(ctx context.Context, workspaces []*registry.Works
 	return statuses, nil
 }
 
-// Explained is Statuses, with the reason that each unplanned workspace has no plan.
+// Explained is Clear, with the reason that each unplanned workspace has no plan.
 func (p *PullRequest) Explained(ctx context.Context, workspaces []*registry.Workspace) (progress.Statuses, error) {
 	statuses, err := p.Statuses(ctx, workspaces)
 	if err != nil {
@@ -51,7 +51,7 @@ func (p *PullRequest) Explained(ctx context.Context, workspaces []*registry.Work
 			p.histories[workspace.Name] = history
 		}
 	}
-	return p.Statuses(ctx, workspaces)
+	return Clear(ctx, p, workspaces)
 }
 
 // NoteApplies writes into a plan that is about to be made which applies are over, and so are seen by it.
@@ -72,7 +72,7 @@ func (p *PullRequest) NoteApplies(ctx context.Context, workspace *registry.Works
 	return err
 }
 
-// gather reads the histories of an affected workspace and of its upstreams.
+// gather reads the histories of an affected workspace, of its upstreams and of its earlier stages.
 func (p *PullRequest) gather(ctx context.Context, workspace *registry.Workspace, gathered map[registry.WorkspaceName]*registry.Workspace) error {
 	if gathered[workspace.Name] != nil {
 		return nil
@@ -90,6 +90,25 @@ func (p *PullRequest) gather(ctx context.Context, workspace *registry.Workspace,
 			err = p.gatherUpstream(ctx, upstream, gathered)
 		default:
 			err = p.readHistory(ctx, upstream, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return gatherStages(ctx, p, workspace, gathered)
+}
+
+// gatherStages goes on past a stage that the pull request leaves alone, since a failure before that one counts too.
+func gatherStages(ctx context.Context, p *PullRequest, workspace *registry.Workspace, gathered map[registry.WorkspaceName]*registry.Workspace) error {
+	for _, stage := range p.job.Registry().Named(workspace.PromoteFrom) {
+		affected, err := p.affects(ctx, stage)
+		switch {
+		case err != nil || gathered[stage.Name] != nil:
+		case affected:
+			err = p.gather(ctx, stage, gathered)
+		default:
+			gathered[stage.Name] = stage
+			err = gatherStages(ctx, p, stage, gathered)
 		}
 		if err != nil {
 			return err
@@ -121,7 +140,7 @@ func (p *PullRequest) readHistory(ctx context.Context, workspace *registry.Works
 	if err != nil {
 		return err
 	}
-	history := progress.History{Affected: affected}
+	history := progress.History{Affected: affected, Merged: p.Merged != nil}
 	if history.LastApply, err = p.applyOf(ctx, last); err != nil {
 		return err
 	}
@@ -163,7 +182,8 @@ func (p *PullRequest) addPlan(ctx context.Context, workspace *registry.Workspace
 	// An earlier release kept no terms for a removed root.
 	history.Plan, history.TermsChanged = planOf(latest), len(latest.Seal.Terms) > 0 && len(latest.Seal.Terms.Changed(workspace)) > 0
 	// Only a plan that could be green needs the rest.
-	if latest.Outcome == records.PlanFailed || history.Plan.Outcome == progress.HasChanges && history.LastApply == nil {
+	needsCommand := history.Plan.Outcome == progress.HasChanges && history.LastApply == nil && workspace.Apply != registry.AfterMerge
+	if latest.Outcome == records.PlanFailed || needsCommand {
 		return nil
 	}
 	applier, err := p.otherApplier(ctx, workspace)

@@ -43,9 +43,14 @@ type PullRequest struct {
 	others       memo.Map[registry.WorkspaceName, records.Run]
 	kept         memo.Map[registry.WorkspaceName, *records.Result]
 	comparisons  memo.Map[registry.WorkspaceName, records.Comparison]
+	unheard      memo.Value[bool]
 	lives        map[registry.WorkspaceName]records.Live
 	// noComments keeps Scope from asking GitHub. A workspace that was planned then counts as asked for.
 	noComments bool
+	// asMerged is set by LoadAsMerged.
+	asMerged bool
+	// restsOnReviews is set once a workspace is cleared for the merge.
+	restsOnReviews bool
 	// histories and statuses grow as workspaces are asked about.
 	histories progress.Histories
 	statuses  progress.Statuses
@@ -105,8 +110,11 @@ func (p *PullRequest) Onto(ctx context.Context, base git.Hash) error {
 	return p.job.Git.Fetch(ctx, p.job.Remote(), []git.Hash{base}, nil)
 }
 
-// BaseChanges lists the workspace's files that the base has changed since the head left it.
+// BaseChanges lists the workspace's files that the base has changed since the head left it, or since it was merged.
 func (p *PullRequest) BaseChanges(ctx context.Context, workspace *registry.Workspace) ([]string, error) {
+	if p.asMerged {
+		return p.job.Analysis.Differing(ctx, p.DefaultTip, p.HeadCommit, workspace)
+	}
 	return p.job.Analysis.ChangedOn(ctx, p.BaseTip, p.HeadCommit, workspace)
 }
 
@@ -128,12 +136,18 @@ func (p *PullRequest) IsCurrent(ctx context.Context) (bool, error) {
 	return err == nil && ledger.Same(p.Ledger), err
 }
 
-// IsStillGreen reports whether no apply has started, and the base has not moved, since they were read. The run that
-// did either may have looked for a success here before it was written.
+// IsStillGreen reports whether no apply has started, the base has not moved, and no review that it rests on has changed,
+// since they were read. The run that did any of that may have looked for a success here before it was written.
 func (p *PullRequest) IsStillGreen(ctx context.Context) (bool, error) {
 	lives, err := p.job.Records.Lives(ctx, p.job.Registry().Named(slices.Collect(maps.Keys(p.lives))))
 	if err != nil || !maps.EqualFunc(lives, p.lives, func(a, b records.Live) bool { return a.Version() == b.Version() }) {
 		return false, err
+	}
+	if p.restsOnReviews {
+		read, _ := p.verdicts(ctx, "") // They were read to clear the workspace.
+		if now, err := p.job.GitHub.Reviews(ctx, p.Number); err != nil || !slices.Equal(now, read) {
+			return false, err
+		}
 	}
 	tip, err := p.job.Tip(ctx, p.Base)
 	return tip == p.BaseTip, err

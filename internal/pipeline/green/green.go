@@ -151,9 +151,9 @@ func firstUnsettled(ctx context.Context, j *job.Job, listed gate.PullRequest, wo
 	if err != nil {
 		return "", err
 	}
-	statuses, err := pr.Statuses(ctx, j.Registry().Named(scope.Names()))
+	statuses, err := facts.Clear(ctx, pr, j.Registry().Named(scope.Names()))
 	for _, name := range scope.Names() {
-		if err == nil && !statuses[name].Stage.Settled() {
+		if err == nil && !statuses[name].Green() {
 			return name, nil
 		}
 	}

@@ -42,6 +42,7 @@ func (j *Job) AuditAttempt(ctx context.Context, person registry.Login, attempt r
 	event.Outcome, event.Attempt = string(attempt.Outcome), attempt.ID
 	event.Commit, event.Plan = attempt.Plan.Head, attempt.Plan.ID
 	event.Approvers, event.Codes = attempt.Approvers, attempt.Refusals.Codes()
+	event.Exception, event.Reason = attempt.Exception, attempt.Reason
 	if attempt.Role != "" {
 		event.Roles = append(event.Roles, attempt.Role)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -55,6 +56,20 @@ func (e *Env) SetMatrices(jobs Matrices) error {
 		failures = append(failures, set(fmt.Sprint("apply", i+2), wave))
 	}
 	return errors.Join(append(failures, e.Runner.SetOutput("done", strconv.FormatBool(jobs.Done)))...)
+}
+
+// SetApplies shares the applies out among waves and jobs.
+func (m *Matrices) SetApplies(reg *registry.Registry, names []registry.WorkspaceName) (err error) {
+	waves := progress.Waves(reg.Workspaces, names)
+	if len(waves) > len(m.Apply) {
+		return fmt.Errorf("the applies have %d stages, and one run has %d", len(waves), len(m.Apply))
+	}
+	for i, wave := range waves {
+		if m.Apply[i], err = Batches(reg, wave); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Batches shares workspaces out among jobs. Two teams never share one.

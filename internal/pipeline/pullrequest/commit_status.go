@@ -28,7 +28,7 @@ var applyAwaitsPlan = applyStatus(github.Pending, "Needs a good plan first")
 func runningStatuses(routing *records.Routing) []github.Status {
 	switch {
 	case routing.Merged:
-	case routing.Verb == gate.VerbApply && len(routing.Applies) > 0:
+	case routing.Verb.Applies() && len(routing.Applies) > 0:
 		return []github.Status{applyStatus(github.Pending, "Applying "+plaintext.Count(len(routing.Applies), "workspace"))}
 	case len(routing.Plans) > 0:
 		return []github.Status{planStatus(github.Pending, "Planning "+plaintext.Count(len(routing.Plans), "workspace")), applyAwaitsPlan}
@@ -70,7 +70,7 @@ func planStatusOf(status render.PullRequestStatus) github.Status {
 		{progress.AwaitsUpstream, "An earlier apply must come before the plan of %s"},
 		{progress.Planning, "Planning %s"},
 	} {
-		if waiting := status.At(wait.stage); len(waiting) > 0 {
+		if waiting := slices.DeleteFunc(status.At(wait.stage), render.WorkspaceStatus.Green); len(waiting) > 0 {
 			return planStatus(github.Pending, fmt.Sprintf(wait.text, which(waiting)))
 		}
 	}
@@ -81,7 +81,7 @@ func applyStatusOf(status render.PullRequestStatus) github.Status {
 	failed, applied := status.At(progress.ApplyFailed, progress.ApplyUnknown), status.At(progress.Applied)
 	unapplied, applying := status.At(progress.Unapplied), status.At(progress.Applying)
 	outdated := status.At(progress.Outdated)
-	settled := status.At(progress.Applied, progress.NoChanges, progress.Retired)
+	cleared, waiting := status.At(progress.Cleared), status.At(progress.AwaitsUpstream)
 	switch {
 	case len(failed) > 0:
 		return applyStatus(github.Failure, "The apply failed in "+which(failed))
@@ -89,8 +89,12 @@ func applyStatusOf(status render.PullRequestStatus) github.Status {
 		return applyStatus(github.Pending, "Applying "+which(applying))
 	case len(outdated)+len(unapplied) > 0:
 		return applyStatus(github.Pending, firstObstacle(append(outdated, unapplied...)))
-	case len(settled) < len(status.Workspaces) || len(status.Unregistered) > 0:
+	case !status.Green():
 		return applyAwaitsPlan
+	case len(waiting) > 0:
+		return applyStatus(github.Success, fmt.Sprintf("The merge applies %s. Still waiting, and planned after that: %s", which(cleared), which(waiting)))
+	case len(cleared) > 0:
+		return applyStatus(github.Success, "The merge applies "+which(cleared))
 	case len(applied) > 0:
 		return applyStatus(github.Success, "Applied "+which(applied))
 	}
@@ -106,20 +110,28 @@ func final(status github.Status) github.Status {
 }
 
 // firstObstacle names what most stands in the way: anything else before a missing approval, and that before the command.
+// A later stage comes last, since the earlier one names the cause.
 func firstObstacle(waiting []render.WorkspaceStatus) string {
 	rank := func(s render.WorkspaceStatus) int {
-		return slices.Index([]gate.Code{gate.ApprovalMissing, gate.SecondPerson, ""}, s.Obstacle.Code)
+		return slices.Index([]gate.Code{gate.ApprovalMissing, gate.SecondPerson, "", gate.NotPromoted}, s.Obstacle.Code)
 	}
 	first := slices.MinFunc(waiting, func(a, b render.WorkspaceStatus) int { return rank(a) - rank(b) }).Obstacle
-	alike := which(slices.DeleteFunc(waiting, func(s render.WorkspaceStatus) bool { return s.Obstacle.Code != first.Code }))
-	switch first.Code {
-	case gate.BehindBase:
+	waiting = slices.DeleteFunc(waiting, func(s render.WorkspaceStatus) bool { return s.Obstacle.Code != first.Code })
+	alike, byMerge := which(waiting), !slices.ContainsFunc(waiting, func(s render.WorkspaceStatus) bool { return !s.ForMerge })
+	switch code := first.Code; {
+	case code == gate.BehindBase:
 		return "Update the branch: its base has changed " + alike
-	case gate.ApprovalMissing:
+	case code == gate.ApprovalMissing && byMerge:
+		return "Needs an approval, and then the merge applies " + alike
+	case code == gate.ApprovalMissing:
 		return "Needs an approval and `rpp apply`: " + alike
-	case gate.SecondPerson:
+	case code == gate.SecondPerson && byMerge:
+		return "Needs a second approval, and then the merge applies " + alike
+	case code == gate.SecondPerson:
 		return "Approved. Needs a second owner's `rpp apply`: " + alike
-	case "":
+	case code == "" && waiting[0].Workspace.NoApprovals:
+		return "Needs an owner's `rpp apply`: " + alike
+	case code == "":
 		return "Approved. Needs `rpp apply`: " + alike
 	}
 	return fmt.Sprintf("%s (%s): %s", alike, first.Code, first.Reason)

@@ -34,7 +34,7 @@ func (f Flow) Plan(ctx context.Context, workspaces job.Names) error {
 	return plan.Run(ctx, f.Env, workspaces)
 }
 
-// Apply carries out `rpp apply` or `rpp unlock`.
+// Apply carries out `rpp apply`, `rpp emergency` or `rpp unlock`.
 func (f Flow) Apply(ctx context.Context, workspaces job.Names) error {
 	return apply.Run(ctx, f.Env, workspaces)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/pipeline/green"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 )
@@ -103,7 +104,10 @@ func (w *publisher) write(ctx context.Context, pr *facts.PullRequest, status ren
 	if err == nil {
 		err = w.setStatuses(ctx, pr.Head, planStatusOf(status))
 	}
-	// What was applied is known, whether or not the plans could be shown.
+	// What was applied is known, whether or not the plans could be shown. A merge applies only a plan that was.
+	if err != nil && apply.State == github.Success && len(status.At(progress.Cleared)) > 0 {
+		apply = applyAwaitsPlan
+	}
 	unset := w.setStatuses(ctx, pr.Head, apply)
 	w.applyStatusSet = unset == nil
 	return errors.Join(err, unset)

@@ -57,7 +57,7 @@ func (r *reporter) report(ctx context.Context) error {
 	}
 	var unanswered error
 	if r.job.Runner.Event.Name == actions.IssueComment && len(attempts) > 0 {
-		reply := render.Reply{Verb: r.routing.Verb, Attempts: attempts}
+		reply := render.Reply{Verb: r.routing.Verb, Attempts: attempts, Issue: r.routing.Emergency.Issue}
 		if r.routing.Verb == gate.VerbPlan {
 			reply.Planned = len(r.routing.Plans)
 		}
@@ -70,7 +70,7 @@ func (r *reporter) report(ctx context.Context) error {
 	if r.routing.Head != r.pr.Head {
 		return errors.Join(unanswered, r.overtaken(ctx))
 	}
-	if err := r.recordLostPlans(ctx); err != nil {
+	if err := r.recordLostPlans(ctx, attempts); err != nil {
 		return err
 	}
 	if r.routing.Merged && len(r.routing.Plans) > 0 {
@@ -157,8 +157,9 @@ func (r *reporter) warnDisplaced(ctx context.Context, attempts []records.Attempt
 	return errors.Join(failures...)
 }
 
-// recordLostPlans fails each plan that this run owed and did not deliver, so that no status waits for it.
-func (r *reporter) recordLostPlans(ctx context.Context) (err error) {
+// recordLostPlans fails each plan that this run owed and did not deliver, so that no status waits for it. It owes
+// none of a workspace that it has applied.
+func (r *reporter) recordLostPlans(ctx context.Context, attempts []records.Attempt) (err error) {
 	if err := r.pr.Ledger.Preload(ctx, r.routing.Plans); err != nil {
 		return err
 	}
@@ -168,7 +169,8 @@ func (r *reporter) recordLostPlans(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if latest != nil && latest.Run.ID >= r.job.Run.ID {
+		applied := slices.ContainsFunc(attempts, func(a records.Attempt) bool { return a.Workspace == name && a.Outcome == records.Applied })
+		if applied || latest != nil && latest.Run.ID >= r.job.Run.ID {
 			continue
 		}
 		result := plan.NewResult(r.job, r.pr, name)
@@ -194,7 +196,7 @@ func (r *reporter) overtaken(ctx context.Context) error {
 		statuses[i].State, statuses[i].Description = github.Failure, "A newer push replaced this commit"
 	}
 	err := r.out.setStatuses(ctx, r.routing.Head, statuses...)
-	if r.routing.Verb == gate.VerbApply {
+	if r.routing.Verb.Applies() {
 		err = errors.Join(err, r.out.publishStatus(ctx, r.pr))
 	}
 	return err

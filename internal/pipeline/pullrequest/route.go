@@ -45,6 +45,15 @@ type router struct {
 	pr      *facts.PullRequest
 	out     *publisher
 	routing *records.Routing
+	// admitted has the plan of each of the routing's applies.
+	admitted map[registry.WorkspaceName]*records.Result
+}
+
+func newRouter(j *job.Job, head gate.Commit, merged bool) *router {
+	return &router{
+		job: j, admitted: map[registry.WorkspaceName]*records.Result{},
+		routing: &records.Routing{PullRequest: j.Runner.Event.PullRequest, Run: j.Run, Head: head, Merged: merged},
+	}
 }
 
 func route(ctx context.Context, out *publisher) (job.Matrices, error) {
@@ -61,7 +70,8 @@ func route(ctx context.Context, out *publisher) (job.Matrices, error) {
 	if err != nil {
 		return job.Matrices{}, err
 	}
-	r := &router{job: j, pr: pr, out: out, routing: &records.Routing{PullRequest: pr.Number, Run: j.Run, Head: pr.Head, Merged: pr.Merged != nil}}
+	r := newRouter(j, pr.Head, pr.Merged != nil)
+	r.pr, r.out = pr, out
 	switch {
 	case event.Name == actions.MergeGroup:
 		return done, r.passToMergeQueue(ctx)
@@ -131,7 +141,7 @@ func (r *router) dispatch(ctx context.Context) (jobs job.Matrices, err error) {
 	if jobs.Plan, err = job.Batches(r.job.Registry(), r.routing.Plans); err != nil {
 		return job.Matrices{}, err
 	}
-	if jobs.Apply[0], err = job.Batches(r.job.Registry(), r.routing.Applies); err != nil {
+	if err := jobs.SetApplies(r.job.Registry(), r.routing.Applies); err != nil {
 		return job.Matrices{}, err
 	}
 	if err := r.job.Records.SaveRouting(ctx, *r.routing); err != nil {

@@ -53,7 +53,7 @@ func (r *router) routeCommand(ctx context.Context) error {
 	if err := r.pr.Ledger.Preload(ctx, scope.Names()); err != nil {
 		return err
 	}
-	for _, workspace := range workspaces {
+	for _, workspace := range r.inOrder(workspaces) {
 		r.routeWorkspace(ctx, command, workspace, scope.Affects(workspace.Name))
 	}
 	if len(workspaces) == 0 {
@@ -63,6 +63,9 @@ func (r *router) routeCommand(ctx context.Context) error {
 		return nil
 	}
 	r.takeBackGreen(ctx)
+	if command.Verb == gate.VerbEmergency {
+		r.announceEmergency(ctx, command)
+	}
 	err = r.routeDependents(ctx, scope)
 	r.excuseWaiting(command)
 	return err
@@ -88,10 +91,8 @@ func (r *router) routeWorkspace(ctx context.Context, command gate.Command, works
 	case gate.VerbPlan:
 		jobs = &r.routing.Plans
 		note, err = r.pr.AdmitPlan(ctx, workspace, &command, isAffected)
-	case gate.VerbApply:
-		if note, err = r.pr.NothingToApply(ctx, workspace, isAffected); note == "" && err == nil {
-			_, err = r.pr.AdmitApply(ctx, workspace, command)
-		}
+	case gate.VerbApply, gate.VerbEmergency, gate.VerbMerge:
+		note, err = r.admitApply(ctx, command, workspace, isAffected)
 	case gate.VerbUnlock:
 		_, note, err = r.pr.AdmitUnlock(ctx, workspace, command)
 	default:
@@ -107,13 +108,37 @@ func (r *router) routeWorkspace(ctx context.Context, command gate.Command, works
 	}
 }
 
+// inOrder puts earlier stages first, since a later one is admitted on the strength of their applies.
+func (r *router) inOrder(workspaces []*registry.Workspace) []*registry.Workspace {
+	var names []registry.WorkspaceName
+	for _, workspace := range workspaces {
+		names = append(names, workspace.Name)
+	}
+	return r.job.Registry().Named(slices.Concat(progress.Waves(r.job.Registry().Workspaces, names)...))
+}
+
+func (r *router) admitApply(ctx context.Context, command gate.Command, workspace *registry.Workspace, isAffected bool) (note string, err error) {
+	if note, err = r.pr.NothingToApply(ctx, workspace, isAffected); note != "" || err != nil {
+		return note, err
+	}
+	if len(command.Names) == 0 && workspace.Apply == registry.AfterMerge && r.pr.Merged == nil {
+		return "Left for the merge to apply.", nil
+	}
+	cleared, err := r.pr.AdmitApply(ctx, workspace, command, facts.Beforehand{Applies: r.routing.Applies, Announces: true, Waits: command.Verb == gate.VerbMerge})
+	r.admitted[workspace.Name] = cleared.Plan
+	return "", err
+}
+
 // takeBackGreen comes before any apply: once that has started, no other pull request may still be merged on green.
 func (r *router) takeBackGreen(ctx context.Context) {
-	err := green.BeforeApply(ctx, r.job, r.pr.PullRequest, r.job.Registry().Named(r.routing.Applies))
-	if err == nil {
-		return
+	if err := green.BeforeApply(ctx, r.job, r.pr.PullRequest, r.job.Registry().Named(r.routing.Applies)); err != nil {
+		r.refuseApplies(fmt.Errorf("another pull request may be green on this workspace: %w", err))
 	}
-	refusals := r.job.AsRefusals(fmt.Errorf("another pull request may be green on this workspace: %w", err))
+}
+
+// refuseApplies takes back the applies that were admitted, when what must come before them has failed.
+func (r *router) refuseApplies(cause error) {
+	refusals := r.job.AsRefusals(cause)
 	for _, name := range r.routing.Applies {
 		r.routing.Answered = append(r.routing.Answered, records.Refusal(name, refusals))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 )
 
@@ -32,10 +33,14 @@ func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.Pu
 	if err != nil {
 		return whole, err
 	}
+	whole.Promotions = progress.Promotions(j.Registry().Workspaces, scope.Names())
 	advice := adviser{job: j, pr: pr, withLocks: len(workspaces) <= maxLockPreviews}
 	for _, workspace := range workspaces {
 		own := statuses[workspace.Name]
-		status := render.WorkspaceStatus{Workspace: workspace, Stage: own.Stage, Upstreams: own.WaitsFor, Reasons: scope.Reasons[workspace.Name]}
+		status := render.WorkspaceStatus{
+			Workspace: workspace, Stage: own.Stage, Upstreams: own.WaitsFor, Reasons: scope.Reasons[workspace.Name],
+			ForMerge: own.ForMerge, AfterMerge: own.AfterMerge,
+		}
 		if own.Stage.HasResult() {
 			if status.Result, err = pr.Latest(ctx, workspace); err != nil {
 				return whole, err
@@ -72,6 +77,8 @@ func (a adviser) add(ctx context.Context, status *render.WorkspaceStatus) error 
 		return a.addWait(ctx, status)
 	case progress.Unapplied:
 		status.Next = a.stepsToApply(ctx, status)
+	case progress.Cleared:
+		status.Next = []string{"It is ready: the merge applies this plan."}
 	case progress.Outdated:
 		refusals, err := a.pr.WhyOutdated(ctx, workspace)
 		if err == nil {
@@ -91,6 +98,9 @@ func (a adviser) addWait(ctx context.Context, status *render.WorkspaceStatus) er
 	step := "Ask %s to read the change and comment `rpp plan`: `%s` is not in team `%s`, and a plan can read the team's secrets."
 	if status.Stage == progress.AwaitsUpstream {
 		status.Next = []string{render.AwaitsUpstreams(status.Upstreams)}
+		if status.Workspace.Apply == registry.AfterMerge && a.pr.Merged == nil {
+			status.Next = []string{render.AwaitsMerge(status.Upstreams)}
+		}
 		step = "It does so only once %s has read the change and commented `rpp plan`, since `%s` is not in team `%s`."
 	}
 	outsiders := a.pr.DecidePlan(ctx, status.Workspace, nil).Outsiders
@@ -111,13 +121,24 @@ func (a adviser) stepsToApply(ctx context.Context, status *render.WorkspaceStatu
 		status.Obstacle = gate.Refusal{Code: gate.PlanStale, Reason: "Comment `rpp plan`."}
 		return []string{"This plan can no longer be applied. Comment `rpp plan`."}
 	}
-	refusals, err := a.pr.Outstanding(ctx, status.Workspace, status.Result.ID, a.withLocks)
+	refusals, err := a.pr.Outstanding(ctx, status.Workspace, status.Result.ID, a.withLocks || status.ForMerge)
 	if err != nil {
 		a.job.Log.Printf("The comment cannot say what %s still needs: %v", status.Workspace.Name, err)
 		status.Obstacle = gate.Refusal{Code: gate.Unverifiable, Reason: "rpp could not tell what it still needs."}
+		if status.ForMerge {
+			return []string{"rpp could not tell what it still needs. Comment `rpp plan`."}
+		}
 		return []string{"Get an owner's approval. Then comment `rpp apply`."}
 	}
-	if len(refusals) == 0 {
+	switch {
+	case len(refusals) > 0:
+	case status.ForMerge:
+		// The gate has nothing against it, and yet it is not cleared.
+		status.Obstacle = gate.Refusal{Code: gate.PlanStale, Reason: "Another apply is about to start."}
+		return []string{"Another pull request is about to apply it. After that, comment `rpp plan`."}
+	case status.Workspace.NoApprovals:
+		return []string{"It needs no approval: an owner can comment `rpp apply`."}
+	default:
 		return []string{"It is approved: an owner can comment `rpp apply`."}
 	}
 	// Another plan must follow, so an approval of this one may be wasted.
@@ -138,6 +159,9 @@ func (a adviser) stepsToApply(ctx context.Context, status *render.WorkspaceStatu
 			steps = append(steps, refusal.Reason)
 		}
 		steps = append(steps, refusal.Next)
+	}
+	if status.ForMerge {
+		return append(steps, "Then the merge applies it.")
 	}
 	if refusals[0].Code == gate.SecondPerson {
 		return append([]string{"It is approved, and ready for `rpp apply`."}, steps...)

@@ -1,5 +1,5 @@
-// Package push is the flow of a push to the default branch. It applies nothing: what is not live is planned, and
-// reported on the merged pull request, or else as drift.
+// Package push is the flow of a push to the default branch. A merge applies its approved plans under
+// `apply: after_merge`. All else that is not live is planned, and reported on the merged pull request, or else as drift.
 package push
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/pipeline/green"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/pipeline/pullrequest"
-	"github.com/rpp-project/rpp/internal/pipeline/pullrequest/plan"
+	"github.com/rpp-project/rpp/internal/pipeline/pullrequest/apply"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -32,7 +32,21 @@ func (f Flow) Route(ctx context.Context) (job.Matrices, error) {
 
 // Plan plans the default branch, for the workspaces that this run's route job chose.
 func (f Flow) Plan(ctx context.Context, names job.Names) error {
-	j, err := f.Env.EnterToRunCode(ctx, registry.Plan)
+	return f.share(ctx, registry.Plan, names, pullrequest.PlanMerge, drift.PlanPushed)
+}
+
+// Apply carries out a merge. Route's record only says which pull request to ask GitHub and the gate about.
+func (f Flow) Apply(ctx context.Context, names job.Names) error {
+	return f.share(ctx, registry.Apply, names, apply.In, func(_ context.Context, _ *job.Job, _ *records.DriftSelection, names job.Names) error {
+		return fmt.Errorf("no merged pull request of this push answers for %q, and a push alone applies nothing", names)
+	})
+}
+
+// share hands each of a job's workspaces to its merged pull request, and the rest to direct.
+func (f Flow) share(ctx context.Context, phase registry.Phase, names job.Names,
+	merged func(context.Context, *job.Job, job.Names) error, direct func(context.Context, *job.Job, *records.DriftSelection, job.Names) error,
+) error {
+	j, err := f.Env.EnterToRunCode(ctx, phase)
 	if err != nil {
 		return err
 	}
@@ -44,22 +58,17 @@ func (f Flow) Plan(ctx context.Context, names job.Names) error {
 	for _, number := range slices.Sorted(maps.Keys(selection.Merged)) {
 		isOwn := func(name string) bool { return slices.Contains(selection.Merged[number], registry.WorkspaceName(name)) }
 		if own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isOwn(name) }); len(own) > 0 {
-			failures = append(failures, plan.In(ctx, j.ForPullRequest(number), own))
+			failures = append(failures, merged(ctx, j.ForPullRequest(number), own))
 			names = slices.DeleteFunc(slices.Clone(names), isOwn)
 		}
 	}
 	if len(names) > 0 {
-		failures = append(failures, drift.PlanPushed(ctx, j, &selection.Direct, names))
+		failures = append(failures, direct(ctx, j, &selection.Direct, names))
 	}
 	return errors.Join(failures...)
 }
 
-// Apply refuses: an apply needs an owner's command on a pull request.
-func (Flow) Apply(context.Context, job.Names) error {
-	return errors.New("a push concerns no pull request, and applies nothing")
-}
-
-// Report tells each merged pull request, and each drift issue, what its plans found.
+// Report tells each merged pull request, and each drift issue, what its applies did and its plans found.
 func (f Flow) Report(ctx context.Context) error {
 	j, err := f.Env.Enter(ctx, registry.Plan)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/pipeline/green"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/pipeline/pullrequest"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -29,6 +30,8 @@ type router struct {
 	tip      git.Hash
 	// owners has each workspace that the push affects, with the merged pull request that answers for it, or zero.
 	owners map[registry.WorkspaceName]int
+	// asked has those that a merge applies though it changes none of their files, as to correct drift.
+	asked map[registry.WorkspaceName]bool
 }
 
 func route(ctx context.Context, env *job.Env) (job.Matrices, error) {
@@ -36,7 +39,7 @@ func route(ctx context.Context, env *job.Env) (job.Matrices, error) {
 	if err != nil {
 		return job.Matrices{}, err
 	}
-	r := &router{job: j, owners: map[registry.WorkspaceName]int{}}
+	r := &router{job: j, owners: map[registry.WorkspaceName]int{}, asked: map[registry.WorkspaceName]bool{}}
 	if r.settings, err = j.GitHub.Settings(ctx); err != nil {
 		return job.Matrices{}, err
 	}
@@ -116,6 +119,7 @@ func (r *router) addMerged(ctx context.Context, number int) error {
 	for _, name := range scope.Names() {
 		if r.owners[name] == 0 {
 			r.owners[name] = number
+			r.asked[name] = scope.Asked[name] && r.job.Registry().Workspaces[name].Apply == registry.AfterMerge
 		}
 	}
 	return err
@@ -125,7 +129,7 @@ func (r *router) addMerged(ctx context.Context, number int) error {
 func (r *router) notLive(ctx context.Context, workspaces []*registry.Workspace) (others []*registry.Workspace, err error) {
 	err = compare.Record(ctx, r.job, r.settings.ReadAt, workspaces,
 		func(workspace *registry.Workspace, live records.Live, comparison *records.Comparison) (bool, error) {
-			if isLive, err := facts.IsLive(ctx, r.job, workspace, r.tip, live); err != nil || !isLive {
+			if isLive, err := facts.IsLive(ctx, r.job, workspace, r.tip, live); err != nil || !isLive || r.asked[workspace.Name] {
 				others = append(others, workspace)
 				return false, err
 			}
@@ -153,11 +157,17 @@ func (r *router) dispatch(ctx context.Context, workspaces []*registry.Workspace,
 	if selection.Direct, err = drift.SelectPushed(ctx, j, direct); err != nil {
 		return jobs, err
 	}
-	for number, plans := range selection.Merged {
-		if err := j.Records.SaveRouting(ctx, records.Routing{PullRequest: number, Run: j.Run, Head: gate.Commit(r.tip), Merged: true, Plans: plans}); err != nil {
+	var applies []registry.WorkspaceName
+	for _, number := range slices.Sorted(maps.Keys(selection.Merged)) {
+		routing, err := pullrequest.RouteMerge(ctx, j.ForPullRequest(number), gate.Commit(r.tip), j.Registry().Named(selection.Merged[number]))
+		if err != nil {
 			return jobs, err
 		}
+		applies = append(applies, routing.Applies...)
 	}
-	j.Log.Printf("Commit %s: plan %v.", gate.Commit(r.tip).Short(), names)
+	if err := jobs.SetApplies(j.Registry(), applies); err != nil {
+		return jobs, err
+	}
+	j.Log.Printf("Commit %s: apply %v, and plan what is then not live of %v.", gate.Commit(r.tip).Short(), applies, names)
 	return jobs, j.Records.SavePushSelection(ctx, selection)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
@@ -14,12 +15,17 @@ import (
 	"github.com/rpp-project/rpp/internal/run"
 )
 
-// Run carries out the `rpp apply` or `rpp unlock` that started the run, for each workspace alone.
+// Run carries out the command that started the run, for each workspace alone.
 func Run(ctx context.Context, env *job.Env, names job.Names) error {
 	j, err := env.EnterToRunCode(ctx, registry.Apply)
 	if err != nil {
 		return err
 	}
+	return In(ctx, j, names)
+}
+
+// In is Run for a job that holds its role already. In a push's run, the command is the merge.
+func In(ctx context.Context, j *job.Job, names job.Names) error {
 	timeLeft, stop := outlast(ctx, waitAfterCancel)
 	defer stop()
 	return j.Each(ctx, names, func(workspace *registry.Workspace) error {
@@ -57,6 +63,9 @@ type applying struct {
 
 // carryOut sets the attempt's outcome. An error means that nothing was changed.
 func (a *applying) carryOut(ctx context.Context) error {
+	if err := a.awaitTurn(ctx); err != nil {
+		return err
+	}
 	pr, err := a.loadCommand(ctx)
 	if err != nil {
 		return err
@@ -72,12 +81,15 @@ func (a *applying) carryOut(ctx context.Context) error {
 		a.attempt.Outcome, a.attempt.Note = records.Skipped, note
 		return err
 	}
-	cleared, err := pr.AdmitApply(ctx, a.workspace, a.command)
+	cleared, err := pr.AdmitApply(ctx, a.workspace, a.command, facts.Beforehand{Waits: a.byMerge()})
 	if err != nil {
 		return err
 	}
 	a.attempt.Plan, a.attempt.Merged = cleared.Plan.Shown(), pr.Merged != nil
 	if a.restored, err = a.restore(ctx, pr, cleared.Plan); err != nil {
+		return err
+	}
+	if err := a.awaitTurn(ctx); err != nil {
 		return err
 	}
 	if a.lock, err = lock.Take(ctx, a.job, pr, a.workspace); err != nil {
@@ -95,16 +107,29 @@ func (a *applying) carryOut(ctx context.Context) error {
 	return a.runEngine(ctx)
 }
 
+func (a *applying) byMerge() bool { return a.job.Runner.Event.Name == actions.Push }
+
+func (a *applying) awaitTurn(ctx context.Context) error {
+	if !a.byMerge() {
+		return nil
+	}
+	return a.job.AwaitTurn(ctx, a.workspace.Name)
+}
+
 // loadCommand reads the pull request afresh, and finds the command for this workspace in it.
 func (a *applying) loadCommand(ctx context.Context) (*facts.PullRequest, error) {
-	pr, err := facts.Load(ctx, a.job)
+	load := facts.Load
+	if a.byMerge() {
+		load = facts.LoadAsMerged
+	}
+	pr, err := load(ctx, a.job)
 	if err != nil {
 		return nil, err
 	}
 	if a.command, err = pr.Command(ctx); err != nil {
 		return nil, err
 	}
-	if verb := a.command.Verb; verb != gate.VerbApply && verb != gate.VerbUnlock || !a.command.Covers(a.workspace.Name) {
+	if verb := a.command.Verb; !verb.Applies() && verb != gate.VerbUnlock || !a.command.Covers(a.workspace.Name) {
 		return nil, gate.Refuse(gate.BadCommand, "The comment that started this run does not ask to apply or unlock this workspace.", "Comment `rpp apply`.")
 	}
 	return pr, nil
@@ -125,7 +150,7 @@ func (a *applying) gateAgain(ctx context.Context, first facts.Clearance) (facts.
 	if err != nil {
 		return facts.Clearance{}, err
 	}
-	second, err := pr.DecideApply(ctx, workspace, a.command, nil)
+	second, err := pr.DecideApply(ctx, workspace, a.command, nil, facts.Beforehand{})
 	if err == nil && second.Plan.ID != first.Plan.ID {
 		err = gate.Refuse(gate.NoPlan, "The plan on show changed while the apply was being prepared.", "Comment `rpp apply` again.")
 	}
@@ -136,7 +161,7 @@ func (a *applying) gateAgain(ctx context.Context, first facts.Clearance) (facts.
 func (a *applying) recordStart(ctx context.Context, cleared facts.Clearance) error {
 	a.attempt.Outcome, a.attempt.Role = records.Started, a.workspace.Roles.Apply
 	a.attempt.Summary, a.attempt.Approvers = cleared.Plan.Summary, cleared.Approvers
-	a.attempt.Displaced = a.lock.Displaced
+	a.attempt.Displaced, a.attempt.Exception, a.attempt.Reason = a.lock.Displaced, cleared.Exception, a.job.Secrets.Redact(a.command.Reason)
 	if err := a.job.AuditAttempt(ctx, a.command.By, a.attempt); err != nil {
 		return err
 	}

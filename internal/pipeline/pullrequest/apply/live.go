@@ -1,7 +1,9 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/records"
@@ -16,11 +18,16 @@ func (a *applying) startLive(ctx context.Context, pr *facts.PullRequest, cleared
 	if err != nil {
 		return err
 	}
-	plan := cleared.Plan
+	plan, person, exceptions := cleared.Plan, cmp.Or(a.command.By, a.job.Entry.Claims.Actor), before.Exceptions
+	if cleared.Exception != "" {
+		exceptions = append(slices.Clone(exceptions[max(0, len(exceptions)+1-records.MaxExceptions):]), records.ExceptionUse{
+			Attempt: a.attempt.ID, Exception: cleared.Exception, PullRequest: pr.Number, Person: person, Time: pr.ReadAt, Reason: a.attempt.Reason,
+		})
+	}
 	started, err := a.job.Records.SwapLive(ctx, a.workspace.State, before, records.Live{
 		Attempt: a.attempt.ID, Outcome: records.Started, Workspace: a.workspace.Name, PullRequest: pr.Number, Merged: pr.Merged != nil,
 		Commit: plan.Head, Plan: plan.ID, Inputs: a.inputs, WholeTree: plan.Seal.WholeTree, Terms: plan.Seal.Terms,
-		Person: a.command.By, Approvers: cleared.Approvers, Run: a.job.Run, Time: pr.ReadAt,
+		Person: person, Approvers: cleared.Approvers, Exceptions: exceptions, Run: a.job.Run, Time: pr.ReadAt,
 	})
 	if err == nil {
 		a.live = &liveRecord{before, started}
