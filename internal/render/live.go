@@ -21,6 +21,12 @@ func finishMerged(workspaces []registry.WorkspaceName) string {
 		"After the merge, an approval is the comment `rpp approve`, and another owner then comments `rpp apply`.\n\n", names(workspaces))
 }
 
+// LostMerge tells a pull request that the run of its merge failed before it could apply or plan anything.
+func LostMerge(reason, link string) string {
+	return fmt.Sprintf("### ⚠️ rpp could not follow up the merge, and applied nothing\n\n%s\n\n"+
+		"**Next:** re-run all jobs of [the run](%s), or comment `rpp plan` to see whether anything is left to apply.\n\n", prose(reason), link) + replyFoot(link)
+}
+
 // Undone tells a pull request that another has applied over its apply.
 func Undone(workspaces []registry.WorkspaceName, by int, stillOpen bool, link string) string {
 	next := ""

@@ -50,6 +50,23 @@ func (w *publisher) reportFailure(ctx context.Context, cause error, routing *rec
 	return errors.Join(failures...)
 }
 
+// ReportLostMerge tells the pull request that a push merged, if there is one, that route has failed. Nobody watches the
+// default branch's runs, and the merge may have been meant to apply. It needs nothing but GitHub.
+func ReportLostMerge(ctx context.Context, env *job.Env, cause error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), failureReportTime)
+	defer cancel()
+	settings, err := env.GitHub.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	number, err := env.GitHub.MergedBy(ctx, gate.Commit(env.Runner.Event.HeadSHA), settings.DefaultBranch)
+	if err != nil || number == 0 {
+		return err
+	}
+	_, err = env.GitHub.AddComment(ctx, number, render.LostMerge(env.AsRefusals(cause)[0].Reason, env.RunLink()))
+	return err
+}
+
 // presumedRouting stands in for a comment's routing that cannot be read, so that its statuses are not left running.
 func presumedRouting(ctx context.Context, env *job.Env) *records.Routing {
 	event := env.Runner.Event

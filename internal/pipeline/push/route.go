@@ -34,7 +34,13 @@ type router struct {
 	asked map[registry.WorkspaceName]bool
 }
 
-func route(ctx context.Context, env *job.Env) (job.Matrices, error) {
+func route(ctx context.Context, env *job.Env) (_ job.Matrices, err error) {
+	followedUp := false
+	defer func() {
+		if err != nil && !followedUp {
+			err = errors.Join(err, pullrequest.ReportLostMerge(ctx, env, err))
+		}
+	}()
 	j, err := env.Enter(ctx, registry.Plan)
 	if err != nil {
 		return job.Matrices{}, err
@@ -62,6 +68,7 @@ func route(ctx context.Context, env *job.Env) (job.Matrices, error) {
 	}
 	if len(toPlan) == 0 {
 		j.Log.Printf("Commit %s leaves nothing to apply.", gate.Commit(r.tip).Short())
+		followedUp = true
 		return job.Matrices{Done: true}, greenLeft
 	}
 	if greenLeft != nil {
