@@ -64,6 +64,18 @@ func (s *Server) pushEvent(user, before string) Event {
 	})
 }
 
+// PushOfHead gives a push of a pull request's head whose payload names this branch, or else its own. The run's token
+// names its own branch either way.
+func (s *Server) PushOfHead(number int, branch string) (Event, error) {
+	return withPull(s, number, func(p *pull) (Event, error) {
+		event := s.pushEvent(p.author, p.baseHead)
+		event.Ref, event.Commit = heads+p.branch, p.head
+		event.payload["ref"], event.payload["after"] = heads+cmp.Or(branch, p.branch), p.head
+		event.payload["head_commit"] = object{"id": p.head, "timestamp": p.updated}
+		return event, nil
+	})
+}
+
 func (s *Server) commentEvent(p *pull, comment *Comment) Event {
 	return s.event("issue_comment", comment.User, object{
 		"action": "created", "issue": s.issueShape(p), "comment": s.commentShape(*comment),
