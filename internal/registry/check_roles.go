@@ -10,7 +10,7 @@ import (
 
 // grant is one place where a workspace is given a role.
 type grant struct {
-	to    *Workspace
+	to    draft
 	field string
 	role  *node
 }
@@ -20,7 +20,7 @@ func (d draft) grants(phase Phase) []grant {
 	var grants []grant
 	add := func(field string, role *node) {
 		if role.string() != "" {
-			grants = append(grants, grant{d.Workspace, field + "." + string(phase), role})
+			grants = append(grants, grant{d, field + "." + string(phase), role})
 		}
 	}
 	add("roles", d.fields.get("roles").get(string(phase)))
@@ -33,7 +33,7 @@ func (d draft) grants(phase Phase) []grant {
 	return grants
 }
 
-// checkRoles refuses an apply role that a plan, or another team, could also use.
+// checkRoles refuses an apply role that a plan, another team or a sandbox could also use.
 func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
 	writers := map[string]grant{}
 	for _, d := range drafts {
@@ -63,15 +63,35 @@ func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
 }
 
 func (l *loader) checkSharing(g, first grant) {
-	switch name := g.to.Name; {
+	name := g.to.Name
+	switch {
 	case g.to.Team == "":
+		return
 	case g.to.Team != first.to.Team:
 		l.addFor(name, "other team", diag.Errorf(g.role.at, "%s of team %s shares the apply role %s with %s of team %s at %s", name, g.to.Team, g.role.text, first.to.Name, first.to.Team, first.role.at).
 			WithFix("Give each team its own role in %s: otherwise one team's approval unlocks the other's.", g.field))
-	case g.to.Approvals != first.to.Approvals || !slices.Equal(sortedEscalations(g.to), sortedEscalations(first.to)):
+		return
+	case g.to.fields.get("approvals").is(refused) || first.to.fields.get("approvals").is(refused):
+	case g.to.NoApprovals != first.to.NoApprovals:
+		l.reportSharedSandbox(g, first)
+	case g.to.Approvals != first.to.Approvals || !slices.Equal(sortedEscalations(g.to.Workspace), sortedEscalations(first.to.Workspace)):
 		l.addFor(name, "other approvals", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in approvals or escalate", name, g.role.text, first.to.Name).
 			WithFix("Give them the same approvals and escalate, or separate roles: the laxer workspace can change whatever the role can."))
 	}
+	if g.to.Emergency != first.to.Emergency {
+		l.addFor(name, "other emergency", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in emergency", name, g.role.text, first.to.Name).
+			WithFix("Give them the same emergency, or separate roles: in an emergency, one person can change whatever the role can."))
+	}
+}
+
+func (l *loader) reportSharedSandbox(g, first grant) {
+	sandbox, reviewed := g, first
+	if reviewed.to.NoApprovals {
+		sandbox, reviewed = reviewed, sandbox
+	}
+	l.addFor(g.to.Name, "sandbox", diag.Errorf(sandbox.to.fields.get("approvals").at, "%s has approvals: none, but shares the apply role %s with %s, which needs approval: %s at %s",
+		sandbox.to.Name, sandbox.role.text, reviewed.to.Name, reviewed.field, reviewed.role.at).
+		WithFix("Give %s a role of its own in %s: otherwise one person can change whatever %s can.", sandbox.to.Name, sandbox.field, reviewed.to.Name))
 }
 
 // sortedEscalations gives a workspace's escalations as text that compares equal in any order.

@@ -42,11 +42,16 @@ func TestJSONSchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	for content, valid := range map[string]bool{
-		readFile(t, "testdata/every-field.yaml"):                                                     true,
-		"workspaces: {a: {dir: café/1, state: {key: '{name}/x'}}, b: }":                              true,
-		"teams: {a: {members: ['@Storage-Lead'], github: [Acme/Storage]}}":                           true,
-		"defaults: {engine: OpenTofu, engine_version: 1.10, paused: false, allow: {programs: true}}": true,
+		readFile(t, "testdata/every-field.yaml"):                                                           true,
+		"workspaces: {a: {dir: café/1, state: {key: '{name}/x'}}, b: }":                                    true,
+		"teams: {a: {members: ['@Storage-Lead'], github: [Acme/Storage]}}":                                 true,
+		"defaults: {engine: OpenTofu, engine_version: 1.10, paused: false, allow: {programs: true}}":       true,
+		"defaults: {approvals: None, apply: After_Merge, emergency: false, promote_from: ['{team}-test']}": true,
 
+		"defaults: {approvals: never}":                 false,
+		"defaults: {apply: on_merge}":                  false,
+		"defaults: {emergency: [sre]}":                 false,
+		"defaults: {promote_from: test}":               false,
 		"version: 2":                                   false,
 		"colour: red":                                  false,
 		"pipeline: {repo: acme/rpp}":                   false,

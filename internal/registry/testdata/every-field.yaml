@@ -108,3 +108,12 @@ workspaces:
       waive:
         - {rule: s3.public-read, reason: The website is public, until: 2030-01-31}
     paused: Release week
+  storage-sandbox:
+    team: storage
+    approvals: none
+    apply: before_merge
+  storage-web:
+    team: storage
+    apply: after_merge
+    promote_from: [Storage-Sandbox]
+    emergency: Security
