@@ -2,4 +2,4 @@
 package version
 
 // Number orders releases: a job refuses to run under a registry that a later release published.
-const Number = "0.1.0"
+const Number = "0.2.0"
