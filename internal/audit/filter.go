@@ -30,6 +30,8 @@ type Filter struct {
 	// People match whoever caused an event, and its approvers.
 	People []string `json:"people,omitempty"`
 	Kinds  []string `json:"kinds,omitempty"`
+	// Exceptions leaves only the applies that needed no second person.
+	Exceptions bool `json:"exceptions,omitempty"`
 }
 
 // Among reports whether a value is wanted, in any letter case. An empty list wants all.
@@ -40,7 +42,7 @@ func Among[T ~string](wanted []string, values ...T) bool {
 }
 
 func (f Filter) matches(e records.Event) bool {
-	return !e.Time.Before(f.Since) && e.Time.Before(f.Until) &&
+	return !e.Time.Before(f.Since) && e.Time.Before(f.Until) && (!f.Exceptions || usedException(e)) &&
 		Among(f.Teams, e.Team) && Among(f.Repos, e.Repo) && Among(f.Workspaces, e.Workspace) && Among(f.Kinds, e.Kind) &&
 		(Among(f.People, e.Person) || Among(f.People, e.Approvers...))
 }
@@ -51,7 +53,8 @@ func (f Filter) last() time.Time { return f.Until.Add(-time.Nanosecond) }
 // cannot say in which repositories they once were.
 func (f Filter) span() records.Span {
 	span := records.Span{Folders: []records.Kind{records.ApplyEvents}, First: f.Since, Last: f.last()}
-	if len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, func(kind string) bool { return !records.EventKind(strings.ToLower(kind)).ApplyOnly() }) {
+	ofPlans := func(kind string) bool { return !records.EventKind(strings.ToLower(kind)).ApplyOnly() }
+	if !f.Exceptions && (len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, ofPlans)) {
 		span.Folders = append(span.Folders, records.PlanEvents)
 	}
 	for _, repo := range f.Repos {

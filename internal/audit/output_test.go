@@ -20,6 +20,7 @@ func saying(text string) Report {
 		Time: at, Kind: records.ApplyEvent, Outcome: text, Attempt: text, Repo: registry.Repo(text), Commit: gate.Commit(text),
 		Workspace: registry.WorkspaceName(text), Team: registry.TeamName(text), Person: registry.Login(text),
 		Approvers: []registry.Login{registry.Login(text)}, Codes: []gate.Code{gate.Code(text)}, Plan: gate.PlanID(text),
+		Exception: gate.Exception(text), Reason: text,
 	}
 	return newReport(records.Trail{
 		Events:     []records.StoredEvent{{Event: event, Address: text}},

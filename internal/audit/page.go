@@ -37,6 +37,7 @@ func (r Report) WritePage(out io.Writer) error {
 		p.table("events", eventTable(partial))
 		p.Printf("</section>\n")
 	}
+	p.Exceptions(eventTable(exceptions(newest)))
 	if len(r.Drift) > 0 {
 		p.Printf(`<section class="alarm"><h2>Drift</h2><p>%s</p>`, r.driftSummary())
 		p.table("events", eventTable(r.Drift))
@@ -53,8 +54,12 @@ func (r Report) WritePage(out io.Writer) error {
 }
 
 func (f Filter) describe() string {
-	return f.period() + Chosen("team", f.Teams) + Chosen("repository", f.Repos) + Chosen("workspace", f.Workspaces) +
+	text := f.period() + Chosen("team", f.Teams) + Chosen("repository", f.Repos) + Chosen("workspace", f.Workspaces) +
 		Chosen("person", f.People) + Chosen("kind", f.Kinds)
+	if f.Exceptions {
+		text += " · only exceptions"
+	}
+	return text
 }
 
 func (p *Page) figures(sum Sum) {

@@ -73,7 +73,7 @@ func Join[T ~string](values []T) string {
 func (r Report) Events() Table { return eventTable(r.Entries) }
 
 func eventTable(entries []Entry) Table {
-	table := Table{{"time (UTC)", "kind", "outcome", "pull request", "workspace", "team", "person", "approvers", "changes"}}
+	table := Table{{"time (UTC)", "kind", "outcome", "pull request", "workspace", "team", "person", "approvers", "changes", "exception"}}
 	for _, e := range entries {
 		pull, outcome := string(e.Repo), e.Outcome
 		if e.PullRequest != 0 {
@@ -84,9 +84,10 @@ func eventTable(entries []Entry) Table {
 		}
 		table = append(table, []string{
 			e.Time.Format(Minute), string(e.Kind), outcome, pull, string(e.Workspace), string(e.Team), string(e.Person), Join(e.Approvers), e.changes(),
+			Explain(e.Exception, e.Reason),
 		})
 	}
-	return table
+	return table.WithoutEmptyLast()
 }
 
 func (e Entry) changes() string {
@@ -105,13 +106,13 @@ func (e Entry) changes() string {
 // Fields lists the entries with a column for each field.
 func (r Report) Fields() Table {
 	table := Table{strings.Fields("time kind outcome repo pull_request workspace team person approvers added changed destroyed whole " +
-		"codes commit plan attempt roles run_id run_attempt address")}
+		"codes commit plan attempt roles run_id run_attempt address exception reason")}
 	for _, e := range r.Entries {
 		table = append(table, []string{
 			e.Time.Format(time.RFC3339), string(e.Kind), e.Outcome, string(e.Repo), strconv.Itoa(e.PullRequest), string(e.Workspace),
 			string(e.Team), string(e.Person), Join(e.Approvers), strconv.Itoa(e.Added), strconv.Itoa(e.Changed), strconv.Itoa(e.Destroyed),
 			strconv.FormatBool(e.Whole), Join(e.Codes), string(e.Commit), string(e.Plan), e.Attempt, Join(e.Roles),
-			strconv.FormatInt(e.RunID, 10), strconv.Itoa(e.RunAttempt), e.Address,
+			strconv.FormatInt(e.RunID, 10), strconv.Itoa(e.RunAttempt), e.Address, string(e.Exception), OneLine(e.Reason),
 		})
 	}
 	return table
@@ -143,6 +144,9 @@ func (r Report) Summary() string {
 	text := fmt.Sprintf("From %s. Applied: %d, with %d added, %d changed and %d destroyed.", r.Filter.period(), sum.Applied, sum.Added, sum.Changed, sum.Destroyed)
 	if sum.Failed+sum.Unknown > 0 {
 		text += fmt.Sprintf("\nFailed: %d. Unknown: %d. %s", sum.Failed, sum.Unknown, partialNote)
+	}
+	if uses := len(exceptions(r.Entries)); uses > 0 {
+		text += fmt.Sprintf("\n%s: %d.", ExceptionsTitle, uses)
 	}
 	if len(r.Drift) > 0 {
 		text += "\n" + r.driftSummary()

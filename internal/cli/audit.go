@@ -51,6 +51,7 @@ func auditCommand() *cobra.Command {
 	addWorkspaceFilters(cmd, &options.filter.Teams, &options.filter.Repos, &options.filter.Workspaces)
 	flags.StringSliceVar(&options.filter.People, "person", nil, "only what these people asked for or approved")
 	flags.StringSliceVar(&options.filter.Kinds, "kind", nil, "only these kinds, such as plan, apply, refusal, unlock or drift")
+	flags.BoolVar(&options.filter.Exceptions, "exceptions", false, "only applies that needed no second person: emergencies, and approvals: none")
 	flags.BoolVar(&options.totals, "totals", false, "print totals by week and team in place of the events")
 	addFormatFlag(cmd, &options.format, auditCSV, formatHTML)
 	return cmd

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/progress"
+	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -25,8 +26,10 @@ func reportSaying(text string) Report {
 		Workspaces: []Workspace{{
 			Name: registry.WorkspaceName(text), State: progress.State(text), PullRequest: 1, Commit: gate.Commit(text),
 			Repo: registry.Repo(text), Team: registry.TeamName(text), Description: text, Paused: text, Unapplied: []int{2},
-			LastApply: &Apply{Person: registry.Login(text), Approvers: []registry.Login{registry.Login(text)}},
+			LastApply: &Apply{Exception: gate.Exception(text), Person: registry.Login(text), Approvers: []registry.Login{registry.Login(text)}},
 			Lock:      &Lock{PullRequest: 1, Busy: true}, LastDrift: &DriftCheck{Found: Changes},
+			EmergencyTeam: registry.TeamName(text),
+			Exceptions:    []records.ExceptionUse{{Exception: gate.Exception(text), Person: registry.Login(text), Reason: text}},
 		}},
 		Unreadable: []Unreadable{{Name: registry.WorkspaceName(text), Reason: text}},
 	}
@@ -66,7 +69,7 @@ func TestNoTextSteersATerminal(t *testing.T) {
 	if err := reportSaying(hostile).WriteText(&out); err != nil {
 		t.Fatal(err)
 	}
-	if text := out.String(); strings.Count(text, "\n") != 4 || strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
+	if text := out.String(); strings.Count(text, "\n") != 8 || strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 		t.Errorf("got %q", text)
 	}
 }

@@ -70,7 +70,9 @@ func (r Report) WritePage(out io.Writer, server *url.URL, now time.Time) error {
 	for _, workspace := range r.byUrgency() {
 		p.row(workspace, links{render.Links{Repo: server.JoinPath(string(workspace.Repo)).String()}})
 	}
-	p.Printf("</tbody></table></section>\n<footer>Made by <code>rpp status</code>, from the registry and the records. " +
+	p.Printf("</tbody></table></section>\n")
+	p.Exceptions(r.uses())
+	p.Printf("<footer>Made by <code>rpp status</code>, from the registry and the records. " +
 		"A missed event or a change outside the pipeline shows after the next drift run.</footer>\n")
 	return p.End(out)
 }
@@ -109,7 +111,7 @@ func (p *page) menu(name, all string, values []string) {
 func (p *page) row(w Workspace, to links) {
 	var paused, unapplied, applied, people, lock, drift string
 	if w.Paused != "" {
-		paused = `<small class="pause">Paused: ` + audit.Escape(oneLine(w.Paused)) + "</small>"
+		paused = `<small class="pause">Paused: ` + audit.Escape(audit.OneLine(w.Paused)) + "</small>"
 	}
 	if len(w.Unapplied) > 0 {
 		unapplied = below("Unapplied: " + each(w.Unapplied, to.pull))
@@ -117,7 +119,7 @@ func (p *page) row(w Workspace, to links) {
 	if a := w.LastApply; a != nil {
 		applied = link(to.Run(a.Run), a.Time.Format(audit.Minute)) +
 			below(to.pull(w.PullRequest)+" "+link(to.Repo+"/commit/"+url.PathEscape(string(w.Commit)), w.shortCommit())+" "+a.trouble())
-		if people = audit.Escape(string(a.Person)); len(a.Approvers) > 0 {
+		if people = audit.Escape(a.by()); len(a.Approvers) > 0 {
 			people += below("Approved by " + audit.Escape(audit.Join(a.Approvers)))
 		}
 	}
@@ -131,7 +133,7 @@ func (p *page) row(w Workspace, to links) {
 	}
 	state, team, repo := audit.Escape(string(w.State)), audit.Escape(string(w.Team)), audit.Escape(string(w.Repo))
 	cells := []string{
-		"<b>" + audit.Escape(string(w.Name)) + "</b>" + below(audit.Escape(oneLine(w.Description))) + paused,
+		"<b>" + audit.Escape(string(w.Name)) + "</b>" + below(audit.Escape(audit.OneLine(w.Description))) + below(audit.Escape(w.allowed())) + paused,
 		fmt.Sprintf(`<i class="%s"></i>%[1]s%s`, state, unapplied), team + below(repo), applied, people, lock, drift,
 	}
 	p.Printf(`<tr data-state="%s" data-team="%s" data-repo="%s" data-locked="%t" data-paused="%t"><td>%s</td></tr>`+"\n",

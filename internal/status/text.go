@@ -11,18 +11,18 @@ import (
 	"github.com/rpp-project/rpp/internal/progress"
 )
 
-// WriteText writes a table, with the workspaces that need a person first, and then the counts.
+// WriteText writes a table, with the workspaces that need a person first, then the uses of exceptions and the counts.
 func (r Report) WriteText(out io.Writer) error {
 	if len(r.Workspaces) == 0 {
 		_, err := fmt.Fprintln(out, "No workspaces match.")
 		return err
 	}
-	table := audit.Table{{"workspace", "state", "repository", "last apply (UTC)", "by", "approvers", "lock", "drift check (UTC)", "unapplied", "paused"}}
+	table := audit.Table{{"workspace", "state", "repository", "last apply (UTC)", "by", "approvers", "lock", "drift check (UTC)", "unapplied", "paused", "exceptions"}}
 	for _, w := range r.byUrgency() {
 		var applied, person, approvers, lock, drift string
 		if a := w.LastApply; a != nil {
 			applied = strings.TrimSpace(fmt.Sprintf("%s %s %s %s", a.Time.Format(audit.Minute), pull(w.PullRequest), w.shortCommit(), a.trouble()))
-			person, approvers = string(a.Person), audit.Join(a.Approvers)
+			person, approvers = a.by(), audit.Join(a.Approvers)
 		}
 		if w.Lock != nil {
 			if lock = pull(w.Lock.PullRequest); w.Lock.Busy {
@@ -33,11 +33,17 @@ func (r Report) WriteText(out io.Writer) error {
 			drift = w.LastDrift.Time.Format(audit.Minute) + " " + string(w.LastDrift.Found)
 		}
 		table = append(table, []string{
-			string(w.Name), string(w.State), string(w.Repo), applied, person, approvers, lock, drift, each(w.Unapplied, pull), oneLine(w.Paused),
+			string(w.Name), string(w.State), string(w.Repo), applied, person, approvers, lock, drift, each(w.Unapplied, pull), audit.OneLine(w.Paused), w.allowed(),
 		})
 	}
-	if err := table.WriteText(out); err != nil {
+	if err := table.WithoutEmptyLast().WriteText(out); err != nil {
 		return err
+	}
+	if uses := r.uses(); len(uses) > 1 {
+		fmt.Fprintf(out, "\n%s:\n", audit.ExceptionsTitle)
+		if err := uses.WriteText(out); err != nil {
+			return err
+		}
 	}
 	var parts []string
 	counts := r.counts()
@@ -59,9 +65,6 @@ func each(numbers []int, write func(int) string) string {
 	}
 	return strings.Join(words, " ")
 }
-
-// oneLine suits text that was written as a block of YAML.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func (w Workspace) shortCommit() string { return fmt.Sprintf("%.7s", w.Commit) }
 

@@ -26,6 +26,11 @@ type Workspace struct {
 	LastDrift *DriftCheck `json:"last_drift_check,omitempty"`
 	// Unapplied are the pull requests that were merged with changes which are not applied.
 	Unapplied []int `json:"unapplied,omitempty"`
+	// NoApprovals and EmergencyTeam are the exceptions that the registry allows now.
+	NoApprovals   bool              `json:"no_approvals,omitempty"`
+	EmergencyTeam registry.TeamName `json:"emergency_team,omitempty"`
+	// Exceptions are the newest uses of either, oldest first.
+	Exceptions []records.ExceptionUse `json:"exceptions,omitempty"`
 }
 
 // Apply is the last one that started.
@@ -37,6 +42,8 @@ type Apply struct {
 	Ended     bool        `json:"ended"`
 	Succeeded bool        `json:"succeeded"`
 	Run       records.Run `json:"run"`
+	// Exception is set if it needed no second person.
+	Exception gate.Exception `json:"exception,omitempty"`
 }
 
 // Lock is one that is held.
@@ -71,11 +78,18 @@ func describe(workspace *registry.Workspace, standing records.Standing) Workspac
 	w := Workspace{
 		Name: workspace.Name, State: records.StateOf(live, comparison), PullRequest: live.PullRequest, Commit: live.Commit,
 		Repo: workspace.Repo, Team: workspace.Team, Description: workspace.Description, Paused: workspace.Paused,
+		NoApprovals: workspace.NoApprovals, EmergencyTeam: workspace.Emergency,
 	}
 	if live.Exists() {
 		w.LastApply = &Apply{
 			Time: live.Time.UTC(), Person: live.Person, Approvers: live.Approvers,
 			Ended: live.Outcome != records.Started, Succeeded: live.Outcome == records.Applied, Run: live.Run,
+		}
+	}
+	for _, use := range live.Exceptions {
+		use.Time = use.Time.UTC()
+		if w.Exceptions = append(w.Exceptions, use); live.Exists() && use.Attempt == live.Attempt {
+			w.LastApply.Exception = use.Exception
 		}
 	}
 	if isHeld(standing, w.State) {
