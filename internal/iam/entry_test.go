@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/rpp-project/rpp/internal/registry"
@@ -24,6 +25,27 @@ func TestOnlyThePlansEntryRoleReadsTheChecksSecrets(t *testing.T) {
 		}
 		if len(readers) != 1 || readers[0] != "arn:aws:iam::999999999999:role/RPPActionsRole-plan-infra" {
 			t.Errorf("%s is read by %q", secret, readers)
+		}
+	}
+}
+
+// Both phases read an emergency team, which may be a GitHub team that owns nothing.
+func TestPromotionsAndExceptionsNeedNoMoreAccess(t *testing.T) {
+	const key = "arn:aws:secretsmanager:us-east-1:999999999999:secret:app-AbCdEf"
+	reg := estate("111111111111:role/{team}-%s", "{name}/terraform.tfstate")
+	reg.Pipeline.GitHubApp = &registry.GitHubApp{ID: 1, PrivateKey: key}
+	before, _ := Design(reg)
+	reg.Teams = map[registry.TeamName]*registry.Team{"sre": {GitHub: []registry.GitHubTeam{"acme/sre"}}}
+	all := reg.All()
+	all[0].NoApprovals = true
+	all[1].Apply, all[1].Emergency, all[1].PromoteFrom = registry.AfterMerge, "sre", []registry.WorkspaceName{all[0].Name}
+	after, found := Design(reg)
+	if after == nil || !reflect.DeepEqual(before, after) {
+		t.Fatalf("the design differs:\n%s", found)
+	}
+	for _, role := range after.Roles {
+		if grants(role.Policy, "secretsmanager:GetSecretValue", key) != (role.Kind == EntryRole) {
+			t.Errorf("only the entry roles must read the App's key: %s", role.ARN)
 		}
 	}
 }
