@@ -106,6 +106,8 @@ func (c *clinic) faultsInGitHub() {
 	c.team.Protect(githubsim.Protection{Classic: &soundRules})
 	c.central.Protect(githubsim.Protection{Classic: &soundRules})
 
+	c.whatMergesAndEmergenciesNeed()
+
 	land := func(change githubsim.Change) { check(c.t, c.team.Land(c.t.Context(), "acme-admin", change)) }
 	for _, edit := range [][]string{
 		{"", "\ufeff"}, {"\n", "\r\n"}, {"@main", "@refs/heads/main"}, {"[created]", "created"},
@@ -133,6 +135,21 @@ func (c *clinic) faultsInGitHub() {
 	c.finds(only, "rpp.yml: error: there is no such file", "acme/infra/CODEOWNERS:2: error: GitHub rejects")
 	land(githubsim.Change{Removed: []string{"CODEOWNERS"}, Files: []githubsim.File{{Path: workflowPath, Data: []byte(c.caller)}}})
 	c.finds(only, "error: there is no CODEOWNERS")
+}
+
+func (c *clinic) whatMergesAndEmergenciesNeed() {
+	const only = onlyCheck + "repositories,emergency"
+	c.saveWorkflow(c.team, filledIn(c.t, firstRelease+"caller.yml"))
+	c.saveWorkflow(c.central, filledIn(c.t, firstRelease+"central.yml"))
+	c.team.Configure(githubsim.Settings{IssuesOff: true})
+	edited := strings.Replace(clinicRegistry, "teams: {", "teams: {sre: {github: [acme/sre]}, ", 1) + "    apply: after_merge\n    emergency: sre\n"
+	check(c.t, os.WriteFile(c.registry, []byte(edited), 0o600))
+	c.finds(only, "registry.yaml:4: error: the emergency team sre … pipeline.github_app", "acme/infra: warning: issues are off",
+		"warning: it does not run on pull_request_review", "error: it does not run on push … after_merge: app", "warning: pull_request lacks",
+		"warning: it is out of date", "error: job route lacks `issues: write` … in app")
+
+	check(c.t, os.WriteFile(c.registry, []byte(clinicRegistry), 0o600))
+	c.saveWorkflow(c.central, filledIn(c.t, "central/"+workflowPath))
 }
 
 func (c *clinic) faultsInAWS() {

@@ -63,6 +63,22 @@ func (j Job) Calls(central registry.Repo) (ref string, ok bool) {
 	return ref, ok && registry.NewRepo(repo) == central
 }
 
+// PermissionsOf gives a job's own permissions, which replace the workflow's, or else those.
+func (w Workflow) PermissionsOf(job Job) yaml.Node {
+	if job.Permissions.IsZero() {
+		return w.Permissions
+	}
+	return job.Permissions
+}
+
+// Grants says whether a job has that access, read or write, to a scope.
+func (w Workflow) Grants(job Job, scope, access string) bool {
+	node := w.PermissionsOf(job)
+	var has map[string]string
+	_ = node.Decode(&has) // Anything but a map grants no single scope.
+	return node.Value == "write-all" || has[scope] == "write" || has[scope] == access
+}
+
 // RunsOnPush says whether every push to the default branch starts some workflow of the tree that calls the pipeline.
 func RunsOnPush(tree fs.FS, pipeline *registry.Pipeline, defaultBranch string) (bool, error) {
 	files, err := fs.ReadDir(tree, Folder)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -16,12 +14,13 @@ var permissions = map[string]string{
 	"actions": "read", "contents": "read", "id-token": "write", "issues": "write", "pull-requests": "write", "statuses": "write",
 }
 
-func checkCaller(at diag.Place, text, defaultBranch string, pipeline *registry.Pipeline) diag.List {
+// checkCaller takes the names of the repository's workspaces that a merge applies.
+func checkCaller(at diag.Place, text, defaultBranch string, pipeline *registry.Pipeline, afterMerge []string) diag.List {
 	w, err := caller.Parse([]byte(text))
 	if err != nil {
 		return diag.List{diag.Errorf(at, "it cannot be read as a workflow: %v", err).WithFix("Replace it with the caller that `rpp init` wrote.")}
 	}
-	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, w.Events, defaultBranch)
+	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, w.Events, defaultBranch, afterMerge)
 	short := strings.TrimPrefix(strings.TrimPrefix(pipeline.Ref, "refs/heads/"), "refs/tags/")
 	want, called := string(pipeline.Repo)+"/"+caller.Path+"@"+short, false
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
@@ -43,11 +42,7 @@ func checkCaller(at diag.Place, text, defaultBranch string, pipeline *registry.P
 			found = append(found, diag.Warningf(at, "job %s does not always run, so a cancelled run may cut an apply short", name).
 				WithFix("Give it `if: always()`."))
 		}
-		// A job's permissions replace the workflow's.
-		if j.Permissions.IsZero() {
-			j.Permissions = w.Permissions
-		}
-		found = append(found, checkPermissions(at, name, j.Permissions)...)
+		found = append(found, checkPermissions(at, w, name)...)
 	}
 	if !called {
 		found = append(found, diag.Errorf(at, "no job calls the pipeline").WithFix("Add a job with `uses: %s`.", want))
@@ -55,16 +50,15 @@ func checkCaller(at diag.Place, text, defaultBranch string, pipeline *registry.P
 	return found
 }
 
-func checkPermissions(at diag.Place, name string, node yaml.Node) diag.List {
+func checkPermissions(at diag.Place, w caller.Workflow, name string) diag.List {
+	node := w.PermissionsOf(w.Jobs[name])
 	at.Line = node.Line
 	if node.Value == "write-all" {
 		return diag.List{diag.Warningf(at, "job %s has every permission", name).WithFix("List those of the caller that `rpp init` wrote.")}
 	}
-	var has map[string]string
-	_ = node.Decode(&has) // Anything but a map leaves out a permission that is needed.
 	var missing []string
 	for _, scope := range slices.Sorted(maps.Keys(permissions)) {
-		if has[scope] != "write" && has[scope] != permissions[scope] {
+		if !w.Grants(w.Jobs[name], scope, permissions[scope]) {
 			missing = append(missing, scope+": "+permissions[scope])
 		}
 	}

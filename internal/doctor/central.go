@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -11,7 +12,10 @@ import (
 	"github.com/rpp-project/rpp/central"
 	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/registry"
 )
+
+const upgradeCentral = "Set pipeline.release to this rpp, run `rpp init .` and merge. If init skips the file, delete it, run init again, and redo your edits."
 
 // conditions are the parts of the central workflow that say which events start which jobs, and which runs give way.
 // The rest is a team's to edit, as its runners are.
@@ -35,7 +39,6 @@ func (today conditions) differences(other conditions) (parts []string) {
 }
 
 func checkCentral(at diag.Place, text string) diag.List {
-	const fix = "Set pipeline.release to this rpp, run `rpp init .` and merge. If init skips the file, delete it, run init again, and redo your edits."
 	var today, has conditions
 	template, err := fs.ReadFile(central.Files, caller.Path)
 	if err == nil {
@@ -45,11 +48,54 @@ func checkCentral(at diag.Place, text string) diag.List {
 		err = yaml.Unmarshal([]byte(text), &has)
 	}
 	if err != nil {
-		return diag.List{diag.Warningf(at, "it cannot be compared with the workflow that `rpp init` writes: %v", err).WithFix(fix)}
+		return diag.List{diag.Warningf(at, "it cannot be compared with the workflow that `rpp init` writes: %v", err).WithFix(upgradeCentral)}
 	}
 	if parts := today.differences(has); parts != nil {
 		return diag.List{diag.Warningf(at, "it is out of date, or edited, in %s, so an event may start other jobs than this release needs", strings.Join(parts, " and ")).
-			WithFix(fix)}
+			WithFix(upgradeCentral)}
 	}
 	return nil
+}
+
+// checkCentralNeeds finds what the registry's promotions and emergencies cannot do without. checkCentral reports a
+// workflow that cannot be read.
+func checkCentralNeeds(at diag.Place, text string, reg *registry.Registry) (found diag.List) {
+	w, err := caller.Parse([]byte(text))
+	if err != nil {
+		return nil
+	}
+	stages := longestPromotion(reg)
+	var missing []string
+	for stage := 1; stage <= stages; stage++ {
+		job := "apply"
+		if stage > 1 {
+			job += strconv.Itoa(stage)
+		}
+		if _, has := w.Jobs[job]; !has && stages > 1 {
+			missing = append(missing, job)
+		}
+	}
+	if missing != nil {
+		found = append(found, diag.Errorf(at, "promote_from has a chain of %d stages, and it lacks the jobs that apply some: %s", stages, strings.Join(missing, ", ")).
+			WithFix(upgradeCentral))
+	}
+	names := namesOf(reg.All(), hasEmergencyTeam)
+	if names != nil && !w.Grants(w.Jobs["route"], "issues", "write") {
+		found = append(found, diag.Errorf(at, "job route lacks `issues: write`, so it cannot tell the owners of an emergency in %s", firstFew(names)).
+			WithFix(upgradeCentral))
+	}
+	return found
+}
+
+// longestPromotion counts the workspaces in the longest chain of promote_from, by stepping back until none is left.
+func longestPromotion(reg *registry.Registry) (stages int) {
+	for stage := reg.All(); len(stage) > 0; stages++ {
+		var earlier []registry.WorkspaceName
+		for _, workspace := range stage {
+			earlier = append(earlier, workspace.PromoteFrom...)
+		}
+		slices.Sort(earlier)
+		stage = reg.Named(slices.Compact(earlier))
+	}
+	return stages
 }

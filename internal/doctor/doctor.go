@@ -28,11 +28,12 @@ const (
 	Buckets      Check = "buckets"
 	PlanRoles    Check = "plan-roles"
 	Repositories Check = "repositories"
+	Emergency    Check = "emergency"
 	Auditor      Check = "auditor"
 )
 
 // Checks lists them in the report's order.
-var Checks = []Check{Published, Trust, Buckets, PlanRoles, Repositories, Auditor}
+var Checks = []Check{Published, Trust, Buckets, PlanRoles, Repositories, Emergency, Auditor}
 
 // NotChecked is the rule of a finding that says what could not be read.
 const NotChecked = "not-checked"
@@ -130,6 +131,9 @@ func (c *checker) tasks(n expected) []*task {
 			add(Repositories, func(ctx context.Context, t *task) { c.teamRepository(ctx, ws.Repo, t) })
 		}
 	}
+	for _, team := range emergencyTeams(c.Registry) {
+		add(Emergency, func(ctx context.Context, t *task) { c.emergencyTeam(ctx, c.Registry.Teams[team], t) })
+	}
 	add(Auditor, func(ctx context.Context, t *task) { c.auditor(ctx, n.auditor, t) })
 	return tasks
 }
@@ -182,6 +186,18 @@ func hasCode(err error, code string) bool {
 	answer, ok := errors.AsType[smithy.APIError](err)
 	return ok && answer.ErrorCode() == code
 }
+
+// namesOf names the workspaces that have a setting.
+func namesOf(workspaces []*registry.Workspace, has func(*registry.Workspace) bool) (names []string) {
+	for _, workspace := range workspaces {
+		if has(workspace) {
+			names = append(names, string(workspace.Name))
+		}
+	}
+	return names
+}
+
+func appliesAfterMerge(w *registry.Workspace) bool { return w.Apply == registry.AfterMerge }
 
 // firstFew names the first few of a long list.
 func firstFew(names []string) string {

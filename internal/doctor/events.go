@@ -16,6 +16,8 @@ type trigger struct {
 	types []string
 	// without says what is lost without it. A trigger that has no such text is required.
 	without string
+	// needed makes it an error to lack one that has such a text.
+	needed bool
 }
 
 var (
@@ -35,8 +37,11 @@ var (
 // centralFirst is there because an earlier release's jobs fail on an event that they do not know.
 const centralFirst = "If the central repository is of an earlier release, upgrade it first."
 
-func checkEvents(at diag.Place, events map[actions.EventName]caller.Filters, defaultBranch string) (found diag.List) {
+func checkEvents(at diag.Place, events map[actions.EventName]caller.Filters, defaultBranch string, afterMerge []string) (found diag.List) {
 	for _, t := range triggers {
+		if t.event == actions.Push && len(afterMerge) > 0 {
+			t.needed, t.without = true, "no merge applies what has apply: after_merge: "+firstFew(afterMerge)
+		}
 		has, ok := events[t.event]
 		if has.Types == nil {
 			has.Types = defaultTypes[t.event]
@@ -70,17 +75,24 @@ func (t trigger) lacking(at diag.Place, fault, fix string) diag.Diagnostic {
 	if t.without == "" {
 		return diag.Errorf(at, "%s", fault).WithFix("%s", fix)
 	}
-	return diag.Warningf(at, "%s, so %s", fault, t.without).WithFix("%s %s", fix, centralFirst)
+	return t.report(at, "%s, so %s", fault, t.without).WithFix("%s %s", fix, centralFirst)
+}
+
+func (t trigger) report(at diag.Place, format string, args ...any) diag.Diagnostic {
+	if t.needed {
+		return diag.Errorf(at, format, args...)
+	}
+	return diag.Warningf(at, format, args...)
 }
 
 // checkPush finds the filters that leave out some push to the default branch.
 func checkPush(at diag.Place, f caller.Filters, t trigger, branch string) (found diag.List) {
 	if !f.Selects(branch) {
-		found = append(found, diag.Warningf(at, "the filters of push leave out the default branch, %s, so %s", branch, t.without).
+		found = append(found, t.report(at, "the filters of push leave out the default branch, %s, so %s", branch, t.without).
 			WithFix("Give push `branches: [%q]` as its only filter.", branch))
 	}
 	for _, filter := range f.OfPaths() {
-		found = append(found, diag.Warningf(at, "push has the filter %s, and where that leaves a push out, %s", filter, t.without).
+		found = append(found, t.report(at, "push has the filter %s, and where that leaves a push out, %s", filter, t.without).
 			WithFix("Remove the filter: rpp works out what a change affects."))
 	}
 	return found

@@ -52,7 +52,7 @@ func TestEventsThatACallerMayLack(t *testing.T) {
 		{", closed]", "]", "pull_request lacks the types closed, so"},
 	} {
 		text := edited(t, "caller/rpp.yml", c.from, c.to)
-		wantWarning(t, c.to, checkCaller(diag.Place{}, text, "live/v1.2", &registry.Pipeline{Repo: "acme/rpp", Ref: "refs/heads/main"}), c.want)
+		wantWarning(t, c.to, checkCaller(diag.Place{}, text, "live/v1.2", &registry.Pipeline{Repo: "acme/rpp", Ref: "refs/heads/main"}, nil), c.want)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rpp-project/rpp/internal/caller"
@@ -58,8 +59,12 @@ func (c *checker) teamRepository(ctx context.Context, name registry.Repo, t *tas
 	if !ok {
 		return
 	}
+	workspaces := c.Registry.In(name)
 	if text, ok := repo.workflow(ctx, repo.DefaultBranch, "Copy the caller workflow that `rpp init` wrote to this path.", t); ok {
-		t.add(checkCaller(repo.place(caller.Path), text, repo.DefaultBranch, c.Registry.Pipeline)...)
+		t.add(checkCaller(repo.place(caller.Path), text, repo.DefaultBranch, c.Registry.Pipeline, namesOf(workspaces, appliesAfterMerge))...)
+	}
+	if slices.ContainsFunc(workspaces, hasEmergencyTeam) {
+		repo.issues(ctx, t)
 	}
 	repo.branch(ctx, repo.DefaultBranch, github.Protection{
 		Statuses: []github.Context{github.PlanStatus, github.ApplyStatus}, CodeOwners: true,
@@ -75,6 +80,7 @@ func (c *checker) centralRepository(ctx context.Context, t *task) {
 	}
 	if text, ok := repo.workflow(ctx, pipeline.Ref, "Run `rpp init` in the central repository, and push what it writes.", t); ok {
 		t.add(checkCentral(repo.place(caller.Path), text)...)
+		t.add(checkCentralNeeds(repo.place(caller.Path), text, c.Registry)...)
 	}
 	review := github.Protection{Approvals: 1}
 	repo.branch(ctx, repo.DefaultBranch, review, t)
