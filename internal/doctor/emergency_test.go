@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/caller"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -82,4 +83,10 @@ func TestTheCentralWorkflowMustHaveWhatTheRegistryUses(t *testing.T) {
 	wantFound(t, "lacking", checkCentralNeeds(diag.Place{}, earlier, staged),
 		"error: promote_from has a chain of 3 stages, and it lacks the jobs that apply some: apply2, apply3", "error: job route lacks `issues: write`")
 	wantFound(t, "enough", checkCentralNeeds(diag.Place{}, "jobs: {route: {permissions: {issues: write}}, apply: {}, apply2: {}, apply3: {}}", staged))
+
+	for stage := range registry.MaxStages - 3 {
+		last, next := registry.WorkspaceName('c'+rune(stage)), registry.WorkspaceName('d'+rune(stage))
+		staged.Workspaces[next] = &registry.Workspace{PromoteFrom: names{last}}
+	}
+	wantFound(t, "today's", checkCentralNeeds(diag.Place{}, edited(t, caller.Path, "", ""), staged))
 }
