@@ -1,6 +1,7 @@
 package change
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,6 +12,13 @@ import (
 
 // Address is a resource's or a module's address, in the one spelling that ParseAddress gives it.
 type Address string
+
+const instanceKey = `\[(\d+|"([^"\\]|\\.)*")\]`
+
+var (
+	lastKey    = regexp.MustCompile(instanceKey + `$`)
+	dataSource = regexp.MustCompile(`^(module\.[^.\[]+(` + instanceKey + `)?\.)*data\.`)
+)
 
 // ParseAddress reads an address such as module.a["x"].aws_instance.b[0], and writes it again from its parts.
 func ParseAddress(text string) (Address, bool) {
@@ -27,10 +35,7 @@ func ParseAddress(text string) (Address, bool) {
 			address.WriteString("." + step.Name)
 		case hcl.TraverseIndex:
 			// A number such as 1e999999 would take that many digits to write.
-			if step.Key.Type() == cty.Number && step.Key.GreaterThan(cty.NumberIntVal(1<<31)).True() {
-				return "", false
-			}
-			if step.Key.Type() == cty.Number && !step.Key.AsBigFloat().IsInt() {
+			if step.Key.Type() == cty.Number && (step.Key.AsBigFloat().MantExp(nil) > 31 || !step.Key.AsBigFloat().IsInt()) {
 				return "", false
 			}
 			address.WriteString("[" + string(hclwrite.TokensForValue(step.Key).Bytes()) + "]")
@@ -44,4 +49,17 @@ func ParseAddress(text string) (Address, bool) {
 // Contains reports whether other is an instance of this resource, or lies in this module.
 func (a Address) Contains(other Address) bool {
 	return strings.HasPrefix(string(other), string(a)+".") || strings.HasPrefix(string(other), string(a)+"[")
+}
+
+// Resource is the address without its last key.
+func (a Address) Resource() Address { return Address(lastKey.ReplaceAllString(string(a), "")) }
+
+// IsData reports whether it names a data source.
+func (a Address) IsData() bool { return dataSource.MatchString(string(a)) }
+
+// Mode is what a plan is told to do beside following its code. The zero Mode is an ordinary plan.
+type Mode struct {
+	Destroy bool
+	// Replace holds instances, as the state spells them.
+	Replace []Address
 }

@@ -11,8 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hashicorp/terraform-exec/tfexec"
-
+	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/engine/planfile"
 	"github.com/rpp-project/rpp/internal/sandbox"
@@ -89,7 +88,7 @@ func (r *DryRun) Init(ctx context.Context, installed *planfile.Artifacts) error 
 func (r *DryRun) Code() fs.FS { return r.s.Code() }
 
 // Plan saves a plan for Apply.
-func (r *DryRun) Plan(ctx context.Context) error { return r.s.Plan(ctx) }
+func (r *DryRun) Plan(ctx context.Context, mode change.Mode) error { return r.s.PlanAs(ctx, mode) }
 
 // Apply applies the saved plan.
 func (r *DryRun) Apply(ctx context.Context) error { return r.s.Apply(ctx, io.Discard) }
@@ -104,7 +103,7 @@ func (r *DryRun) PlanAgain(ctx context.Context) ([]byte, error) {
 
 // Destroy removes all that the state holds.
 func (r *DryRun) Destroy(ctx context.Context) error {
-	if err := r.s.plan(ctx, tfexec.Destroy(true)); err != nil {
+	if err := r.Plan(ctx, change.Mode{Destroy: true}); err != nil {
 		return err
 	}
 	return r.Apply(ctx)

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine/confined"
 	"github.com/rpp-project/rpp/internal/engine/layout"
@@ -28,10 +29,14 @@ type Shown struct {
 func (s *Session) planPath() string { return s.paths.InRoot(layout.PlanFile) }
 
 // Plan saves a plan outside the code folder. It takes no lock, since a plan may write nothing.
-func (s *Session) Plan(ctx context.Context) error { return s.plan(ctx) }
+func (s *Session) Plan(ctx context.Context) error { return s.PlanAs(ctx, change.Mode{}) }
 
-func (s *Session) plan(ctx context.Context, options ...tfexec.PlanOption) error {
-	options = append(options, tfexec.Lock(false), tfexec.Out(s.planPath()))
+// PlanAs is Plan, for a replacement or a destroy too.
+func (s *Session) PlanAs(ctx context.Context, mode change.Mode) error {
+	options := []tfexec.PlanOption{tfexec.Lock(false), tfexec.Out(s.planPath()), tfexec.Destroy(mode.Destroy)}
+	for _, address := range mode.Replace {
+		options = append(options, tfexec.Replace(string(address)))
+	}
 	varFiles, err := s.varFiles()
 	if err != nil {
 		return err
@@ -85,8 +90,8 @@ func (s *Session) checkAppliable() error {
 		return err
 	}
 	changes := plan.Changes()
-	for _, change := range changes {
-		if err := s.checkWrites(change); err != nil {
+	for _, planned := range changes {
+		if err := s.checkWrites(planned); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,9 @@ type StoredPlan struct {
 	Spent bool
 	// OvertakenBy is the other pull request whose apply that was, if it is known.
 	OvertakenBy int
+	// Request is the one that it was made for, or nil. LeavesCode is set when it destroys what the head still has code for.
+	Request    *Request
+	LeavesCode bool
 }
 
 // ApplyFacts is everything that decides whether one workspace is applied.
@@ -46,6 +49,8 @@ type ApplyFacts struct {
 	// Borrowed is set when no contributor changed the workspace: an `rpp plan NAME` among Requests brought it in.
 	Borrowed bool
 	Requests []Command
+	// Request is the `rpp replace` or `rpp destroy` that holds now, or nil.
+	Request *Request
 	// Unpromoted are the earlier stages that hold it up.
 	Unpromoted []registry.WorkspaceName
 	// EmergencyTeam is needed for an `rpp emergency`, and Announced is set once the owners were told of it and of Plan.
@@ -92,7 +97,7 @@ func (f ApplyFacts) decide() ApplyDecision {
 	approvers, unapproved := f.approval()
 	return ApplyDecision{Approvers: approvers, Exception: exceptionOf(f.Workspace), Refusals: slices.Concat(
 		f.notOwner(), f.wrongMoment(), f.paused(), f.draft(), f.wrongBase(), f.waiting(), f.notPromoted(), f.checksFailed(), noPlan,
-		f.commentAltered(), f.spent(), f.registryChanged(), f.behindBase(), f.objections(), unapproved,
+		f.commentAltered(), f.spent(), f.otherRequest(), f.registryChanged(), f.behindBase(), f.objections(), unapproved,
 	)}
 }
 

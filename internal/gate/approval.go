@@ -174,6 +174,8 @@ func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refus
 	switch {
 	case slices.ContainsFunc(contributors, registry.Login.IsBot):
 		cause = "A bot contributed"
+	case f.Plan.Request != nil && f.Plan.Request.By == person:
+		cause = fmt.Sprintf("`%s` asked for this plan with `rpp %s`", person, f.Plan.Request.Verb)
 	case f.Borrowed && !slices.ContainsFunc(f.Requests, func(request Command) bool { return f.seconds(request, person) }):
 		cause = "The pull request does not change this workspace, and nobody else brought it in"
 	default:

@@ -34,10 +34,10 @@ const (
 var verbs = []Verb{VerbPlan, VerbApply, VerbUnlock, VerbApprove, VerbHelp, VerbEmergency, VerbReplace, VerbDestroy}
 
 // Plans reports whether the verb asks for a plan.
-func (v Verb) Plans() bool { return v == VerbPlan || v == VerbReplace || v == VerbDestroy }
+func (v Verb) Plans() bool { return v == VerbPlan || v.IsRequest() }
 
 // needsName reports whether the verb never means every workspace.
-func (v Verb) needsName() bool { return v == VerbEmergency || v == VerbReplace || v == VerbDestroy }
+func (v Verb) needsName() bool { return v == VerbEmergency || v.IsRequest() }
 
 // Command is a well-formed command from a comment that was never edited.
 type Command struct {
@@ -46,6 +46,8 @@ type Command struct {
 	Names []string
 	By    registry.Login
 	At    time.Time
+	// Comment is the ID of the comment that holds it.
+	Comment int64
 	// Reason is the lines after an `rpp emergency`, as typed.
 	Reason string
 	// Addresses are those of an `rpp replace`, sorted.
@@ -70,7 +72,7 @@ func ParseCommand(comment Comment, isWorkspace IsWorkspace) (Command, Refusals) 
 	if refusals != nil {
 		return Command{}, refusals
 	}
-	command := Command{Verb: Verb(typed.verb), Names: slices.Compact(slices.Sorted(slices.Values(typed.workspaces()))), By: comment.By, At: comment.Created}
+	command := Command{Verb: Verb(typed.verb), Names: slices.Compact(slices.Sorted(slices.Values(typed.workspaces()))), By: comment.By, At: comment.Created, Comment: comment.ID}
 	switch lines := fromFirstLine(comment.Body); command.Verb {
 	case VerbReplace:
 		command.Addresses, refusals = addressesOn(lines[0])

@@ -57,6 +57,8 @@ func (f ApplyFacts) wrongMoment() Refusals {
 		return Refuse(BadCommand, "A merge applies only a workspace with `apply: after_merge`.", "Comment `rpp apply`.")
 	case !f.uncommanded && !f.PullRequest.InDefaultBranch():
 		return NotMerged()
+	case f.uncommanded && f.Plan != nil && f.Plan.LeavesCode:
+		return Refuse(AfterMerge, "The merge would destroy the workspace, and leave its code in the default branch.", "Delete its folder, and push.")
 	case f.uncommanded && f.MergeUnheard:
 		return Refuse(AfterMerge, "The repository's rpp workflow does not run on `push`, so the merge would apply nothing.",
 			fmt.Sprintf("On `%s`, replace that workflow with the caller that `rpp init` writes. Then comment `rpp plan`.", f.PullRequest.DefaultBranch))

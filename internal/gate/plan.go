@@ -19,7 +19,7 @@ type PlanFacts struct {
 	// CommenterWrites is set when its author has write access. Only `plan_by: writers` asks.
 	CommenterWrites bool
 	Pushes          []Push
-	// Requests are all the `rpp plan` commands so far, and Inputs covers the heads at which owners wrote them.
+	// Requests are all the commands that asked for a plan, and Inputs covers the heads at which owners wrote them.
 	Requests []Command
 	Inputs   InputsAt
 }
@@ -38,7 +38,8 @@ func (d PlanDecision) Runs() bool { return len(d.Refusals) == 0 && len(d.Outside
 func Plan(f PlanFacts) PlanDecision {
 	byWriters := f.Workspace.PlanBy == registry.PlanByWriters
 	refusals := Unusable(f.PullRequest)
-	if f.Command != nil && !f.MayAsk(f.Command.By) && (!byWriters || !f.CommenterWrites) {
+	// Only an owner asks for a replacement or a destroy.
+	if f.Command != nil && (f.Command.Verb.IsRequest() || !f.MayAsk(f.Command.By) && (!byWriters || !f.CommenterWrites)) {
 		refusals = append(refusals, notOwner(*f.Command, f.Owners)...)
 	}
 	// Merged code is the default branch's, which every drift run plans too.
@@ -62,7 +63,7 @@ func (f PlanFacts) MayAsk(login registry.Login) bool {
 
 // vouchesForHead reports whether an owner asked for a plan while the branch had the inputs that it has now.
 func (f PlanFacts) vouchesForHead(request Command) bool {
-	if !f.MayAsk(request.By) || !request.Covers(f.Workspace.Name) {
+	if !f.MayAsk(request.By) || !request.Covers(f.Workspace.Name) || request.Verb.IsRequest() && !f.Owners.Has(request.By) {
 		return false
 	}
 	head := f.PullRequest.Head

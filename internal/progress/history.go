@@ -32,6 +32,8 @@ type History struct {
 	Merged bool
 	// Cleared is set when the gate would allow the apply of a merge. It is needed only of a workspace that is ForMerge.
 	Cleared bool
+	// Request names the `rpp replace` or `rpp destroy` that holds, or is zero.
+	Request int64
 	// Replanning is set while the run that asks has yet to replace Plan.
 	Replanning bool
 	// NoPlanBecause is PlanRefused, AwaitsOwner or Planning, if one is known to hold. Finding out costs calls to GitHub,
@@ -60,6 +62,9 @@ const (
 type Plan struct {
 	Outcome PlanOutcome
 	Digest  change.Digest
+	// Request names the one that it was made for. LeavesCode is set when it destroys what the head still has code for.
+	Request    int64
+	LeavesCode bool
 	// After, AfterUpstreams and AfterOther are the applies that were over when it began.
 	After          ApplyID
 	AfterUpstreams map[registry.WorkspaceName]ApplyID
@@ -95,6 +100,14 @@ func (h Histories) Stale(workspace *registry.Workspace, plan *Plan) bool {
 // Overtaken reports whether another pull request has applied the workspace since a plan was made.
 func (h History) Overtaken(plan *Plan) bool {
 	return h.OtherApply != "" && plan.AfterOther != h.OtherApply
+}
+
+// needsOtherPlan reports whether Plan cannot settle the workspace, even when it is empty or applied.
+func (h History) needsOtherPlan() bool {
+	if h.Plan == nil {
+		return h.Request != 0
+	}
+	return h.Plan.LeavesCode || h.Request != 0 && h.Request != h.Plan.Request
 }
 
 func (p *Plan) follows(last *Apply) bool { return last == nil || p.After == last.ID }

@@ -111,12 +111,14 @@ func dependsOnUpstreams(stage Stage, plan *Plan) bool {
 // ownStage is the stage that a workspace would have if it waited for no other.
 func (h Histories) ownStage(workspace *registry.Workspace) Stage {
 	history := h[workspace.Name]
-	if history.Plan == nil && history.IsLive {
+	if history.Plan == nil && history.IsLive && !history.needsOtherPlan() {
 		return Applied
 	}
 	stage := stageOf(history.Plan, history.LastApply)
 	switch {
 	case (stage == Unapplied || stage == NoChanges || stage == Applied) && !h.sawUpstreams(workspace, history.Plan):
+		return Unplanned
+	case stage.Settled() && history.needsOtherPlan():
 		return Unplanned
 	case stage.Settled() && (history.Overtaken(history.Plan) || history.OtherApplying || history.BehindBase || history.TermsChanged):
 		return Outdated

@@ -30,6 +30,8 @@ type LiveFacts struct {
 	Started, Applied bool
 	// FromDefaultBranch is set when that apply was of a merged pull request.
 	FromDefaultBranch bool
+	// LeftCode is set when it was a destroy of what its commit still had code for.
+	LeftCode bool
 	// Compared is what a run has found since that apply, if any has looked.
 	Compared State
 }
@@ -44,6 +46,8 @@ func (f LiveFacts) State() State {
 		return f.Compared
 	case !f.Started:
 		return Unknown
+	case f.FromDefaultBranch && f.LeftCode:
+		return Behind
 	case f.FromDefaultBranch:
 		return Current
 	}

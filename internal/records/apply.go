@@ -43,6 +43,8 @@ type Attempt struct {
 	// Exception is set when the apply needed no second person, and Reason is what an emergency's comment said.
 	Exception gate.Exception `json:"exception,omitempty"`
 	Reason    string         `json:"reason,omitempty"`
+	// Request is the `rpp replace` or `rpp destroy` that its plan was made for.
+	Request *gate.Request `json:"request,omitempty"`
 	// Role is the workspace's role, if the job went as far as to assume it.
 	Role registry.RoleARN `json:"role,omitempty"`
 	// Displaced is another pull request whose apply, by then unlocked or closed, this one may have undone.

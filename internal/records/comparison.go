@@ -101,7 +101,7 @@ func (r *Repo) Comparisons(ctx context.Context, workspaces []*registry.Workspace
 
 // StateOf says how what is live stands to the default branch, from these two records alone.
 func StateOf(live Live, comparison Comparison) progress.State {
-	facts := progress.LiveFacts{Applied: live.Outcome == Applied, Started: live.Exists(), FromDefaultBranch: live.Merged}
+	facts := progress.LiveFacts{Applied: live.Outcome == Applied, Started: live.Exists(), FromDefaultBranch: live.Merged, LeftCode: live.LeftCode}
 	if comparison.Holds(live) {
 		facts.Compared = comparison.State
 	}

@@ -41,6 +41,9 @@ type Event struct {
 	// Exception is set when the apply needed no second person, and Reason is what an emergency's comment said.
 	Exception gate.Exception `json:"exception,omitempty"`
 	Reason    string         `json:"reason,omitempty"`
+	// Request is "replace" or "destroy" when RequestedBy asked for the plan with that command.
+	Request     gate.Verb      `json:"request,omitempty"`
+	RequestedBy registry.Login `json:"requested_by,omitempty"`
 	// Roles are the entry role and, if it was or is about to be assumed, the workspace's.
 	Roles      []registry.RoleARN `json:"roles"`
 	Codes      []gate.Code        `json:"codes,omitempty"`
@@ -51,6 +54,13 @@ type Event struct {
 	Added     int `json:"added"`
 	Changed   int `json:"changed"`
 	Destroyed int `json:"destroyed"`
+}
+
+// NoteRequest says who asked for the plan, if anyone did.
+func (e *Event) NoteRequest(request *gate.Request) {
+	if request != nil {
+		e.Request, e.RequestedBy = request.Verb, request.By
+	}
 }
 
 // SaveEvent adds an event to the phase's part of the trail, in a folder for its day.

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -34,6 +35,9 @@ type Live struct {
 	Person    registry.Login   `json:"person,omitempty"`
 	Approvers []registry.Login `json:"approvers,omitempty"`
 	Run       Run              `json:"run,omitzero"`
+	// Code is the commit that a destroy ran, when Commit had no code. LeftCode is set for a destroy when it had: Inputs are then not live.
+	Code     gate.Commit `json:"code,omitempty"`
+	LeftCode bool        `json:"left_code,omitempty"`
 	// Time is GitHub's, when the apply was allowed.
 	Time time.Time `json:"time,omitzero"`
 	// Exceptions are the state's newest applies that needed no second person, oldest first. The last may be this one.
@@ -60,6 +64,9 @@ type LiveVersion string
 
 // Exists reports whether an apply is on record.
 func (l Live) Exists() bool { return l.Attempt != "" }
+
+// CodeCommit is the commit whose code the apply ran.
+func (l Live) CodeCommit() gate.Commit { return cmp.Or(l.Code, l.Commit) }
 
 // Version changes when an apply starts, and again when it ends.
 func (l Live) Version() LiveVersion {

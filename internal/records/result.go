@@ -47,6 +47,8 @@ type Result struct {
 	Head        gate.Commit            `json:"head"`
 	Run         Run                    `json:"run"`
 	Outcome     PlanOutcome            `json:"outcome"`
+	// Request is the `rpp replace` or `rpp destroy` that it was made for.
+	Request *gate.Request `json:"request,omitempty"`
 	// After names the pull request's last apply that was over when the plan began.
 	After string `json:"after,omitempty"`
 	// AfterUpstreams does the same for the workspaces in depends_on.
@@ -75,6 +77,8 @@ type Seal struct {
 	Text change.Digest `json:"text"`
 	// TextUnmasked says that the text was hashed before masking, whose rules may differ between releases.
 	TextUnmasked bool `json:"text_unmasked,omitempty"`
+	// Code is the commit whose code a destroy runs, when the head has none.
+	Code gate.Commit `json:"code,omitempty"`
 	// WholeTree is set when every file of the commit counts as an input.
 	WholeTree     bool       `json:"whole_tree,omitempty"`
 	EngineVersion string     `json:"engine_version"`
@@ -83,6 +87,9 @@ type Seal struct {
 
 // HasPlan reports whether the engine got as far as a plan, even one that a check then blocked.
 func (r *Result) HasPlan() bool { return r.Seal.Digest != "" }
+
+// LeavesCode reports whether it destroys a workspace for which the head still has code.
+func (r *Result) LeavesCode() bool { return r.Request.Destroys() && r.HasPlan() && r.Seal.Code == "" }
 
 // Shown is the plan as a comment version names it.
 func (r *Result) Shown() gate.ShownPlan {

@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/change"
@@ -24,6 +25,11 @@ type Routing struct {
 	Applies []registry.WorkspaceName `json:"applies,omitempty"`
 	// Answered holds what route could answer by itself.
 	Answered []Attempt `json:"settled,omitempty"`
+	// Request is a command that asks for the plans of Named by their names, and that route accepted for them.
+	Request *gate.Request            `json:"request,omitempty"`
+	Named   []registry.WorkspaceName `json:"named,omitempty"`
+	// Amends is set when it replaces its run's first routing: a plan job has refused what route could not judge.
+	Amends bool `json:"amends,omitempty"`
 	// Emergency is set once the owners have been told of one.
 	Emergency Emergency `json:"emergency,omitzero"`
 }
@@ -48,5 +54,13 @@ func (r *Repo) Routings(ctx context.Context, pullRequest int) ([]*Routing, error
 	if err != nil {
 		return nil, err
 	}
-	return readAll[Routing](ctx, r.store, objects)
+	routings, err := readAll[Routing](ctx, r.store, objects)
+	if err != nil {
+		return nil, err
+	}
+	amended := map[Run]bool{}
+	for _, routing := range routings {
+		amended[routing.Run] = amended[routing.Run] || routing.Amends
+	}
+	return slices.DeleteFunc(routings, func(routing *Routing) bool { return amended[routing.Run] && !routing.Amends }), nil
 }

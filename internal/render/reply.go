@@ -18,12 +18,14 @@ func Help(link string) string {
 		"| Comment | What happens |\n|---|---|\n" +
 		"| `rpp plan` | Plans every workspace that this pull request affects. |\n" +
 		"| `rpp plan NAME` | Plans that workspace, even if none of its files changed. |\n" +
+		"| `rpp replace NAME ADDRESS...` | Plans to replace those resources. `rpp plan NAME` takes that back. |\n" +
+		"| `rpp destroy NAME` | Plans to delete all that the workspace holds, also when this pull request deletes its folder. |\n" +
 		"| `rpp apply` | Applies the plans on show, once an owner who did not contribute has approved them. |\n" +
 		"| `rpp apply NAME` | Applies only that workspace. |\n" +
 		"| `rpp approve` | After the merge, stands for a review of the plans on show. |\n" +
 		"| `rpp emergency NAME` | With a reason on the next line: applies at once, for the emergency team that the registry names. |\n" +
 		"| `rpp unlock NAME` | Frees a workspace that a pull request applied and still holds. |\n\n" +
-		"A command is the first line of a new comment, by a member of the workspace's team. It may name several workspaces.\n\n" +
+		"A command is the first line of a new comment, by a member of the workspace's team. All but `rpp replace` and `rpp destroy` may name several workspaces.\n\n" +
 		replyFoot(link)
 }
 
@@ -124,7 +126,7 @@ func (r Reply) headline() string {
 	if r.Verb == gate.VerbApprove {
 		return "👍 Noted"
 	}
-	if r.Verb == gate.VerbPlan {
+	if r.Verb.Plans() {
 		return "✋ Nothing was planned"
 	}
 	if r.Verb.Applies() {

@@ -169,6 +169,9 @@ func PlanSummary(result *records.Result, text string, size int, link string) str
 		title = "`waiting` for an apply of another workspace"
 	}
 	page.add(fmt.Sprintf("### %s at %s: %s\n\n", code(result.Workspace), code(result.Head.Short()), title))
+	if result.Request != nil {
+		page.add(whoAsked(result) + "\n\n")
+	}
 	page.add(findings(result.Findings, page.room/2, link))
 	if result.Failure != "" {
 		page.add(failure(result.Failure, page.room, link))

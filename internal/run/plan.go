@@ -107,7 +107,7 @@ func (i *Inspected) plan(ctx context.Context, access Access) error {
 		return err
 	}
 	request.say("Planning, without a lock")
-	if err := work.engine.Plan(ctx); err != nil {
+	if err := work.engine.PlanAs(ctx, request.Mode); err != nil {
 		return work.finder.AfterFailedPlan(ctx, work.engine, err)
 	}
 	request.say("Reading the plan")

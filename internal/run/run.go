@@ -32,6 +32,8 @@ type Request struct {
 	Now time.Time
 	// PullRequest is nil outside one.
 	PullRequest check.PullRequest
+	// Mode makes the plan a replacement or a destroy.
+	Mode change.Mode
 	// ProtectOnly leaves out the checks that judge a change, and keeps those that make code safe to run.
 	ProtectOnly bool
 	// Progress, if set, hears of each step as it begins.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -40,17 +41,30 @@ type stateFile struct {
 }
 
 type stateResource struct {
-	Module    string     `json:"module"`
-	Mode      string     `json:"mode"`
-	Type      string     `json:"type"`
-	Name      string     `json:"name"`
-	Instances []struct{} `json:"instances"`
+	Module    string          `json:"module"`
+	Mode      string          `json:"mode"`
+	Type      string          `json:"type"`
+	Name      string          `json:"name"`
+	Instances []stateInstance `json:"instances"`
 }
 
 const stateVersion = 4
 
 // Resources lists the addresses of the managed resources. A state that was never written has none.
 func (s *State) Resources(ctx context.Context) ([]string, error) {
+	resources, err := s.managed(ctx)
+	var addresses []string
+	for _, resource := range resources {
+		addresses = append(addresses, resource.address())
+	}
+	return addresses, err
+}
+
+func (r stateResource) address() string {
+	return strings.TrimPrefix(r.Module+"."+r.Type+"."+r.Name, ".")
+}
+
+func (s *State) managed(ctx context.Context) ([]stateResource, error) {
 	var file stateFile
 	etag, err := s.read(ctx, s.at.ObjectKey(), &file)
 	if err != nil || etag == nil {
@@ -59,13 +73,7 @@ func (s *State) Resources(ctx context.Context) ([]string, error) {
 	if file.Version != stateVersion || file.Lineage == "" {
 		return nil, fmt.Errorf("%s is not a state of version %d in the clear", s.address(s.at.ObjectKey()), stateVersion)
 	}
-	var addresses []string
-	for _, resource := range file.Resources {
-		if resource.Mode != "data" && len(resource.Instances) > 0 {
-			addresses = append(addresses, strings.TrimPrefix(resource.Module+"."+resource.Type+"."+resource.Name, "."))
-		}
-	}
-	return addresses, nil
+	return slices.DeleteFunc(file.Resources, func(r stateResource) bool { return r.Mode == "data" || len(r.Instances) == 0 }), nil
 }
 
 // Serial counts the state's changes. It is zero for one that was never written.

@@ -37,6 +37,8 @@ type Options struct {
 	Workspace  *registry.Workspace
 	Binary     release.Binary
 	Base, Head Commit
+	// Mode is that of the real plan, and so of the head's.
+	Mode change.Mode
 	// Installed is what the real init left, so the head runs the modules that the guard judged. What the real plan
 	// made must stay out, since it can hold secrets.
 	Installed planfile.Artifacts
@@ -97,7 +99,7 @@ func (r *run) baseThenHead(ctx context.Context) (diag.List, error) {
 			return nil, err
 		}
 	}
-	head, err := r.apply(ctx, r.Head, &r.Installed, base.state)
+	head, err := r.apply(ctx, r.Head, r.Mode, &r.Installed, base.state)
 	var found diag.List
 	if err != nil {
 		if found, err = r.findingsOf(err, baseErr); err != nil {
@@ -120,7 +122,7 @@ func (r *run) base(ctx context.Context) (outcome, error) {
 	if err := r.checkAllowed(guard.Check(r.Base, r.Registry, r.Workspace)); err != nil {
 		return outcome{}, err
 	}
-	return r.apply(ctx, r.Base, nil, nil)
+	return r.apply(ctx, r.Base, change.Mode{}, nil, nil)
 }
 
 // checkAllowed refuses code that the guard refuses, and code that would run a program when applied.
@@ -136,7 +138,7 @@ func (r *run) checkAllowed(found diag.List) error {
 	return nil
 }
 
-func (r *run) apply(ctx context.Context, commit Commit, installed *planfile.Artifacts, state []byte) (outcome, error) {
+func (r *run) apply(ctx context.Context, commit Commit, mode change.Mode, installed *planfile.Artifacts, state []byte) (outcome, error) {
 	session, err := r.open(ctx, commit, state)
 	if err != nil {
 		return outcome{}, err
@@ -154,11 +156,14 @@ func (r *run) apply(ctx context.Context, commit Commit, installed *planfile.Arti
 		return outcome{}, err
 	}
 	r.applied = session
-	if err := session.Plan(ctx); err != nil {
+	if err := session.Plan(ctx, mode); err != nil {
 		return outcome{}, err
 	}
 	if err := session.Apply(ctx); err != nil {
 		return outcome{}, faultOf(ruleApplyFailed, err)
+	}
+	if mode.Destroy {
+		return outcome{}, nil
 	}
 	plan, err := session.PlanAgain(ctx)
 	if err != nil {

@@ -38,6 +38,18 @@ func (c *conversation) checkEdits(ctx context.Context, comments []gate.Comment) 
 	return err
 }
 
+// asks lists every command that asks for a plan, of whatever kind.
+func (c *conversation) asks(ctx context.Context) (all []gate.Command, err error) {
+	for _, verb := range []gate.Verb{gate.VerbPlan, gate.VerbReplace, gate.VerbDestroy} {
+		commands, err := c.commands(ctx, verb)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, commands...)
+	}
+	return all, nil
+}
+
 // commands lists every good command with that verb so far.
 func (c *conversation) commands(ctx context.Context, verb gate.Verb) ([]gate.Command, error) {
 	return c.parsed.Get(verb, func() ([]gate.Command, error) {

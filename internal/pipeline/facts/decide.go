@@ -44,7 +44,7 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 		return facts, err
 	}
 	// Only an outsider's code needs the rest.
-	if facts.Requests, err = p.conversation.commands(ctx, gate.VerbPlan); err != nil {
+	if facts.Requests, err = p.conversation.asks(ctx); err != nil {
 		return facts, err
 	}
 	if slices.ContainsFunc(facts.Requests, func(request gate.Command) bool { return !facts.Owners.Has(request.By) }) {
@@ -165,6 +165,9 @@ func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Worksp
 func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, plan *records.Result) (err error) {
 	facts.EndedWaiver = p.endedWaiver(plan)
 	facts.Plan = p.storedPlan(facts.Workspace, plan)
+	if facts.Request, _, err = RequestOf(ctx, p, facts.Workspace); err != nil {
+		return err
+	}
 	for _, name := range gate.Escalations(facts.Workspace, plan.Summary) {
 		team, err := p.Team(ctx, name)
 		if err != nil {
@@ -187,7 +190,7 @@ func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, 
 	if facts.Borrowed, err = p.borrowed(ctx, facts.Workspace); err != nil || !facts.Borrowed {
 		return err
 	}
-	facts.Requests, err = p.conversation.commands(ctx, gate.VerbPlan)
+	facts.Requests, err = p.conversation.asks(ctx)
 	return err
 }
 
@@ -214,6 +217,7 @@ func (p *PullRequest) verdicts(ctx context.Context, name registry.WorkspaceName)
 func (p *PullRequest) storedPlan(workspace *registry.Workspace, result *records.Result) *gate.StoredPlan {
 	plan := planOf(result)
 	stored := &gate.StoredPlan{ShownPlan: result.Shown(), Summary: result.Summary, Terms: result.Seal.Terms, Spent: p.histories.Stale(workspace, plan)}
+	stored.Request, stored.LeavesCode = result.Request, result.LeavesCode()
 	if other := p.lives[workspace.Name].PullRequest; other != p.Number && p.histories[workspace.Name].Overtaken(plan) {
 		stored.OvertakenBy = other
 	}

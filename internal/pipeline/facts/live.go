@@ -80,7 +80,7 @@ func (p *PullRequest) Latest(ctx context.Context, workspace *registry.Workspace)
 
 // IsLive reports whether the last apply succeeded, and was of the files that a commit has and of today's terms.
 func IsLive(ctx context.Context, j *job.Job, workspace *registry.Workspace, commit git.Hash, live records.Live) (bool, error) {
-	if live.Outcome != records.Applied || len(live.Terms.Changed(workspace)) > 0 {
+	if live.Outcome != records.Applied || live.LeftCode || len(live.Terms.Changed(workspace)) > 0 {
 		return false, nil
 	}
 	inputs, err := j.Inputs(ctx, workspace, commit, live.WholeTree)

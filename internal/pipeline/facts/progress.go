@@ -169,6 +169,10 @@ func (p *PullRequest) addPlan(ctx context.Context, workspace *registry.Workspace
 		}
 		history.OtherApply = applyIn(other)
 	}
+	request, _, err := RequestOf(ctx, p, workspace)
+	if history.Request = request.ID(); err != nil {
+		return err
+	}
 	latest, err := p.Latest(ctx, workspace)
 	if err != nil {
 		return err
@@ -257,6 +261,7 @@ func planOf(result *records.Result) *progress.Plan {
 		Outcome: outcomeOf(result), Digest: result.Seal.Digest, After: progress.ApplyID(result.After),
 		AfterOther:     cmp.Or(progress.ApplyID(result.Live), applyIn(result.AfterOther)),
 		AfterUpstreams: map[registry.WorkspaceName]progress.ApplyID{},
+		Request:        result.Request.ID(), LeavesCode: result.LeavesCode(),
 	}
 	for name, id := range result.AfterUpstreams {
 		plan.AfterUpstreams[name] = progress.ApplyID(id)

@@ -19,7 +19,7 @@ type Scope struct {
 	Reasons map[registry.WorkspaceName][]string
 	// Removed holds those that it leaves with no code.
 	Removed map[registry.WorkspaceName]bool
-	// Asked holds those that only an `rpp plan NAME` brought in.
+	// Asked holds those that only a comment brought in.
 	Asked        map[registry.WorkspaceName]bool
 	Unregistered []string
 }
@@ -128,12 +128,21 @@ func (p *PullRequest) askedFor(ctx context.Context, workspace *registry.Workspac
 	if p.noComments {
 		return "", nil
 	}
-	requests, err := p.conversation.commands(ctx, gate.VerbPlan)
+	requests, err := p.conversation.asks(ctx)
 	if err != nil {
 		return "", err
 	}
 	for _, request := range requests {
 		if !request.Mentions(workspace.Name) {
+			continue
+		}
+		// One that was refused, or has ended, brings nothing in.
+		if request.Verb.IsRequest() {
+			if holds, _, err := RequestOf(ctx, p, workspace); err != nil {
+				return "", err
+			} else if holds != nil {
+				return fmt.Sprintf("%s asked to %s", holds.By, holds.Verb), nil
+			}
 			continue
 		}
 		for _, name := range []registry.TeamName{workspace.Team, workspace.Emergency} {

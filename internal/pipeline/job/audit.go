@@ -43,6 +43,7 @@ func (j *Job) AuditAttempt(ctx context.Context, person registry.Login, attempt r
 	event.Commit, event.Plan = attempt.Plan.Head, attempt.Plan.ID
 	event.Approvers, event.Codes = attempt.Approvers, attempt.Refusals.Codes()
 	event.Exception, event.Reason = attempt.Exception, attempt.Reason
+	event.NoteRequest(attempt.Request)
 	if attempt.Role != "" {
 		event.Roles = append(event.Roles, attempt.Role)
 	}

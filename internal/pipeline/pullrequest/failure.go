@@ -79,7 +79,7 @@ func presumedRouting(ctx context.Context, env *job.Env) *records.Routing {
 		return nil
 	}
 	routing := &records.Routing{Head: pr.Head, Verb: verb, Merged: pr.Merged != nil}
-	if verb == gate.VerbPlan {
+	if verb.Plans() {
 		routing.Plans = append(routing.Plans, "")
 	} else {
 		routing.Applies = append(routing.Applies, "")

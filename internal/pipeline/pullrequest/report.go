@@ -86,7 +86,7 @@ func (r *reporter) report(ctx context.Context) error {
 
 // answerIfAllWait replies to an `rpp plan` that would otherwise seem to have been ignored.
 func (r *reporter) answerIfAllWait(ctx context.Context) error {
-	if r.routing.Verb != gate.VerbPlan || r.out.replied {
+	if !r.routing.Verb.Plans() || r.out.replied {
 		return nil
 	}
 	reply := render.Reply{Verb: r.routing.Verb}

@@ -39,7 +39,7 @@ func (r *router) routeCommand(ctx context.Context) error {
 		r.routing.Answered = []records.Attempt{records.Refusal("", refusals)}
 		return nil
 	}
-	if command.Verb == gate.VerbPlan {
+	if command.Verb.Plans() {
 		if err := r.pr.MoveToTip(ctx); err != nil {
 			return err
 		}
@@ -54,12 +54,15 @@ func (r *router) routeCommand(ctx context.Context) error {
 		return err
 	}
 	for _, workspace := range r.inOrder(workspaces) {
-		r.routeWorkspace(ctx, command, workspace, scope.Affects(workspace.Name))
+		r.routeWorkspace(ctx, command, workspace, scope.Affects(workspace.Name) || command.Verb.IsRequest())
 	}
 	if len(workspaces) == 0 {
 		r.routing.Answered = []records.Attempt{records.Skip("", "This pull request affects no workspace.")}
 	}
-	if command.Verb == gate.VerbUnlock {
+	if command.Verb.Plans() && len(command.Names) > 0 {
+		r.routing.Request, r.routing.Named = command.Request(), slices.Clone(r.routing.Plans)
+	}
+	if command.Verb == gate.VerbUnlock || command.Verb.IsRequest() {
 		return nil
 	}
 	r.takeBackGreen(ctx)
@@ -88,7 +91,7 @@ func (r *router) routeWorkspace(ctx context.Context, command gate.Command, works
 	var err error
 	jobs := &r.routing.Applies
 	switch command.Verb {
-	case gate.VerbPlan:
+	case gate.VerbPlan, gate.VerbReplace, gate.VerbDestroy:
 		jobs = &r.routing.Plans
 		note, err = r.pr.AdmitPlan(ctx, workspace, &command, isAffected)
 	case gate.VerbApply, gate.VerbEmergency, gate.VerbMerge:

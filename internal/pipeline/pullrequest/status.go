@@ -71,6 +71,12 @@ func (a adviser) add(ctx context.Context, status *render.WorkspaceStatus) error 
 	switch status.Stage {
 	case progress.Unplanned:
 		status.Next = []string{"Comment `rpp plan`."}
+		latest, err := a.pr.Latest(ctx, workspace)
+		if latest != nil && latest.LeavesCode() {
+			status.Next = []string{fmt.Sprintf("`%s` was to be destroyed, and this commit still has its code. To retire it, delete `%s`. "+
+				"To make it again, comment `rpp plan %[1]s`.", workspace.Name, workspace.Dir)}
+		}
+		return err
 	case progress.PlanRefused:
 		status.Refusals = a.pr.DecidePlan(ctx, workspace, nil).Refusals
 	case progress.AwaitsOwner, progress.AwaitsUpstream:

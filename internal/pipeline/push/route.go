@@ -30,7 +30,7 @@ type router struct {
 	tip      git.Hash
 	// owners has each workspace that the push affects, with the merged pull request that answers for it, or zero.
 	owners map[registry.WorkspaceName]int
-	// asked has those that a merge applies though it changes none of their files, as to correct drift.
+	// asked has those with work left though their files may be live: a replacement, a destroy, or drift that the merge corrects.
 	asked map[registry.WorkspaceName]bool
 }
 
@@ -124,10 +124,15 @@ func (r *router) addMerged(ctx context.Context, number int) error {
 	}
 	scope, err := pr.Scope(ctx)
 	for _, name := range scope.Names() {
-		if r.owners[name] == 0 {
-			r.owners[name] = number
-			r.asked[name] = scope.Asked[name] && r.job.Registry().Workspaces[name].Apply == registry.AfterMerge
+		if r.owners[name] != 0 {
+			continue
 		}
+		workspace := r.job.Registry().Workspaces[name]
+		request, _, err := facts.RequestOf(ctx, pr, workspace)
+		if err != nil {
+			return err
+		}
+		r.owners[name], r.asked[name] = number, request != nil || scope.Asked[name] && workspace.Apply == registry.AfterMerge
 	}
 	return err
 }

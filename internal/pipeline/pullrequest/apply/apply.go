@@ -85,7 +85,7 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.attempt.Plan, a.attempt.Merged = cleared.Plan.Shown(), pr.Merged != nil
+	a.attempt.Plan, a.attempt.Request, a.attempt.Merged = cleared.Plan.Shown(), cleared.Plan.Request, pr.Merged != nil
 	if a.restored, err = a.restore(ctx, pr, cleared.Plan); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/pipeline/lock"
@@ -35,12 +37,16 @@ func (a *applying) restore(ctx context.Context, pr *facts.PullRequest, plan *rec
 		return nil, err
 	}
 	a.inputs = gate.Inputs(inputs.Hash)
-	request, err := a.job.Request(ctx, a.workspace, pr.HeadCommit)
+	covered, err := a.job.DigestInputs(ctx, a.workspace, inputs, seal.Code)
+	if err != nil {
+		return nil, err
+	}
+	request, err := a.job.Request(ctx, a.workspace, cmp.Or(git.Hash(seal.Code), pr.HeadCommit))
 	if err != nil {
 		return nil, err
 	}
 	restored, err := run.Restore(ctx, request, run.Stored{
-		File: files.Plan, Artifacts: files.Made, Text: files.Text, EngineVersion: seal.EngineVersion, Inputs: inputs.Hash,
+		File: files.Plan, Artifacts: files.Made, Text: files.Text, EngineVersion: seal.EngineVersion, Inputs: covered,
 		Digest: seal.Digest, FileHash: seal.File, TextHash: seal.Text, TextUnmasked: seal.TextUnmasked,
 	})
 	return restored, refusalOf(err, seal)

@@ -27,6 +27,7 @@ func (a *applying) startLive(ctx context.Context, pr *facts.PullRequest, cleared
 	started, err := a.job.Records.SwapLive(ctx, a.workspace.State, before, records.Live{
 		Attempt: a.attempt.ID, Outcome: records.Started, Workspace: a.workspace.Name, PullRequest: pr.Number, Merged: pr.Merged != nil,
 		Commit: plan.Head, Plan: plan.ID, Inputs: a.inputs, WholeTree: plan.Seal.WholeTree, Terms: plan.Seal.Terms,
+		Code: plan.Seal.Code, LeftCode: plan.LeavesCode(),
 		Person: person, Approvers: cleared.Approvers, Exceptions: exceptions, Run: a.job.Run, Time: pr.ReadAt,
 	})
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check/dryrun"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/git"
@@ -64,6 +65,9 @@ type workspaceDiff struct {
 	*diff
 	workspace *registry.Workspace
 	access    *job.Access
+	mode      change.Mode
+	// code is the commit that a destroy runs, when the head has no code.
+	code git.Hash
 }
 
 // ChangedInputs lists the workspace's files that the head has changed since it left the base.
@@ -87,7 +91,12 @@ func (w workspaceDiff) Diff(ctx context.Context) (string, error) {
 
 // DryRun gives the commit where the branch left its base, and the head.
 func (w workspaceDiff) DryRun(ctx context.Context) (dryrun.Options, error) {
-	options := dryrun.Options{Root: w.job.Path("dry"), Download: w.access.DownloadModules}
+	options := dryrun.Options{Root: w.job.Path("dry"), Download: w.access.DownloadModules, Mode: w.mode}
+	if w.code != "" {
+		tree, err := w.job.Git.Tree(ctx, w.code)
+		options.Base, options.Head = tree, tree
+		return options, err
+	}
 	fork, err := w.mergeBase(ctx)
 	if err != nil {
 		return options, err

@@ -6,7 +6,9 @@ import (
 	"errors"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/plaintext"
@@ -54,6 +56,8 @@ type planning struct {
 	result    *records.Result
 	// removed is set when the pull request deletes the root. With mayBeGone, it may have been added and deleted here.
 	removed, mayBeGone bool
+	// code is the commit that a destroy runs in place of a head that has no code.
+	code git.Hash
 	// text is the plan as people read it.
 	text string
 	// inspected is set once the code has passed its first checks.
@@ -75,6 +79,9 @@ func (p *planning) run(ctx context.Context, summaryRoom int) error {
 	if p.inspected != nil {
 		defer p.inspected.Close() //nolint:errcheck // If the folder stays, the job's next workspace cannot start, and says so.
 	}
+	if refused, ok := errors.AsType[refusedRequest](err); ok {
+		return p.refuseRequest(ctx, refused.Refusals)
+	}
 	if err != nil {
 		if ctx.Err() != nil {
 			return job.ErrCancelled
@@ -84,15 +91,15 @@ func (p *planning) run(ctx context.Context, summaryRoom int) error {
 	return p.record(ctx, summaryRoom)
 }
 
-// admit asks the gate. Any event may start a plan that would run by itself, so a comment matters only if it is an
-// `rpp plan` for this workspace.
+// admit asks the gate. Any event may start a plan that would run by itself, so a comment matters only if it asks
+// for this workspace's plan.
 func (p *planning) admit(ctx context.Context) (wait string, err error) {
 	var request *gate.Command
 	command, err := p.pr.Command(ctx)
 	if err != nil && !errors.As(err, new(gate.Refusals)) {
 		return "", err
 	}
-	if p.person = command.By; command.Verb == gate.VerbPlan && command.Covers(p.workspace.Name) {
+	if p.person = command.By; command.Verb.Plans() && command.Covers(p.workspace.Name) {
 		request = &command
 	}
 	// Route adds a dependent to its upstream's plan, whoever asked for that. It then runs as it would by itself.
@@ -120,18 +127,36 @@ func (p *planning) plan(ctx context.Context) error {
 	if err := p.pr.NoteApplies(ctx, p.workspace, p.result); err != nil {
 		return err
 	}
+	mode, err := p.followRequest(ctx)
+	if err != nil {
+		return err
+	}
 	request, err := p.job.Request(ctx, p.workspace, p.pr.HeadCommit)
 	if err != nil {
 		return err
 	}
-	if p.removed || p.mayBeGone && job.LacksCode(request.Source.Files, p.workspace) {
-		return p.retire(ctx)
+	lacksCode := job.LacksCode(request.Source.Files, p.workspace)
+	gone := p.removed || p.mayBeGone && lacksCode
+	if !gone {
+		if behind, err := p.lacksNewRoot(ctx, request.Source.Files); err != nil || behind {
+			return err
+		}
 	}
-	request.Now, request.PullRequest = p.pr.ReadAt, workspaceDiff{p.diff, p.workspace, p.access}
-	if behind, err := p.lacksNewRoot(ctx, request.Source.Files); err != nil || behind {
-		return err
+	if gone || lacksCode && mode.Destroy {
+		if destroys, err := p.retire(ctx); err != nil || !destroys {
+			return err
+		}
+		if p.code, err = p.lastCode(ctx); err != nil {
+			return err
+		}
+		if request, err = p.job.Request(ctx, p.workspace, p.code); err != nil {
+			return err
+		}
 	}
-	if p.inspected, p.result.Findings = run.Inspect(ctx, request); p.inspected == nil {
+	request.Now, request.Mode, request.PullRequest = p.pr.ReadAt, mode, workspaceDiff{p.diff, p.workspace, p.access, mode, p.code}
+	var found diag.List
+	p.inspected, found = run.Inspect(ctx, request)
+	if p.result.Findings = append(p.result.Findings, found...); p.inspected == nil {
 		return ctx.Err()
 	}
 	if status, err := p.pr.Status(ctx, p.workspace); err != nil || status.SurelyWaits {
@@ -143,6 +168,7 @@ func (p *planning) plan(ctx context.Context) error {
 	if err != nil || planned.Plan == nil {
 		return err
 	}
+	p.result.Findings = append(p.result.Findings, p.notReplaced(mode, planned.Plan.Summary)...)
 	return p.store(ctx, planned)
 }
 
@@ -153,12 +179,16 @@ func (p *planning) store(ctx context.Context, planned run.Result) error {
 	if err != nil {
 		return err
 	}
+	covered, err := p.job.DigestInputs(ctx, p.workspace, inputs, gate.Commit(p.code))
+	if err != nil {
+		return err
+	}
 	p.text, result.Summary = plan.Text, plan.Summary
 	result.Excerpt, result.Cut = plaintext.Head(p.text, render.CommentLimit)
 	result.Seal = records.Seal{
-		Digest: change.Parts{Inputs: inputs.Hash, Files: plan.Artifacts.Hash, Changes: plan.Changes}.Digest(),
+		Digest: change.Parts{Inputs: covered, Files: plan.Artifacts.Hash, Changes: plan.Changes}.Digest(),
 		File:   change.Hash(plan.File), Text: plan.TextHash, TextUnmasked: true,
-		WholeTree: inputs.WholeTree, EngineVersion: planned.EngineVersion,
+		Code: gate.Commit(p.code), WholeTree: inputs.WholeTree, EngineVersion: planned.EngineVersion,
 		Terms: gate.TermsOf(p.workspace).WithInputs(gate.Inputs(inputs.Hash)),
 	}
 	// A plan that a check blocks is shown with the findings, and never stored.

@@ -19,6 +19,7 @@ func (p *planning) record(ctx context.Context, summaryRoom int) error {
 	p.job.Log.Printf("%s", p.text)
 	event := p.job.AuditEvent(records.PlanEvent, result.Workspace, p.person, result.Summary)
 	event.Outcome, event.Commit, event.Plan = string(result.Outcome), result.Head, result.ID
+	event.NoteRequest(result.Request)
 	if p.access.Assumed != "" {
 		event.Roles = append(event.Roles, p.access.Assumed)
 	}

@@ -12,30 +12,33 @@ import (
 	"github.com/rpp-project/rpp/internal/records"
 )
 
-// retire lets a root be removed only when its state is empty: with no code, nothing could plan what is left there.
-func (p *planning) retire(ctx context.Context) error {
+// retire lets a root be removed only when its state is empty. It reports whether a destroy is to be planned for that.
+func (p *planning) retire(ctx context.Context) (destroys bool, err error) {
 	state, err := p.access.State(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	left, err := state.Resources(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if len(left) == 0 {
 		p.result.Outcome, p.result.Seal.Terms = records.Retired, gate.TermsOf(p.workspace)
-		return nil
+		return false, nil
+	}
+	if p.result.Request.Destroys() {
+		return true, nil
 	}
 	const shown = 5
 	examples := strings.Join(left[:min(len(left), shown)], ", ")
 	if len(left) > shown {
 		examples += " and more"
 	}
-	p.result.Findings = diag.List{diag.Errorf(diag.Place{File: p.workspace.Dir},
+	p.result.Findings = append(p.result.Findings, diag.Errorf(diag.Place{File: p.workspace.Dir},
 		"the root of %s is removed, and its state still holds %s: %s", p.workspace.Name, plaintext.Count(len(left), "resource"), examples).
-		WithFix("To retire it, keep the folder with only its `terraform` and `provider` blocks, and apply that, which destroys the resources; " +
-			"a `removed` block keeps one alive. Then delete the folder and its registry entry. If the folder has moved, change `dir` in the registry first.")}
-	return nil
+		WithFix("To retire it, have an owner comment `rpp destroy %s`. To keep a resource alive, first apply a `removed` block for it. "+
+			"If the folder has moved, change `dir` in the registry first.", p.workspace.Name))
+	return false, nil
 }
 
 // lacksNewRoot fails the plan of a root that the base has gained since the head left it, and that uses what the head changes.
