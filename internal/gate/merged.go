@@ -13,7 +13,10 @@ func Verdicts(pr PullRequest, workspace registry.WorkspaceName, reviews []Review
 	if pr.Merged == nil {
 		return reviews
 	}
-	verdicts := slices.DeleteFunc(slices.Clone(reviews), func(review Review) bool { return !review.At.Before(pr.Merged.At) })
+	verdicts := slices.DeleteFunc(slices.Clone(reviews), func(review Review) bool {
+		// In the merge's own second, an approval may have come too late, and an objection in time.
+		return review.At.After(pr.Merged.At) || review.At.Equal(pr.Merged.At) && review.Verdict != AsksChanges
+	})
 	for _, command := range approvals {
 		if command.At.After(pr.Merged.At) && command.Covers(workspace) {
 			verdicts = append(verdicts, Review{By: command.By, Verdict: Approved, At: command.At, ByComment: true})
