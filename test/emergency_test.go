@@ -40,8 +40,8 @@ jobs:
   rpp: {uses: acme/rpp/.github/workflows/rpp.yml@main}
 `, lab.Options{FirstCaller: true})
 	r.do("comment app-dev 1 'rpp plan'", "expect status 1 rpp/apply pending", "expect described 1 rpp/apply 'does not run on `push`'")
-	r.UpdateCaller()
-	r.do("comment app-dev 1 'rpp plan'", "expect status 1 rpp/apply success")
+	check(t, r.UpdateCaller(t.Context()))
+	r.do("update app-dev 1", "expect status 1 rpp/apply success")
 	r.do("push app-dev 1 deaf", "expect status 1 rpp/apply pending")
 }
 
