@@ -18,7 +18,7 @@ import (
 
 func demoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "demo", Short: "Watch a pull request go from plan to apply", Args: cobra.NoArgs,
+		Use: "demo", Short: "Watch a change go from plan to test to production", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return demo(cmd.Context(), cmd.OutOrStdout()) },
 	}
 }
@@ -47,9 +47,16 @@ func demo(ctx context.Context, out io.Writer) (err error) {
 			printSeen(out, l.LastStep())
 			return line.Locate(err)
 		}
-		if line.Expectation {
+		switch {
+		case line.Expectation:
 			fmt.Fprintf(out, "  %s %s\n", screen.paint(green, "✓"), screen.paint(faint, line.Text))
-		} else {
+		case strings.HasPrefix(line.Text, "run "):
+			output, err := l.Output()
+			if err != nil {
+				return err
+			}
+			printIndented(out, "  ", output)
+		default:
 			screen.show(l.LastStep())
 		}
 	}

@@ -58,7 +58,10 @@ func TestMarkdown(t *testing.T) {
 	source := "<!-- marker -->\n## Plan\n\n> [!CAUTION]\n> Destroys `a` &amp; b\\_c\n\n| Workspace | Add |\n|---|---|\n| **app** | 1 |\n\n" +
 		"- one\n- two\n\n<details><summary>Text</summary>\n\n```diff\n+ a <b>\n```\n\n</details>\n"
 	want := "Plan\n\n▌ CAUTION: Destroys a & b_c\n\nWorkspace   Add   \napp         1\n\n• one\n• two\n\n▾ Text\n    + a <b>"
-	if got := (terminal{}).markdown(source); got != want {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	screen := newTerminal(nil)
+	for _, want := range []string{want, strings.Replace(want, "+ a <b>", "(as shown above)", 1)} {
+		if got := screen.markdown(source); got != want {
+			t.Errorf("got:\n%s\nwant:\n%s", got, want)
+		}
 	}
 }

@@ -31,10 +31,12 @@ const (
 type terminal struct {
 	out    io.Writer
 	colour bool
+	// shown holds the blocks of code printed so far. A comment is rewritten often, with the same plan in it.
+	shown map[string]bool
 }
 
 func newTerminal(out io.Writer) terminal {
-	t := terminal{out: out}
+	t := terminal{out: out, shown: map[string]bool{}}
 	if file, ok := out.(*os.File); ok && os.Getenv("NO_COLOR") == "" {
 		info, err := file.Stat()
 		t.colour = err == nil && info.Mode()&os.ModeCharDevice != 0
@@ -104,7 +106,8 @@ func (t terminal) element(node *html.Node) string {
 	case "summary":
 		return "▾ " + text + "\n"
 	case "blockquote":
-		return "▌ " + strings.ReplaceAll(alertMark.ReplaceAllString(strings.TrimSpace(text), "$1: "), "\n", "\n▌ ") + "\n\n"
+		text = blankLines.ReplaceAllString(strings.TrimSpace(text), "\n")
+		return "▌ " + strings.ReplaceAll(alertMark.ReplaceAllString(text, "$1: "), "\n", "\n▌ ") + "\n\n"
 	case "pre":
 		return t.code(text) + "\n"
 	}
@@ -112,6 +115,10 @@ func (t terminal) element(node *html.Node) string {
 }
 
 func (t terminal) code(text string) string {
+	if t.shown[text] {
+		return "    " + t.paint(faint, "(as shown above)") + "\n"
+	}
+	t.shown[text] = true
 	var block strings.Builder
 	for line := range strings.Lines(text) {
 		shown := strings.TrimSuffix(line, "\n")
