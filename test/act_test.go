@@ -60,6 +60,16 @@ func TestActFollowsAMergeUp(t *testing.T) {
 	r.do("expect says 2 terraform_data.zone", "expect says 2 'not live'", "! expect assumed dns-apply")
 }
 
+// The plan jobs are there for a refusal, and find nothing to do.
+func TestActAppliesTwoStagesOnAMerge(t *testing.T) {
+	t.Parallel()
+	r := start(t, withWorkspaces(t, "app: {team: app, dir: app, apply: after_merge, promote_from: [trial]}", "trial: {team: app, dir: app, apply: after_merge}"), lab.Options{})
+	r.do(openStep, approveStep, "expect status 1 rpp/apply success", "expect state trial")
+	url, checksum := serveRelease(t)
+	r.wantJobs(initCentral(t, url, checksum), "merge 1 squash", "route", "apply", "apply", "plan", "plan", "report")
+	r.do("expect state trial terraform_data.queue", "expect state app terraform_data.queue")
+}
+
 func TestActChecksForDrift(t *testing.T) {
 	t.Parallel()
 	r := start(t, "land app-dev queue", lab.Options{})
