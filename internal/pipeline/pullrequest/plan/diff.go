@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -89,7 +90,7 @@ func (w workspaceDiff) Diff(ctx context.Context) (string, error) {
 	return w.job.Git.Diff(ctx, fork, w.pr.HeadCommit, files...)
 }
 
-// DryRun gives the commit where the branch left its base, and the head.
+// DryRun gives the commit to start from, and the one that is planned.
 func (w workspaceDiff) DryRun(ctx context.Context) (dryrun.Options, error) {
 	options := dryrun.Options{Root: w.job.Path("dry"), Download: w.access.DownloadModules, Mode: w.mode}
 	if w.code != "" {
@@ -97,15 +98,31 @@ func (w workspaceDiff) DryRun(ctx context.Context) (dryrun.Options, error) {
 		options.Base, options.Head = tree, tree
 		return options, err
 	}
-	fork, err := w.mergeBase(ctx)
+	base, err := w.dryRunBase(ctx)
 	if err != nil {
 		return options, err
 	}
-	if options.Base, err = w.job.Git.Tree(ctx, fork); err != nil {
+	if options.Base, err = w.job.Git.Tree(ctx, base); err != nil {
 		return options, err
 	}
 	options.Head, err = w.job.Git.Tree(ctx, w.pr.HeadCommit)
 	return options, err
+}
+
+// dryRunBase is where the branch left its base. A request may be about what only this pull request has applied, so it
+// starts from that.
+func (w workspaceDiff) dryRunBase(ctx context.Context) (git.Hash, error) {
+	live, err := w.pr.Live(ctx, w.workspace)
+	if err != nil {
+		return "", err
+	}
+	if live.PullRequest == w.pr.Number && (w.mode.Destroy || len(w.mode.Replace) > 0) {
+		applied := git.Hash(live.CodeCommit())
+		if err := w.job.Git.Fetch(ctx, w.job.Remote(), []git.Hash{applied}, nil); !errors.Is(err, git.ErrGone) {
+			return applied, err
+		}
+	}
+	return w.mergeBase(ctx)
 }
 
 // ModelCredentials are the entry role's.
