@@ -36,7 +36,7 @@ func TestCommandsWithArguments(t *testing.T) {
 
 func TestAddressesAreParsed(t *testing.T) {
 	for body, want := range map[string]string{
-		"RPP Replace APP a_b.Web, `a_b.c[00]` a_b.Web.":            `[a_b.Web a_b.c[0]]`,
+		"RPP Replace APP a_b.Web, `a_b.c[00]` a_b.Web.":              `[a_b.Web a_b.c[0]]`,
 		"`rpp replace app module.a[\"X  y, z.\"].a_b.c[0]`":          `[module.a["X  y, z."].a_b.c[0]]`,
 		"```\r\nrpp replace app a_b.c[“x y”] 'a_b.d[\"1\"]'\r\n```":  `[a_b.c["x y"] a_b.d["1"]]`,
 		"rpp replace app a_b.c[\"`**a**` \\\"] $1 $${b} \\u0041\"] ": "[a_b.c[\"`**a**` \\\"] $1 $${b} A\"]]",
