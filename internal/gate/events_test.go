@@ -87,7 +87,7 @@ func (w *world) moveApprovals() {
 }
 
 func (w *world) plan() {
-	w.show(&plan{id: w.next(), of: w.head(), state: w.state, terms: w.terms, applies: w.applies})
+	w.show(&plan{id: w.next(), of: w.head(), state: w.state, terms: w.terms, applies: w.applies, request: w.request})
 }
 
 func (w *world) failPlan() { w.show(nil) }
@@ -184,16 +184,17 @@ func (w *world) requestPlan() {
 	w.requests = append(w.requests, request)
 }
 
-// applyHistory is the usual way to an apply, with accidents before, between and after its steps.
-func (w *world) applyHistory() order {
-	usually := func(percent int, step func()) {
-		if w.chance(percent) {
-			w.tick()
-			step()
-		}
+func (w *world) usually(percent int, step func()) {
+	if w.chance(percent) {
+		w.tick()
+		step()
 	}
+}
+
+// planAndReview is the usual way to an approved plan, with accidents before, between and after its steps.
+func (w *world) planAndReview(events []event) {
 	if w.borrowed {
-		usually(90, func() {
+		w.usually(90, func() {
 			request := w.order(w.pick("lead", "lead", "senior", "outsider"))
 			request.names = []string{"app"}
 			w.note("it is `rpp plan app`")
@@ -201,17 +202,21 @@ func (w *world) applyHistory() order {
 		})
 	}
 	w.play(events, 3)
-	usually(95, w.plan)
+	w.usually(95, w.plan)
 	w.play(events, 1)
-	usually(90, func() { w.review(w.pick("lead", "lead", "dual"), true) })
-	usually(35, func() { w.review("senior", true) })
-	usually(45, func() { w.review(w.pick(w.pick(everyone...), "auditor", "auditor"), true) })
+	w.usually(90, func() { w.review(w.pick("lead", "lead", "dual"), true) })
+	w.usually(35, func() { w.review("senior", true) })
+	w.usually(45, func() { w.review(w.pick(w.pick(everyone...), "auditor", "auditor"), true) })
 	w.play(events, 3)
-	usually(75, w.plan)
+	w.usually(75, w.plan)
 	w.tick()
+}
+
+func (w *world) applyHistory() order {
+	w.planAndReview(events)
 	command := w.order(w.pick("dev", "dev", "lead", "lead", w.pick(everyone...)))
 	// The job starts a while after the comment.
-	usually(35, func() { w.play(events, 3) })
+	w.usually(35, func() { w.play(events, 3) })
 	return command
 }
 
@@ -221,6 +226,7 @@ var planEvents = []event{
 	{2, (*world).forcePush},
 	{2, (*world).mergeBase},
 	{9, (*world).requestPlan},
+	{3, func(w *world) { w.orderDeletion(w.pick(everyone...)) }},
 	{2, (*world).changeTeam},
 	{1, (*world).flipSetting},
 	{1, func(w *world) { w.baseChanges++ }},
@@ -228,14 +234,19 @@ var planEvents = []event{
 
 // planHistory gives the `rpp plan` that started the run, or nil when a push did.
 func (w *world) planHistory() *order {
-	w.planByWriters = w.chance(20)
+	w.planByWriters, w.hasEmergency = w.chance(20), w.chance(30)
 	w.play(planEvents, 6)
 	if w.chance(50) {
 		return nil
 	}
 	w.tick()
-	command := w.order(w.pick(everyone...))
-	w.requests = append(w.requests, command)
+	var command order
+	if by := w.pick(everyone...); w.chance(25) {
+		command = w.orderDeletion(by)
+	} else {
+		command = w.order(by)
+		w.requests = append(w.requests, command)
+	}
 	w.play(planEvents, 1)
 	return &command
 }

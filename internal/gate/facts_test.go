@@ -34,6 +34,13 @@ func (w *world) workspace(terms int) *registry.Workspace {
 	if w.paused {
 		workspace.Paused = "a freeze"
 	}
+	if w.afterMerge {
+		workspace.Apply = registry.AfterMerge
+	}
+	if w.hasEmergency {
+		workspace.Emergency = "on-call"
+	}
+	workspace.NoApprovals = w.noApprovals
 	return workspace
 }
 
@@ -45,7 +52,17 @@ func (w *world) pullRequest() gate.PullRequest {
 	if w.sideBase {
 		pr.Base = "release"
 	}
+	if w.merged != 0 {
+		pr.Open, pr.Merged = false, &gate.Merge{At: clock(w.merged), BranchHead: pr.Head, Commit: "merge"}
+	}
 	return pr
+}
+
+func (w *world) emergencyTeam() gate.Team {
+	if !w.hasEmergency {
+		return gate.Team{}
+	}
+	return team("on-call", w.onCall)
 }
 
 func (w *world) activity() (told []gate.Push) {
@@ -78,8 +95,22 @@ func (o order) told(verb gate.Verb) gate.Command {
 	return gate.Command{Verb: verb, Names: o.names, By: registry.NewLogin(o.by), At: clock(o.second)}
 }
 
+func (o order) toldAsPlan() gate.Command {
+	if o.deletes() {
+		return o.told(gate.Verb(o.verb))
+	}
+	return o.told(gate.VerbPlan)
+}
+
+func (r request) told() *gate.Request {
+	if r.id == 0 {
+		return nil
+	}
+	return &gate.Request{Verb: gate.Verb(r.verb), By: registry.NewLogin(r.by), Comment: int64(r.id)}
+}
+
 func (p *plan) told() gate.ShownPlan {
-	return gate.ShownPlan{ID: gate.PlanID(fmt.Sprint(p.id)), Head: gate.Commit(p.of.name), Digest: change.Digest(fmt.Sprint(p.of.code, p.of.base, p.state))}
+	return gate.ShownPlan{ID: gate.PlanID(fmt.Sprint(p.id)), Head: gate.Commit(p.of.name), Digest: change.Digest(fmt.Sprint(p.of.code, p.of.base, p.state, p.request.verb))}
 }
 
 func (w *world) history() (told gate.CommentHistory) {
@@ -112,9 +143,13 @@ func (w *world) history() (told gate.CommentHistory) {
 // applyFacts also gives the plan that the job would run.
 func (w *world) applyFacts(command order) (f gate.ApplyFacts, fetched *plan) {
 	f = gate.ApplyFacts{
-		Workspace: w.workspace(w.terms), Owners: team("app", w.owners), PullRequest: w.pullRequest(), Command: command.told(gate.VerbApply),
+		Workspace: w.workspace(w.terms), Owners: team("app", w.owners), PullRequest: w.pullRequest(), Command: command.told(gate.Verb(command.verb)),
 		Comment: w.history(), ChecksFailed: w.checksFail, Pushes: w.activity(), Inputs: w.inputs(),
 		Borrowed: w.borrowed, Requests: w.planRequests(),
+		EmergencyTeam: w.emergencyTeam(), Announced: w.ownersAreTold, MergeUnheard: w.callerLacksPush, Request: w.request.told(),
+	}
+	if w.stageWaits {
+		f.Unpromoted = []registry.WorkspaceName{"test"}
 	}
 	for _, r := range w.reviews {
 		verdict := gate.AsksChanges
@@ -125,6 +160,7 @@ func (w *world) applyFacts(command order) (f gate.ApplyFacts, fetched *plan) {
 		}
 		f.Reviews = append(f.Reviews, gate.Review{By: registry.NewLogin(r.by), Verdict: verdict, At: clock(r.second), Commit: gate.Commit(r.named.name)})
 	}
+	f.Reviews = gate.Verdicts(f.PullRequest, "app", f.Reviews, nil)
 	if w.head().base < w.baseChanges {
 		f.BaseChanges = []string{"app/main.tf"}
 	}
@@ -145,6 +181,7 @@ func (w *world) applyFacts(command order) (f gate.ApplyFacts, fetched *plan) {
 		summary.Resources[0].Action = registry.Delete
 	}
 	f.Plan = &gate.StoredPlan{ShownPlan: fetched.told(), Summary: summary, Terms: gate.TermsOf(w.workspace(fetched.terms)), Spent: fetched.applies != w.applies}
+	f.Plan.Request, f.Plan.LeavesCode = fetched.request.told(), fetched.leavesCode()
 	for _, name := range gate.Escalations(f.Workspace, summary) {
 		f.Escalated = append(f.Escalated, team(name, w.security))
 	}
@@ -154,15 +191,15 @@ func (w *world) applyFacts(command order) (f gate.ApplyFacts, fetched *plan) {
 func (w *world) planFacts(command *order) gate.PlanFacts {
 	f := gate.PlanFacts{Workspace: w.workspace(0), Owners: team("app", w.owners), PullRequest: w.pullRequest(), Pushes: w.activity(), Inputs: w.inputs()}
 	if command != nil {
-		f.Command, f.CommenterWrites = new(command.told(gate.VerbPlan)), member(w.writers, command.by)
+		f.Command, f.CommenterWrites = new(command.toldAsPlan()), member(w.writers, command.by)
 	}
-	f.Requests = w.planRequests()
+	f.Requests, f.EmergencyTeam = w.planRequests(), w.emergencyTeam()
 	return f
 }
 
 func (w *world) planRequests() (told []gate.Command) {
 	for _, request := range w.requests {
-		told = append(told, request.told(gate.VerbPlan))
+		told = append(told, request.toldAsPlan())
 	}
 	return told
 }

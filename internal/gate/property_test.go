@@ -10,6 +10,7 @@ import (
 )
 
 func TestApplyHistories(t *testing.T) {
+	t.Parallel()
 	outcomes := map[string]int{}
 	for seed, played := uint64(0), 0; played < 10_000; seed++ {
 		w := newWorld(seed)
@@ -18,25 +19,32 @@ func TestApplyHistories(t *testing.T) {
 			continue
 		}
 		played++
-		facts, ran := w.applyFacts(command)
-		decision := gate.Apply(facts)
-		want, approvers := w.ruleOnApply(command)
-		fault := want.judge(decision.Refusals, outcomes)
-		if fault == "" && len(decision.Refusals) == 0 {
-			outcomes["applied"]++
-			if fault = w.brokenPromise(ran, command, set(decision.Approvers)); !slices.Equal(set(decision.Approvers), approvers) {
-				fault += fmt.Sprintf(" the approvers are %v, not %v", approvers, decision.Approvers)
-			}
-			fault += appliesInDoubt(facts)
-		}
-		fault += foreseen(facts, decision.Refusals.Codes())
-		w.report(t, seed, fault)
+		facts, decision, fault := w.decideApply(command, outcomes)
+		w.report(t, seed, fault+foreseen(facts, decision.Refusals.Codes()))
 	}
 	reached(t, outcomes, 1200, "applied")
 	reached(t, outcomes, 20, "fork", "closed", "draft", "wrong-base", "not-owner", "no-plan", "checks-failed", "approval-missing",
 		"changes-requested", "second-person", "behind-base", "locked", "waiting", "registry-changed", "plan-altered", "plan-stale",
 		"paused", "unverifiable")
 	t.Log(outcomes)
+}
+
+// decideApply asks the gate, and holds its answer to the rules and to the promises.
+func (w *world) decideApply(command order, outcomes map[string]int) (facts gate.ApplyFacts, decision gate.ApplyDecision, fault string) {
+	facts, ran := w.applyFacts(command)
+	decision = gate.Apply(facts)
+	want, approvers := w.ruleOnApply(command)
+	if fault = want.judge(decision.Refusals, outcomes); fault != "" || len(decision.Refusals) > 0 {
+		return facts, decision, fault
+	}
+	outcomes["applied"]++
+	if fault = w.brokenPromise(ran, command, set(decision.Approvers)); !slices.Equal(set(decision.Approvers), approvers) {
+		fault += fmt.Sprintf(" the approvers are %v, not %v", approvers, decision.Approvers)
+	}
+	if exception := w.exception(command); string(decision.Exception) != exception {
+		fault += fmt.Sprintf(" the exception is %q, not %q", exception, decision.Exception)
+	}
+	return facts, decision, fault + appliesInDoubt(facts, decision.Exception == "")
 }
 
 // foreseen compares the comment's "Next" with what a command met. Only what turns on the command itself may differ.
@@ -54,15 +62,17 @@ func foreseen(facts gate.ApplyFacts, met []gate.Code) string {
 }
 
 // appliesInDoubt spoils the facts of an apply that runs, as a fault in gathering them would.
-func appliesInDoubt(sound gate.ApplyFacts) string {
+func appliesInDoubt(sound gate.ApplyFacts, restsOnApproval bool) string {
 	otherPlan, noInputs, lookAlike := sound, sound, sound
 	otherPlan.Plan = new(*sound.Plan)
 	otherPlan.Plan.ID += "-unseen"
 	noInputs.Inputs = nil
 	lookAlike.Comment.Live.Comment++
-	for doubt, facts := range map[string]gate.ApplyFacts{
-		"a plan that was never shown": otherPlan, "unknown inputs": noInputs, "a copy of the plan comment": lookAlike,
-	} {
+	doubts := map[string]gate.ApplyFacts{"a plan that was never shown": otherPlan, "a copy of the plan comment": lookAlike}
+	if restsOnApproval {
+		doubts["unknown inputs"] = noInputs
+	}
+	for doubt, facts := range doubts {
 		if len(gate.Apply(facts).Refusals) == 0 {
 			return " it also runs with " + doubt
 		}
@@ -88,13 +98,22 @@ func TestPlanHistories(t *testing.T) {
 			fault = fmt.Sprintf("the plan waits for %v, not %v", outsiders, decision.Outsiders)
 		case decision.Runs():
 			outcomes["planned"]++
+			if command != nil && !w.planByWriters && !member(w.owners, command.by) {
+				outcomes["planned for the emergency team"]++
+			}
 		case len(outsiders) > 0:
 			outcomes["waits"]++
+		case command != nil && command.deletes() && w.isOnCall(command.by) && !member(w.owners, command.by):
+			outcomes["no request for the emergency team"]++
+		}
+		if by := w.pick(everyone...); (gate.Unlock(w.order(by).told(gate.VerbUnlock), team("app", w.owners), w.emergencyTeam(), nil) == nil) != w.mayPlan(order{by: by}) {
+			fault += " those who may plan are not those who may unlock, as " + by + " shows"
 		}
 		w.report(t, seed, fault)
 	}
 	reached(t, outcomes, 400, "planned", "waits")
-	reached(t, outcomes, 20, "fork", "closed", "not-owner", "unverifiable")
+	reached(t, outcomes, 20, "fork", "closed", "not-owner", "unverifiable", "planned for the emergency team")
+	reached(t, outcomes, 5, "no request for the emergency team")
 	t.Log(outcomes)
 }
 

@@ -11,6 +11,14 @@ func isBot(login string) bool { return strings.HasSuffix(login, "[bot]") }
 
 func member(team []string, login string) bool { return slices.Contains(team, login) && !isBot(login) }
 
+func (w *world) isOnCall(login string) bool { return w.hasEmergency && member(w.onCall, login) }
+
+func (w *world) mayPlan(o order) bool {
+	return member(w.owners, o.by) || w.isOnCall(o.by) && !o.deletes()
+}
+
+func isNobody(login string) bool { return login == queue || isBot(login) }
+
 func (w *world) contributors() []string {
 	all := []string{w.author}
 	for _, p := range w.pushes {
@@ -71,10 +79,14 @@ func (w *world) shownDuring(second int) (shown *plan, void bool) {
 	return during[0].plan, void
 }
 
-// verdicts gives each member's last review, unless that was dismissed.
+// verdicts gives each member's last review, unless that was dismissed. One after the merge is none. One in the very
+// second of the merge may have come before it, and so can only refuse.
 func (w *world) verdicts(team []string) (last []*review) {
-	for i, r := range w.reviews {
-		again := slices.ContainsFunc(w.reviews[i+1:], func(later *review) bool { return later.by == r.by })
+	reviews := slices.DeleteFunc(slices.Clone(w.reviews), func(r *review) bool {
+		return w.merged != 0 && (r.second > w.merged || r.second == w.merged && (r.approves || r.dismissed))
+	})
+	for i, r := range reviews {
+		again := slices.ContainsFunc(reviews[i+1:], func(later *review) bool { return later.by == r.by })
 		if member(team, r.by) && !again && !r.dismissed {
 			last = append(last, r)
 		}
@@ -106,11 +118,33 @@ func (r *ruling) when(holds bool, code string) {
 	}
 }
 
+// pastInAnEmergency is all that `rpp emergency` gets past.
+var pastInAnEmergency = []string{"not-owner", "approval-missing", "changes-requested", "second-person", "not-promoted", "after-merge"}
+
 func (w *world) ruleOnApply(command order) (r ruling, approvers []string) {
+	r, approvers = w.ruleOnAnyApply(command)
+	if command.verb != byEmergency {
+		return r, approvers
+	}
+	if !w.isOnCall(command.by) {
+		return ruling{must: []string{"not-emergency-team"}, may: slices.Concat(r.must, r.may, []string{"unverifiable"})}, nil
+	}
+	isPast := func(code string) bool { return slices.Contains(pastInAnEmergency, code) }
+	r.must, r.may = slices.DeleteFunc(r.must, isPast), slices.DeleteFunc(r.may, isPast)
+	if !w.ownersAreTold {
+		// Route tells nobody of an apply that is refused anyway.
+		r.when(len(r.must) == 0, "unverifiable")
+		r.may = append(r.may, "unverifiable")
+	}
+	return r, approvers
+}
+
+func (w *world) ruleOnAnyApply(command order) (r ruling, approvers []string) {
+	notOwner := command.verb != byMerge && !member(w.owners, command.by)
 	r.when(w.fork, "fork")
-	r.when(w.closed, "closed")
+	r.when(w.closed || w.merged != 0 && w.sideBase, "closed")
 	if len(r.must) > 0 {
-		r.when(!member(w.owners, command.by), "not-owner")
+		r.when(notOwner, "not-owner")
 		return r, nil
 	}
 	if w.holderRunning || w.holder == otherPull && w.holderOpen {
@@ -118,12 +152,14 @@ func (w *world) ruleOnApply(command order) (r ruling, approvers []string) {
 	}
 	r.when(w.draft, "draft")
 	r.when(w.sideBase, "wrong-base")
-	r.when(!member(w.owners, command.by), "not-owner")
+	r.when(notOwner, "not-owner")
+	r.when(w.afterMerge && w.merged == 0, "after-merge")
+	r.when(w.stageWaits, "not-promoted")
 	r.when(w.checksFail, "checks-failed")
 	r.when(w.head().base < w.baseChanges, "behind-base")
 	r.when(w.upstreamWaits, "waiting")
 	r.when(w.paused, "paused")
-	r.when(w.recordBroken(), "unverifiable")
+	r.when(w.recordBroken() && !w.noApprovals, "unverifiable")
 	r.when(w.objects(w.owners), "changes-requested")
 
 	p, void := w.shownDuring(command.second)
@@ -132,6 +168,9 @@ func (w *world) ruleOnApply(command order) (r ruling, approvers []string) {
 		r.when(true, "no-plan")
 		// What depends on the plan cannot be judged without one.
 		r.may = []string{"approval-missing"}
+		if w.recordBroken() {
+			r.may = append(r.may, "unverifiable")
+		}
 		if w.escalates && w.objects(w.security) {
 			r.may = append(r.may, "changes-requested")
 		}
@@ -139,15 +178,19 @@ func (w *world) ruleOnApply(command order) (r ruling, approvers []string) {
 	}
 	r.when(void || last.tampered != 0, "plan-altered")
 	r.when(p.terms != w.terms, "registry-changed")
-	r.when(p.applies != w.applies, "plan-stale")
+	r.when(p.applies != w.applies || p.request != w.request, "plan-stale")
 	escalated := w.escalates && p.deletes()
 	r.when(escalated && w.objects(w.security), "changes-requested")
-	if w.recordBroken() {
+	// Who contributed matters only where someone must approve.
+	if w.noApprovals && !escalated {
+		return r, nil
+	}
+	if r.when(w.recordBroken(), "unverifiable"); w.recordBroken() {
 		return r, nil
 	}
 
 	approvers = w.approvers(w.owners, p, command)
-	r.when(len(approvers) < w.approvals, "approval-missing")
+	r.when(len(approvers) < w.approvals && !w.noApprovals, "approval-missing")
 	if escalated {
 		others := w.approvers(w.security, p, command)
 		r.when(len(others) == 0, "approval-missing")
@@ -155,10 +198,18 @@ func (w *world) ruleOnApply(command order) (r ruling, approvers []string) {
 	}
 	approvers = set(approvers)
 	// While an approval is missing, whoever gives it may be the second person.
-	alone := slices.Equal(approvers, []string{command.by}) && !slices.Contains(r.must, "approval-missing")
-	onlyTheirIdea := w.borrowed && !slices.ContainsFunc(w.askedByName(), func(o order) bool { return o.by != command.by && o.second < command.second })
-	r.when(alone && (onlyTheirIdea || slices.ContainsFunc(w.contributors(), isBot)), "second-person")
+	r.when(!slices.Contains(r.must, "approval-missing") && w.standsAlone(approvers, p, command), "second-person")
 	return r, approvers
+}
+
+// standsAlone reports whether the one approver has nobody beside them: no other commander, and no other maker.
+func (w *world) standsAlone(approvers []string, p *plan, command order) bool {
+	if len(approvers) != 1 || approvers[0] != command.by && (command.verb != byMerge || !isNobody(command.by)) {
+		return false
+	}
+	person := approvers[0]
+	seconded := slices.ContainsFunc(w.askedByName(), func(o order) bool { return o.by != person && o.second < command.second })
+	return p.request.by == person || w.borrowed && !seconded || slices.ContainsFunc(w.contributors(), isBot)
 }
 
 func (w *world) askedByName() []order {
@@ -174,14 +225,18 @@ func (w *world) brokenPromise(ran *plan, command order, approvers []string) stri
 			makers = append(makers, request.by)
 		}
 	}
-	people := slices.DeleteFunc(set(slices.Concat(makers, approvers, []string{command.by})), isBot)
+	if ran.request.by != "" {
+		makers = []string{ran.request.by}
+	}
+	people := slices.DeleteFunc(set(slices.Concat(makers, approvers, []string{command.by})), isNobody)
 	switch {
+	case ran.of != w.head() || !ran.sameChanges(command.saw):
+		return "it is not the head's plan that the commenter saw"
+	case w.exception(command) != "":
 	case len(people) < 2:
 		return "one person stands behind it"
 	case !slices.ContainsFunc(approvers, func(login string) bool { return member(w.owners, login) }):
 		return "no owner approved it"
-	case ran.of != w.head() || !ran.sameChanges(command.saw):
-		return "it is not the head's plan that the commenter saw"
 	}
 	for _, login := range approvers {
 		if slices.Contains(w.contributors(), login) {
@@ -196,11 +251,22 @@ func (w *world) brokenPromise(ran *plan, command order, approvers []string) stri
 	return ""
 }
 
+// exception names the way past two people that the registry gives to a command, if any.
+func (w *world) exception(command order) string {
+	switch {
+	case command.verb == byEmergency && w.isOnCall(command.by) && w.ownersAreTold:
+		return "emergency"
+	case w.noApprovals && (command.verb == byMerge || member(w.owners, command.by)):
+		return "approvals-none"
+	}
+	return ""
+}
+
 // ruleOnPlan also gives the outsiders for whose code the plan waits.
 func (w *world) ruleOnPlan(command *order) (r ruling, outsiders []string) {
 	r.when(w.fork, "fork")
 	r.when(w.closed, "closed")
-	r.when(command != nil && !member(w.owners, command.by) && (!w.planByWriters || !member(w.writers, command.by)), "not-owner")
+	r.when(command != nil && !w.mayPlan(*command) && (command.deletes() || !w.planByWriters || !member(w.writers, command.by)), "not-owner")
 	if w.planByWriters || len(r.must) > 0 {
 		return r, nil
 	}
@@ -213,7 +279,7 @@ func (w *world) ruleOnPlan(command *order) (r ruling, outsiders []string) {
 
 // vouchesForHead reports whether an owner asked for a plan while the branch held the head's inputs, all that second.
 func (w *world) vouchesForHead(request order) bool {
-	if !member(w.owners, request.by) || request.names != nil && !slices.Contains(request.names, "app") {
+	if !w.mayPlan(request) || request.names != nil && !slices.Contains(request.names, "app") {
 		return false
 	}
 	same := func(c *commit) bool { return c != nil && !c.gone && c.sameInputs(w.head()) }

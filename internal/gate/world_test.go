@@ -19,6 +19,10 @@ type world struct {
 	escalates, planByWriters  bool
 	paused                    bool
 	terms                     int
+	afterMerge, noApprovals   bool
+	// onCall is the emergency team, which counts only with hasEmergency.
+	onCall       []string
+	hasEmergency bool
 
 	// The pull request.
 	author                        string
@@ -31,11 +35,16 @@ type world struct {
 	checksFail, upstreamWaits     bool
 	// borrowed is set when no contributor changed the workspace.
 	borrowed bool
+	request  request
+	// merged is the second of the merge, or zero.
+	merged                    int
+	stageWaits, ownersAreTold bool
 
 	// The rest of the repository.
 	baseChanges, state, applies, serial int
 	holder                              int
 	holderOpen, holderRunning           bool
+	callerLacksPush                     bool
 }
 
 const thisPull, otherPull = 7, 8
@@ -59,19 +68,30 @@ type push struct {
 	anonymous bool
 }
 
+// request is an `rpp replace` or an `rpp destroy`. The zero one is none.
+type request struct {
+	id   int
+	verb verb
+	by   string
+}
+
 type plan struct {
 	id                    int
 	of                    *commit
 	state, terms, applies int
 	expired               bool
+	request               request
 }
 
 func (p *plan) sameChanges(other *plan) bool {
-	return other != nil && p.of.sameInputs(other.of) && p.state == other.state
+	return other != nil && p.of.sameInputs(other.of) && p.state == other.state && p.request.verb == other.request.verb
 }
 
 // deletes says which plans the escalation rule matches.
-func (p *plan) deletes() bool { return (p.of.code+p.state)%2 == 0 }
+func (p *plan) deletes() bool { return (p.of.code+p.state)%2 == 0 || p.request.verb != "" }
+
+// leavesCode says which plans destroy what the head still has code for.
+func (p *plan) leavesCode() bool { return p.request.verb == toDestroy && p.of.code%3 != 1 }
 
 // screen is one version of the plan comment that rpp wrote.
 type screen struct {
@@ -95,6 +115,7 @@ type review struct {
 
 // order is a command, with the head and the plan that its writer really had before them.
 type order struct {
+	verb   verb
 	by     string
 	second int
 	names  []string
@@ -102,7 +123,23 @@ type order struct {
 	saw    *plan
 }
 
+func (o order) deletes() bool { return o.verb == toReplace || o.verb == toDestroy }
+
+// verb is how an apply, or a plan that deletes, is asked for.
+type verb string
+
+const (
+	byComment   verb = "apply"
+	byEmergency verb = "emergency"
+	byMerge     verb = "merge"
+	toReplace   verb = "replace"
+	toDestroy   verb = "destroy"
+)
+
 const bot = "renovate[bot]"
+
+// queue merges in nobody's name.
+const queue = ""
 
 var everyone = []string{"dev", "lead", "senior", "auditor", "outsider", "dual", bot}
 
@@ -110,7 +147,7 @@ func newWorld(seed uint64) *world {
 	w := &world{
 		random: rand.New(rand.NewPCG(seed, 4)), second: 1, approvals: 1,
 		owners: []string{"dev", "lead", "senior", "dual"}, security: []string{"auditor", "dual"},
-		writers: []string{"dev", "lead", "senior", "auditor"},
+		writers: []string{"dev", "lead", "senior", "auditor"}, onCall: []string{"auditor", "senior", bot},
 	}
 	w.escalates, w.borrowed = w.chance(30), w.chance(20)
 	if w.chance(15) {
@@ -186,7 +223,7 @@ func (w *world) show(shown *plan) {
 }
 
 func (w *world) order(by string) order {
-	given := order{by: by, second: w.second, head: w.head(), saw: w.onScreen()}
+	given := order{verb: byComment, by: by, second: w.second, head: w.head(), saw: w.onScreen()}
 	w.note("%s writes a command", by)
 	return given
 }

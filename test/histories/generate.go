@@ -5,11 +5,21 @@ import (
 	"slices"
 )
 
-// Generate gives a seed's history, of so many moves. A move is a step, or the few that usually come together. A longer
-// history starts as the shorter one does.
-func Generate(seed uint64, length int) []Step {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 7))}
+// History is what is done, in order, to a repository.
+type History struct {
+	Setup
+	Steps []Step
+}
+
+// Generate gives a seed's history of two workspaces with no mode, of so many moves. A move is a step, or the few that
+// usually come together. A longer history starts as the shorter one does.
+func Generate(seed uint64, length int) History {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 7)), world: World{Setup: Setup{Modes: make([]Mode, 2)}}}
 	g.open()
+	return g.generate(moves, length)
+}
+
+func (g *generator) generate(moves []func(*generator), length int) History {
 	for made := 1; made < length; {
 		before := len(g.steps)
 		moves[g.IntN(len(moves))](g)
@@ -21,7 +31,7 @@ func Generate(seed uint64, length int) []Step {
 	if g.unheard {
 		g.drift()
 	}
-	return g.steps
+	return History{g.world.Setup, g.steps}
 }
 
 // moves has each move as often as it should come. One that is impossible just then adds no step.
@@ -42,6 +52,8 @@ type generator struct {
 	steps []Step
 	// unheard is set from a lost event or a registry edit until the next drift run.
 	unheard bool
+	// withModes is set for a history of GenerateWithModes.
+	withModes bool
 }
 
 func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
@@ -53,9 +65,13 @@ func (g *generator) add(step Step) {
 	case Edit:
 		g.unheard = true
 	case Merge, Direct, Close, Reopen:
-		step.Lost = g.chance(15)
+		step.Lost = g.chance(15) || step.Late
+	case Deliver, Replace, Destroy, Withdraw:
 	default:
 		step.Lost = g.chance(2)
+	}
+	if g.world.FirstCaller && slices.Contains([]Kind{Merge, Direct, Close}, step.Kind) {
+		step.Lost = true
 	}
 	g.unheard = g.unheard || step.Lost
 	g.world.take(step)
@@ -64,10 +80,10 @@ func (g *generator) add(step Step) {
 
 // workspace is mostly the first, since faults lie where pull requests overlap.
 func (g *generator) workspace() Workspace {
-	if g.chance(85) {
-		return Workspaces[0]
+	if !g.withModes && g.chance(85) {
+		return 0
 	}
-	return Workspaces[g.IntN(len(Workspaces))]
+	return Workspace(g.IntN(len(g.world.Modes)))
 }
 
 func (g *generator) itemBut(old Item) Item {
@@ -94,7 +110,7 @@ func (g *generator) push() {
 	g.withPull((*Pull).Open, func(p *Pull) {
 		workspace := g.workspace()
 		if g.chance(25) {
-			workspace = Workspaces[len(Workspaces)-1]
+			workspace = Workspace(len(g.world.Modes) - 1)
 		}
 		item := g.itemBut(p.Own[workspace])
 		if p.Own[workspace] != Absent && g.chance(35) {
@@ -150,9 +166,15 @@ func (g *generator) reopen() {
 }
 
 func (g *generator) merge() {
-	g.withPull((*Pull).Open, func(p *Pull) {
-		g.add(Step{Kind: Merge, Pull: p.number, Method: []Method{MergeCommit, Squash, Rebase, Queue}[g.IntN(4)]})
-	})
+	g.withPull((*Pull).Open, func(p *Pull) { g.add(g.mergeOf(p)) })
+}
+
+func (g *generator) mergeOf(p *Pull) Step {
+	step := Step{Kind: Merge, Pull: p.number, Method: []Method{MergeCommit, Squash, Rebase, Queue}[g.IntN(4)]}
+	if g.withModes {
+		step.By = []Person{Author, Approver, Outsider, Bot}[g.IntN(4)]
+	}
+	return step
 }
 
 func (g *generator) direct() {

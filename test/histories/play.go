@@ -27,6 +27,8 @@ type SeenWorkspace struct {
 	// Applied is set when this step ran an apply of it, and Commented when it added a comment that names it to the
 	// step's pull request.
 	Applied, Commented bool
+	// Turn is the place of that apply among the step's.
+	Turn int
 	// HasIssue is set while its drift issue is open.
 	HasIssue bool
 }
@@ -34,9 +36,9 @@ type SeenWorkspace struct {
 // Coverage counts what histories have reached, so that a test can tell that it has tested something.
 type Coverage map[string]int
 
-// Play takes a system through a history, and gives the first breach of the promise.
-func Play(steps []Step, system System, reached Coverage) error {
-	j := &judge{reached: reached}
+// Play takes a system through a history, and gives the first breach of a promise.
+func Play(history History, system System, reached Coverage) error {
+	j, steps := &judge{reached: reached, world: World{Setup: history.Setup}}, history.Steps
 	for i, step := range steps {
 		before := j.world.Main
 		j.world.take(step)
@@ -45,7 +47,7 @@ func Play(steps []Step, system System, reached Coverage) error {
 			for _, step := range steps[:i+1] {
 				fmt.Fprint(&story, "\n\t", step)
 			}
-			return fmt.Errorf("%w, after:%s", err, &story)
+			return fmt.Errorf("%w, with %+v, after:%s", err, history.Setup, &story)
 		}
 	}
 	return nil
@@ -64,16 +66,24 @@ type judge struct {
 	excused [1 + MaxPulls]bool
 	// seemsClosed is set for a pull request whose reopening was lost. A drift run leaves alone what it holds.
 	seemsClosed [1 + MaxPulls]bool
+	consents    [1 + MaxPulls][len(Names)]consent
+	// owed is set for a late merge on green, until another merge overlaps it.
+	owed [1 + MaxPulls]bool
+	// recent are the last three steps, oldest first.
+	recent [3]Step
 }
 
 func (j *judge) judge(step Step, before [len(Names)]Code, seen Seen) error {
-	if step.Kind == Merge && (seen.QueueGreen || step.Method != Queue && j.last.Green[step.Pull] && !j.excused[step.Pull]) {
-		j.reached["a merge on green by "+string(step.Method)]++
-		if err := j.mergeLeavesLive(step.Pull, seen); err != nil {
-			return err
-		}
+	if err := j.judgeApplies(step, seen); err != nil {
+		return err
+	}
+	if err := j.judgeMerge(step, seen); err != nil {
+		return err
 	}
 	j.note(step, seen)
+	if err := j.nothingHoldsUp(seen); err != nil {
+		return err
+	}
 	// Anyone may merge what is green, so it need not happen to be a fault.
 	for i, pull := range j.world.Pulls {
 		if number := i + 1; pull.Open() && seen.Green[number] && !j.excused[number] {
@@ -82,7 +92,7 @@ func (j *judge) judge(step Step, before [len(Names)]Code, seen Seen) error {
 			}
 		}
 	}
-	for _, workspace := range Workspaces {
+	for _, workspace := range j.world.Workspaces() {
 		own := seen.Workspaces[workspace]
 		j.reached[own.State]++
 		if fault := j.falseState(step, workspace, own); fault != "" {
@@ -97,6 +107,8 @@ func (j *judge) judge(step Step, before [len(Names)]Code, seen Seen) error {
 }
 
 func (j *judge) note(step Step, seen Seen) {
+	j.recent = [...]Step{j.recent[1], j.recent[2], step}
+	j.noteConsents(step, seen)
 	disturbs := step.Lost || step.Kind == Edit
 	j.unheard = disturbs || j.unheard && step.Kind != Drift
 	for i, pull := range j.world.Pulls {
@@ -113,30 +125,34 @@ func (j *judge) note(step Step, seen Seen) {
 	if step.Kind == Unlock && !step.Lost {
 		j.holder[step.Workspace] = 0
 	}
-	for _, workspace := range Workspaces {
+	for _, workspace := range j.world.Workspaces() {
 		if !seen.Workspaces[workspace].Applied {
 			continue
 		}
-		pull := j.world.Pull(step.Pull)
-		code := pull.Head(workspace)
-		if pull.Merged {
-			code = j.world.Main[workspace]
+		if j.world.Pull(step.Pull).Merged {
 			j.reached["an apply after the merge"]++
 		}
-		j.applier[workspace], j.holder[workspace], j.failed[workspace] = step.Pull, step.Pull, slices.Contains(code[:], Broken)
+		j.applier[workspace], j.holder[workspace], j.failed[workspace] = step.Pull, step.Pull, j.consents[step.Pull][workspace].failed
 	}
 }
 
 // mergeLeavesLive checks each workspace that a pull request changes, or was the last to apply.
 func (j *judge) mergeLeavesLive(number int, seen Seen) error {
 	pull := j.world.Pull(number)
-	for _, workspace := range Workspaces {
+	for _, workspace := range j.world.Workspaces() {
 		live, merged := seen.Workspaces[workspace].Live, pull.Onto(j.world.Main[workspace], workspace).Wants(j.world.Terms[workspace])
-		if (pull.Own[workspace] != Absent || j.applier[workspace] == number) && !slices.Equal(live, merged) {
-			return fmt.Errorf("#%d is green, and its merge leaves %s with %q live and %q on the default branch", number, workspace, live, merged)
+		if !j.touches(number, workspace) || slices.Equal(live, merged) {
+			continue
+		}
+		if fault := j.notLeftToMerge(number, workspace); fault != "" {
+			return fmt.Errorf("#%d is green, and its merge leaves %s with %q live and %q on the default branch: %s", number, workspace, live, merged, fault)
 		}
 	}
 	return nil
+}
+
+func (j *judge) touches(number int, workspace Workspace) bool {
+	return j.world.Pull(number).Own[workspace] != Absent || j.applier[workspace] == number
 }
 
 func (j *judge) matches(workspace Workspace, seen SeenWorkspace) bool {
@@ -182,6 +198,8 @@ func (j *judge) isReported(step Step, workspace Workspace, before Code, seen See
 	case step.Lost:
 	case step.Kind == Merge && (isApplier || before != j.world.Main[workspace]), step.Kind == Close && isApplier:
 		return seen.Commented || step.Kind == Close && j.unheard
+	case step.Kind == Deliver && j.world.Pull(step.Pull).Own[workspace] != Absent:
+		return seen.Commented
 	case step.Kind == Direct && step.Workspace == workspace, step.Kind == Drift && !j.isHeld(workspace):
 		return seen.HasIssue
 	}

@@ -1,5 +1,5 @@
 // Package histories makes random histories of several pull requests and workspaces, and holds whatever plays them to
-// the promise that green means live. It knows nothing of rpp's records or decisions.
+// three promises: two people, what was approved is what runs, and green means live. It knows nothing of rpp's records or decisions.
 package histories
 
 import (
@@ -11,10 +11,7 @@ import (
 type Workspace int
 
 // Names are the workspaces'.
-var Names = [...]string{"app", "dns"}
-
-// Workspaces lists them all.
-var Workspaces = []Workspace{0, 1}
+var Names = [...]string{"app", "dns", "web"}
 
 func (w Workspace) String() string { return Names[w] }
 
@@ -72,6 +69,7 @@ func (p *Pull) Onto(code Code, workspace Workspace) Code {
 
 // World is what people have done to the repository and the registry.
 type World struct {
+	Setup
 	Main  [len(Names)]Code
 	Terms [len(Names)]Item
 	// Pulls has pull request N at N-1.
@@ -86,6 +84,14 @@ func (w *World) Pull(number int) *Pull { return w.Pulls[number-1] }
 // Wants gives what the default branch asks for.
 func (w *World) Wants(workspace Workspace) Resources {
 	return w.Main[workspace].Wants(w.Terms[workspace])
+}
+
+// CodeOf gives the code that a pull request's plan is of: its head's, or once it is merged the default branch's.
+func (w *World) CodeOf(number int, workspace Workspace) Code {
+	if pull := w.Pull(number); !pull.Merged {
+		return pull.Head(workspace)
+	}
+	return w.Main[workspace]
 }
 
 // Kind is what a step does.
@@ -106,6 +112,13 @@ const (
 	Direct  Kind = "direct"
 	Edit    Kind = "edit the registry"
 	Drift   Kind = "drift"
+	// Deliver starts the run of a merge that was Late.
+	Deliver   Kind = "deliver"
+	Emergency Kind = "emergency"
+	Replace   Kind = "replace"
+	Destroy   Kind = "destroy"
+	// Withdraw is `rpp plan WORKSPACE`, which ends a request to replace or destroy.
+	Withdraw Kind = "withdraw"
 )
 
 // Method is a way to merge.
@@ -119,6 +132,18 @@ const (
 	Queue       Method = "queue"
 )
 
+// Person is who merges, or who writes `rpp apply` or `rpp emergency`.
+type Person string
+
+// The people. The author and the approver own every workspace.
+const (
+	Author   Person = ""
+	Approver Person = "the approver"
+	Outsider Person = "an outsider"
+	OnCall   Person = "someone on call"
+	Bot      Person = "a bot"
+)
+
 // Step is one thing that someone does. It has the fields that its kind needs.
 type Step struct {
 	Kind      Kind
@@ -126,8 +151,9 @@ type Step struct {
 	Workspace Workspace
 	Item      Item
 	Method    Method
-	// Lost is set when its events start no run.
-	Lost bool
+	By        Person
+	// Lost is set when its events start no run, and Late too when they will at a Deliver.
+	Lost, Late bool
 }
 
 func (s Step) String() string {
@@ -136,14 +162,19 @@ func (s Step) String() string {
 		text += fmt.Sprint(" #", s.Pull)
 	}
 	switch s.Kind {
-	case Open, Push, Direct, Edit:
+	case Open, Push, Direct, Edit, Replace:
 		text += fmt.Sprintf(" %s %q", s.Workspace, s.Item)
-	case Unlock:
+	case Unlock, Emergency, Destroy, Withdraw:
 		text += " " + s.Workspace.String()
 	case Merge:
 		text += " by " + string(s.Method)
 	}
-	if s.Lost {
+	if s.By != Author {
+		text += " as " + string(s.By)
+	}
+	if s.Late {
+		text += ", late"
+	} else if s.Lost {
 		text += ", lost"
 	}
 	return text
@@ -162,7 +193,7 @@ func (w *World) take(step Step) {
 		w.Pull(step.Pull).Closed = step.Kind == Close
 	case Merge:
 		pull := w.Pull(step.Pull)
-		for _, workspace := range Workspaces {
+		for _, workspace := range w.Workspaces() {
 			w.Main[workspace] = pull.Onto(w.Main[workspace], workspace)
 		}
 		pull.Merged = true
