@@ -82,6 +82,9 @@ func eventTable(entries []Entry) Table {
 		if len(e.Codes) > 0 {
 			outcome += ": " + Join(e.Codes)
 		}
+		if e.Request != "" {
+			outcome += fmt.Sprintf(" (%s, asked by %s)", e.Request, e.RequestedBy)
+		}
 		table = append(table, []string{
 			e.Time.Format(Minute), string(e.Kind), outcome, pull, string(e.Workspace), string(e.Team), string(e.Person), Join(e.Approvers), e.changes(),
 			Explain(e.Exception, e.Reason),
@@ -106,13 +109,14 @@ func (e Entry) changes() string {
 // Fields lists the entries with a column for each field.
 func (r Report) Fields() Table {
 	table := Table{strings.Fields("time kind outcome repo pull_request workspace team person approvers added changed destroyed whole " +
-		"codes commit plan attempt roles run_id run_attempt address exception reason")}
+		"codes commit plan attempt roles run_id run_attempt address exception reason request requested_by")}
 	for _, e := range r.Entries {
 		table = append(table, []string{
 			e.Time.Format(time.RFC3339), string(e.Kind), e.Outcome, string(e.Repo), strconv.Itoa(e.PullRequest), string(e.Workspace),
 			string(e.Team), string(e.Person), Join(e.Approvers), strconv.Itoa(e.Added), strconv.Itoa(e.Changed), strconv.Itoa(e.Destroyed),
 			strconv.FormatBool(e.Whole), Join(e.Codes), string(e.Commit), string(e.Plan), e.Attempt, Join(e.Roles),
 			strconv.FormatInt(e.RunID, 10), strconv.Itoa(e.RunAttempt), e.Address, string(e.Exception), OneLine(e.Reason),
+			string(e.Request), string(e.RequestedBy),
 		})
 	}
 	return table

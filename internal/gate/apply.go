@@ -242,7 +242,7 @@ func (f ApplyFacts) notPromoted() Refusals {
 	names := listed(f.Unpromoted, "and")
 	next := fmt.Sprintf("Apply %s first.", names)
 	if f.uncommanded && f.awaitsMerge() {
-		next = fmt.Sprintf("Before the merge, %s must be applied, or be ready for the merge to apply.", names)
+		next = fmt.Sprintf("See to %s, which comes first.", names)
 	}
 	return Refuse(NotPromoted, fmt.Sprintf("It comes after %s, whose changes are not applied.", names), next)
 }
@@ -264,7 +264,11 @@ func (f ApplyFacts) behindBase() Refusals {
 	}
 	base := f.PullRequest.Base
 	if f.PullRequest.Merged != nil {
-		return Refuse(BehindBase, fmt.Sprintf("`%s` changed %s after the plan.", base, listed(f.BaseChanges, "and")), "Comment `rpp plan`.")
+		next := "Comment `rpp plan`."
+		if f.Command.Verb == VerbMerge {
+			next = "Read the new plan, which needs its own approval."
+		}
+		return Refuse(BehindBase, fmt.Sprintf("`%s` changed %s after the plan.", base, listed(f.BaseChanges, "and")), next)
 	}
 	return Refuse(BehindBase,
 		fmt.Sprintf("`%s` changed %s after this branch left it, and the apply would undo that.", base, listed(f.BaseChanges, "and")),

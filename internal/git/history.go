@@ -91,3 +91,12 @@ func (r *Repo) FirstParents(ctx context.Context, commit, until Hash, limit int) 
 	}
 	return commits, err
 }
+
+// LastChange gives the newest of a commit's first parents, or itself, that changed something under a folder. It may be empty.
+func (r *Repo) LastChange(ctx context.Context, commit Hash, dir string) (Hash, error) {
+	if err := checkHashes(commit); err != nil {
+		return "", err
+	}
+	found, err := r.line(ctx, "rev-list", "--first-parent", "--max-count=1", string(commit), "--", dir)
+	return Hash(found), err
+}

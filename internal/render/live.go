@@ -17,7 +17,7 @@ func Abandoned(workspaces []registry.WorkspaceName, branch, link string) string 
 
 // finishMerged tells a pull request how to apply what its merge has left.
 func finishMerged(workspaces []registry.WorkspaceName) string {
-	return fmt.Sprintf("**Next:** finish the change here. The plan comment now has the default branch's plan of %s, and what that still needs. "+
+	return fmt.Sprintf("**Next:** finish the change here. The plan comment now says what %s still needs. "+
 		"After the merge, an approval is the comment `rpp approve`, and another owner then comments `rpp apply`.\n\n", names(workspaces))
 }
 

@@ -122,7 +122,9 @@ func (p *PullRequest) Outstanding(ctx context.Context, workspace *registry.Works
 	if err != nil {
 		return nil, err
 	}
-	facts.Unpromoted = slices.DeleteFunc(facts.Unpromoted, func(stage registry.WorkspaceName) bool { return p.statuses[stage].Stage == along })
+	facts.Unpromoted = slices.DeleteFunc(facts.Unpromoted, func(stage registry.WorkspaceName) bool {
+		return p.statuses[stage].Stage == along && (along == progress.Cleared || !p.statuses[stage].LastApplyFailed)
+	})
 	return gate.Outstanding(facts), nil
 }
 
@@ -190,7 +192,9 @@ func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, 
 	if facts.Borrowed, err = p.borrowed(ctx, facts.Workspace); err != nil || !facts.Borrowed {
 		return err
 	}
+	// A request that was refused, or has ended, stands behind nothing.
 	facts.Requests, err = p.conversation.asks(ctx)
+	facts.Requests = slices.DeleteFunc(facts.Requests, func(c gate.Command) bool { return c.Verb.IsRequest() && c.Comment != facts.Request.ID() })
 	return err
 }
 

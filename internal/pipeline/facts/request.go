@@ -12,10 +12,6 @@ import (
 // RequestOf gives the `rpp replace` or `rpp destroy` that holds for a workspace, or nil. The records say which one route
 // accepted, and GitHub whether it still stands. If it does not, lapsed says why.
 func RequestOf(ctx context.Context, p *PullRequest, workspace *registry.Workspace) (request *gate.Request, lapsed string, err error) {
-	// Whoever reads only the records looks for a success to take back, and a request's own run has done that.
-	if p.noComments {
-		return nil, "", nil
-	}
 	routings, err := p.Routings(ctx)
 	var accepted, applied []*gate.Request
 	for _, routing := range routings {
@@ -34,6 +30,9 @@ func RequestOf(ctx context.Context, p *PullRequest, workspace *registry.Workspac
 	}
 	if request = gate.OpenRequest(accepted, applied); err != nil || request == nil {
 		return nil, "", err
+	}
+	if p.noComments {
+		return request, "", nil
 	}
 	commands, err := p.conversation.commands(ctx, request.Verb)
 	if err != nil {

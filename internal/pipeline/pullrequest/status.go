@@ -28,7 +28,8 @@ func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.Pu
 	if err != nil {
 		return whole, err
 	}
-	workspaces := j.Registry().Named(scope.Names())
+	// Among workspaces that are equally urgent, the comment keeps this order.
+	workspaces := j.Registry().Named(slices.Concat(progress.Waves(j.Registry().Workspaces, scope.Names())...))
 	statuses, err := pr.Explained(ctx, workspaces)
 	if err != nil {
 		return whole, err
@@ -95,6 +96,9 @@ func (a adviser) add(ctx context.Context, status *render.WorkspaceStatus) error 
 		status.Next = []string{"After the merge, take the removed workspace out of the registry."}
 	case progress.ChecksFailed, progress.PlanFailed:
 		status.Next = []string{"Fix the errors below and push, or comment `rpp plan` to try again."}
+		if a.pr.Merged != nil {
+			status.Next = []string{"Fix the errors below in a new pull request, or comment `rpp plan` to try again."}
+		}
 	}
 	return nil
 }
@@ -161,7 +165,7 @@ func (a adviser) stepsToApply(ctx context.Context, status *render.WorkspaceStatu
 		if a.pr.Merged != nil {
 			steps = append(steps, refusal.Details...)
 		}
-		if refusal.Code != gate.ApprovalMissing && refusal.Code != gate.Draft {
+		if !slices.Contains([]gate.Code{gate.ApprovalMissing, gate.Draft, gate.NotPromoted}, refusal.Code) {
 			steps = append(steps, refusal.Reason)
 		}
 		steps = append(steps, refusal.Next)
