@@ -3,7 +3,7 @@ RPP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rpp/tools
 export RPP_TOOLS
 export PATH := $(RPP_TOOLS)/bin:$(PATH)
 
-.PHONY: build demo tools test test-slow lint bench dist install
+.PHONY: build demo tools slow-tools test test-slow lint bench dist install
 
 # bin/rpp and bin/rpp-lab. Only the linker has flags, so this shares its cache with the tests.
 build:
@@ -26,6 +26,11 @@ demo: build
 # The pinned programs that the tests and the linter run.
 tools:
 	@scripts/tools.sh
+	@$(MAKE) --no-print-directory slow-tools
+
+# Those that only the slow tests run.
+slow-tools:
+	@for script in scripts/slow-tools/*.sh; do [ ! -e $$script ] || $$script || exit; done
 
 test:
 	@scripts/tools.sh --if-possible
@@ -33,7 +38,7 @@ test:
 
 # Adds the tests that take minutes.
 test-slow:
-	@scripts/tools.sh --if-possible
+	@$(MAKE) --no-print-directory tools
 	@scripts/test.sh -tags slow -timeout 90m ./...
 
 # Speed and memory, against git and bare Terraform. BENCH names a part, or holds flags.
