@@ -2,10 +2,12 @@ package registry
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -23,6 +25,9 @@ const (
 	longestText = 1000
 )
 
+// MinimumContext is the least Model.Context, in tokens, that holds the instructions, a small change and an answer.
+const MinimumContext = 4096
+
 // Names, on GitHub and in the registry.
 var (
 	name = &format{
@@ -36,7 +41,18 @@ var (
 	repoName = &format{
 		what: "a repository's name", fix: "Write OWNER/NAME, such as acme/infra, with no host and no .git.",
 		longest: 140, normalise: lowerASCII, pattern: ownerPattern + `/[\w.-]*[\w-][\w.-]*`,
-		problem: func(value string) string { return when(strings.HasSuffix(value, ".git"), "ends in .git") },
+		problem: func(value string) string { return when(strings.HasSuffix(lowerASCII(value), ".git"), "ends in .git") },
+	}
+	spelledRepoName = &format{
+		what: repoName.what, fix: repoName.fix,
+		longest: repoName.longest, pattern: strings.ReplaceAll(repoName.pattern, "a-z", "a-zA-Z"), problem: repoName.problem,
+	}
+	// issuer goes into the names of IAM's condition keys, and IAM takes no port.
+	issuer = &format{
+		what: "an OIDC issuer", fix: "Write the iss claim of a job's token, such as https://HOST/_services/token, with the host in lower case and no port or query.",
+		hidden: true, longest: 255, normalise: func(value string) string { return strings.TrimSuffix(value, "/") },
+		pattern: `https://[a-z0-9-]+(\.[a-z0-9-]+)+(/\w[\w.-]*)*/?`,
+		problem: func(value string) string { return when(strings.HasSuffix(value, "/"), "ends in two slashes") },
 	}
 	login = &format{
 		what: "a GitHub login", fix: "List people by their logins, such as storage-dev. A GitHub team goes under github.",
@@ -127,6 +143,14 @@ var (
 	wholeNumber = &format{
 		what: "a whole number above 0", fix: "Write it in digits, with no leading 0.",
 		longest: 18, pattern: `[1-9][0-9]*`,
+	}
+	contextSize = &format{
+		what: "a number of tokens", fix: fmt.Sprintf("Write the model's context size in digits, such as 32768. The least is %d.", MinimumContext),
+		longest: 9, pattern: wholeNumber.pattern,
+		problem: func(value string) string {
+			tokens, err := strconv.Atoi(value)
+			return when(err == nil && tokens < MinimumContext, "is too small for a review")
+		},
 	}
 	approvals = &format{
 		what: "a whole number from 1 to 99", fix: "Review cannot be switched off with a number: write 1 or more, in digits. A sandbox may have approvals: none.",

@@ -81,6 +81,8 @@ func (f *format) jsonSchema() *jsonSchema {
 	switch {
 	case f == wholeNumber:
 		schema.Type, schema.Minimum = []string{"integer", "string"}, 1
+	case f == contextSize:
+		schema.Type, schema.Minimum = []string{"integer", "string"}, MinimumContext
 	case f == approvals:
 		schema.Type, schema.Minimum, schema.Maximum = []string{"integer", "string"}, 1, 99
 		pattern = strings.Replace(pattern, noApprovalsWord, anyCase(noApprovalsWord), 1)

@@ -35,8 +35,32 @@ type Pipeline struct {
 	Model     *Model     `json:"model,omitempty"`
 	Emulator  *Emulator  `json:"emulator,omitempty"`
 	Mirror    Mirror     `json:"mirror,omitzero"`
-	Source    diag.Place `json:"-"`
+	// RepoSpelling is Repo as the registry spells it, if that differs. Use RepoAsSpelled.
+	RepoSpelling string `json:"repo_spelling,omitempty"`
+	// Issuer is empty for github.com's. Use IssuerURL.
+	Issuer  string      `json:"issuer,omitempty"`
+	Actions ActionsForm `json:"actions,omitempty"`
+	Source  diag.Place  `json:"-"`
 }
+
+// RepoAsSpelled gives the central repository's name with its case, which IAM compares.
+func (p *Pipeline) RepoAsSpelled() string { return cmp.Or(p.RepoSpelling, string(p.Repo)) }
+
+// DefaultIssuer signs the OIDC tokens of github.com.
+const DefaultIssuer = "https://token.actions.githubusercontent.com"
+
+// IssuerURL gives the iss claim of the jobs' OIDC tokens.
+func (p *Pipeline) IssuerURL() string { return cmp.Or(p.Issuer, DefaultIssuer) }
+
+// ActionsForm is how the central workflows name the central actions.
+type ActionsForm string
+
+const (
+	// ActionsOwnCommit is `$/PATH`: the action at the workflow's own commit.
+	ActionsOwnCommit ActionsForm = ""
+	// ActionsByName is `OWNER/NAME/PATH@REF`, for servers that lack `$/`.
+	ActionsByName ActionsForm = "by_name"
+)
 
 // Release is the archive of rpp that jobs download.
 type Release struct {
@@ -66,6 +90,8 @@ type Model struct {
 	Region string    `json:"region,omitempty"`
 	URL    string    `json:"url,omitempty"`
 	APIKey SecretARN `json:"api_key,omitempty"`
+	// Context is how many tokens the model takes, question and answer together. Zero leaves it to the review.
+	Context int `json:"context,omitempty"`
 }
 
 // Mirror replaces the public download sites.

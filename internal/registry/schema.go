@@ -83,9 +83,11 @@ var documentShape = object(
 )
 
 var pipelineShape = object(
-	field{"repo", required, one(repoName), "the central repository"},
+	field{"repo", required, one(spelledRepoName), "the central repository, as GitHub spells it"},
 	field{"ref", optional, one(gitRef), "the ref of the central workflows"},
 	field{"owner_id", required, one(wholeNumber), "the GitHub organisation's id"},
+	field{"issuer", optional, one(issuer), "the issuer of GitHub's OIDC tokens, if it is not github.com's"},
+	field{"actions", optional, one(oneOf(ownCommitWord, ActionsByName)), "how the central workflows name the central actions"},
 	field{"account", required, one(accountID), "the AWS account of the pipeline"},
 	field{"region", required, one(region), "the region of the records bucket"},
 	field{"bucket", required, one(bucket), "the records bucket"},
@@ -103,6 +105,7 @@ var pipelineShape = object(
 		field{"region", optional, one(region), "Bedrock's region"},
 		field{"url", optional, one(webAddress), "the API's address"},
 		field{"api_key", optional, one(secretARN), "the secret that holds the API's key"},
+		field{"context", optional, one(contextSize), "how many tokens the model takes, question and answer together"},
 	), "the model of the AI review"},
 	field{"emulator", optional, emulatorShape, "the emulator of the dry run"},
 	field{"mirror", optional, object(
@@ -175,11 +178,12 @@ var allowShape = object(
 	field{"roles", optional, byPhase(optional, listOf(filled(roleARN))), "roles that the code may assume"},
 )
 
-// How Off, BeforeMerge and NoApprovals are written.
+// How Off, BeforeMerge, NoApprovals and ActionsOwnCommit are written.
 const (
 	offWord         = "off"
 	beforeMergeWord = "before_merge"
 	noApprovalsWord = "none"
+	ownCommitWord   = "own_commit"
 )
 
 var checkMode = one(oneOf(Block, Advise, offWord))

@@ -16,8 +16,11 @@ func (l *loader) pipeline() *Pipeline {
 	n := e.value
 	l.require("the registry", "pipeline", n, pipelineShape)
 	release, mirror := n.get("release"), n.get("mirror")
+	spelling := n.get("repo").string()
 	pipeline := &Pipeline{
-		Repo:     Repo(n.get("repo").string()),
+		Repo:     NewRepo(spelling),
+		Issuer:   n.get("issuer").string(),
+		Actions:  ActionsForm(unless(ownCommitWord, n.get("actions"))),
 		Ref:      cmp.Or(n.get("ref").string(), defaultRef),
 		OwnerID:  n.get("owner_id").number(),
 		Account:  n.get("account").string(),
@@ -33,6 +36,9 @@ func (l *loader) pipeline() *Pipeline {
 		},
 		Source: e.key.at,
 	}
+	if spelling != string(pipeline.Repo) {
+		pipeline.RepoSpelling = spelling
+	}
 	if app := n.get("github_app"); app != nil {
 		pipeline.GitHubApp = &GitHubApp{ID: app.get("id").number(), PrivateKey: SecretARN(app.get("private_key").string())}
 	}
@@ -44,11 +50,12 @@ func (l *loader) model(n *node) *Model {
 		return nil
 	}
 	model := &Model{
-		API:    ModelAPI(n.get("api").string()),
-		ID:     n.get("id").string(),
-		Region: n.get("region").string(),
-		URL:    n.get("url").string(),
-		APIKey: SecretARN(n.get("api_key").string()),
+		API:     ModelAPI(n.get("api").string()),
+		ID:      n.get("id").string(),
+		Region:  n.get("region").string(),
+		URL:     n.get("url").string(),
+		APIKey:  SecretARN(n.get("api_key").string()),
+		Context: int(n.get("context").number()),
 	}
 	if model.API == OpenAI && n.get("url") == nil {
 		l.add(diag.Errorf(n.at, "pipeline.model.url is missing, and the %s API needs it", OpenAI).WithFix("Add url: the API's address."))

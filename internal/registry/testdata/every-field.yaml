@@ -4,6 +4,8 @@ pipeline:
   repo: Acme/rpp
   ref: refs/tags/v1
   owner_id: 4242
+  issuer: https://github.example.com/_services/token
+  actions: by_name
   account: 099999999999
   region: us-east-1
   bucket: acme-rpp-records
@@ -19,6 +21,7 @@ pipeline:
     region: us-east-1
     url: https://models.example.com/v1
     api_key: arn:aws:ssm:us-east-1:099999999999:parameter/rpp/model
+    context: 32768
   emulator:
     kind: localstack
     image: localstack/localstack@sha256:abababababababababababababababababababababababababababababababab
