@@ -89,6 +89,7 @@ linters:
             - {pkg: github.com/rpp-project/rpp/internal/pipeline/pullrequest, desc: &flows "only pipeline.FlowOf picks a flow, and only a push hands work to another"}
             - {pkg: github.com/rpp-project/rpp/internal/pipeline/drift, desc: *flows}
             - {pkg: github.com/rpp-project/rpp/internal/pipeline/push, desc: *flows}
+            - {pkg: github.com/rpp-project/rpp/internal/pipeline/selftest, desc: *flows}
         pullrequest-knows-no-other-flow:
           list-mode: lax
           files: ["**/internal/pipeline/pullrequest/**"]

@@ -13,6 +13,10 @@ on:
   merge_group:
   schedule: [{cron: "17 5 * * 1-5"}] # Checks for drift.
   workflow_dispatch: # The same, by hand.
+    inputs:
+      self-test:
+        description: Test the installation instead. This changes nothing.
+        type: boolean
 permissions: {}
 jobs:
   rpp:

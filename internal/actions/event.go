@@ -56,6 +56,8 @@ type Event struct {
 	BaseChanged bool
 	// Before is a pushed branch's earlier tip, or the commit that a merge group is built on. HeadSHA is the new one.
 	Before string
+	// SelfTest is set when the run was started by hand with that box ticked.
+	SelfTest bool
 }
 
 type branchPayload struct {
@@ -66,9 +68,12 @@ type branchPayload struct {
 }
 
 type payload struct {
-	Action      string `json:"action"`
-	Before      string `json:"before"`
-	After       string `json:"after"`
+	Action string `json:"action"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+	Inputs struct {
+		SelfTest json.RawMessage `json:"self-test"`
+	} `json:"inputs"`
 	PullRequest struct {
 		Number int           `json:"number"`
 		Head   branchPayload `json:"head"`
@@ -106,6 +111,9 @@ func readEvent(name EventName, path string) (Event, error) {
 	}
 	event := Event{Name: name, Action: p.Action}
 	switch name {
+	case WorkflowDispatch:
+		// GitHub's payload has it as text, and its API takes a boolean too.
+		event.SelfTest = strings.Trim(string(p.Inputs.SelfTest), `"`) == "true"
 	case Push:
 		event.Before, event.HeadSHA = p.Before, p.After
 	case PullRequest, PullRequestReview:

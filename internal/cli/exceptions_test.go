@@ -56,7 +56,7 @@ func TestAuditShowsEachUseOfAnException(t *testing.T) {
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	var got []string
 	for _, row := range rows {
-		got = append(got, row[2]+"|"+strings.Join(row[21:], "|"))
+		got = append(got, row[2]+"|"+strings.Join(row[21:23], "|"))
 	}
 	if err != nil || !slices.Equal(got, []string{
 		"outcome|exception|reason", "applied|emergency|'=The site is down <b>since</b> 09:00", "failed|approvals-none|", "unknown|emergency|" + long,

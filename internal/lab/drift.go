@@ -17,6 +17,14 @@ func (l *Lab) dispatch(_ context.Context, a arguments) (githubsim.Event, error) 
 	return l.GitHub.Dispatch(a.word("USER"), a.word("BRANCH"))
 }
 
+func (l *Lab) selfTest(_ context.Context, a arguments) (githubsim.Event, error) {
+	event, err := l.GitHub.Dispatch(a.word("USER"), "main")
+	if err != nil {
+		return event, err
+	}
+	return event.Ticking("self-test"), nil
+}
+
 func (l *Lab) switchIssues(_ context.Context, a arguments) error {
 	l.GitHub.Configure(githubsim.Settings{IssuesOff: a.has("off")})
 	return nil

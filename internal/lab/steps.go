@@ -47,6 +47,7 @@ var steps = []step{
 	{"reopen PR", triggers((*Lab).reopen)},
 	{"schedule", triggers((*Lab).schedule)},
 	{"dispatch USER BRANCH", triggers((*Lab).dispatch)},
+	{"selftest USER", triggers((*Lab).selfTest)},
 	{"publish FOLDER", func(l *Lab, ctx context.Context, a arguments) error { return l.publish(ctx, a.word("FOLDER")) }},
 	{"team TEAM MEMBER...", (*Lab).team},
 	{"secret ARN TEXT", (*Lab).secret},

@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/pipeline/pullrequest"
 	"github.com/rpp-project/rpp/internal/pipeline/push"
+	"github.com/rpp-project/rpp/internal/pipeline/selftest"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -28,6 +29,8 @@ type Flow interface {
 // FlowOf picks the flow for the event that started the run.
 func FlowOf(env *job.Env) Flow {
 	switch event := env.Runner.Event.Name; {
+	case env.Runner.Event.SelfTest:
+		return selftest.Flow{Env: env}
 	case event.ChecksDrift():
 		return drift.Flow{Env: env}
 	case event == actions.Push:

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"github.com/rpp-project/rpp/internal/awsclient"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -31,18 +32,32 @@ func (s *State) CreateEmpty(ctx context.Context) error {
 		return err
 	}
 	key := s.at.ObjectKey()
-	put := &s3.PutObjectInput{
-		Bucket: &s.at.Bucket, Key: &key, Body: bytes.NewReader(body), ContentType: new("application/json"),
+	put := s.newObject(key)
+	put.Body = bytes.NewReader(body)
+	_, err = s.s3.PutObject(ctx, &put, func(o *s3.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConditionalRequestConflict") })
+	if err != nil && !hasCode(err, "PreconditionFailed") {
+		return fmt.Errorf("cannot create %s: %w", s.address(key), err)
+	}
+	return nil
+}
+
+// MayWriteBeside reports whether the session could write a scratch key beside the state, and names it. It writes nothing.
+func (s *State) MayWriteBeside(ctx context.Context) (address string, may bool, err error) {
+	key := s.at.ObjectKey() + ".self-test"
+	may, err = awsclient.MayPut(ctx, s.s3, s.newObject(key))
+	return s.address(key), may, err
+}
+
+// newObject is encrypted as the state must be, or the bucket's policy would refuse it whoever asked.
+func (s *State) newObject(key string) s3.PutObjectInput {
+	put := s3.PutObjectInput{
+		Bucket: &s.at.Bucket, Key: &key, ContentType: new("application/json"),
 		IfNoneMatch: new("*"), ServerSideEncryption: types.ServerSideEncryptionAes256,
 	}
 	if s.at.KMSKey != registry.NoKMSKey {
 		put.ServerSideEncryption, put.SSEKMSKeyId = types.ServerSideEncryptionAwsKms, &s.at.KMSKey
 	}
-	_, err = s.s3.PutObject(ctx, put, func(o *s3.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConditionalRequestConflict") })
-	if err != nil && !hasCode(err, "PreconditionFailed") {
-		return fmt.Errorf("cannot create %s: %w", s.address(key), err)
-	}
-	return nil
+	return put
 }
 
 // newLineage has the shape of Terraform's own.
