@@ -1,27 +1,40 @@
 package iam
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// Issuer is the host that signs GitHub's OIDC tokens, and Audience is whom jobs ask them for.
+// Issuer is IAM's name for github.com's issuer of OIDC tokens, and Audience is whom jobs ask them for.
 const (
-	Issuer   = "token.actions.githubusercontent.com"
+	Issuer   = registry.DefaultIssuerHost
 	Audience = "sts.amazonaws.com"
+)
+
+const (
+	issuerScheme     = "https://"
+	providerResource = "oidc-provider/"
 )
 
 var workflows = registry.ByPhase[[]string]{Plan: []string{"plan.yml", "rpp.yml"}, Apply: []string{"apply.yml"}}
 
+// issuer ends the provider's ARN, and starts each of its condition keys.
+func (d *designer) issuer() string { return strings.TrimPrefix(d.pipeline.IssuerURL(), issuerScheme) }
+
 func (d *designer) provider() string {
-	return fmt.Sprintf("arn:%s:iam::%s:oidc-provider/%s", d.partition, d.pipeline.Account, Issuer)
+	return fmt.Sprintf("arn:%s:iam::%s:%s%s", d.partition, d.pipeline.Account, providerResource, d.issuer())
+}
+
+// IssuerURL is the address of the OIDC provider.
+func (in *Installation) IssuerURL() string {
+	_, issuer, _ := strings.Cut(in.Provider, providerResource)
+	return issuerScheme + issuer
 }
 
 func (d *designer) entryARN(repo registry.Repo, phase registry.Phase) string {
@@ -30,29 +43,31 @@ func (d *designer) entryARN(repo registry.Repo, phase registry.Phase) string {
 
 // webTrust lets in the jobs that a repository runs from the central workflows.
 //
-// GitHub keeps a repository's case, which the registry has lost, so the name is compared without it. A branch's case
-// matters, or anyone who could push "Main" would be trusted. So the workflow is tested twice.
+// The workflow is compared with case, or anyone who could push the branch "Main" would be trusted. That takes in the
+// central repository's name: IAM is reported to refuse a pattern that starts with *, even beside an exact test. The
+// calling repository's name is a key of its own, and is compared as GitHub compares it.
 func (d *designer) webTrust(repo registry.Repo, files []string, more Tests) Policy {
-	var whole, endings []string
+	key := func(claim string) string { return d.issuer() + ":" + claim }
+	var names []string
 	for _, file := range files {
-		ending := literal("/.github/workflows/" + file + "@" + d.pipeline.Ref)
-		whole, endings = append(whole, string(d.pipeline.Repo)+ending), append(endings, "*"+ending)
+		names = append(names, literal(d.pipeline.RepoAsSpelled()+"/.github/workflows/"+file+"@"+d.pipeline.Ref))
 	}
-	exact := Tests{Issuer + ":aud": {Audience}, Issuer + ":repository_owner_id": {strconv.FormatInt(d.pipeline.OwnerID, 10)}}
+	exact := Tests{key("aud"): {Audience}, key("repository_owner_id"): {strconv.FormatInt(d.pipeline.OwnerID, 10)}, key("job_workflow_ref"): names}
 	if id := d.reg.Repos[repo].ID; id != 0 {
-		exact[Issuer+":repository_id"] = []string{strconv.FormatInt(id, 10)}
+		exact[key("repository_id")] = []string{strconv.FormatInt(id, 10)}
 	}
 	for claim, values := range more {
-		exact[Issuer+":"+claim] = values
+		exact[key(claim)] = values
 	}
-	return NewPolicy(Statement{
+	trust := NewPolicy(Statement{
 		Effect: Allow, Principal: Principal{"Federated": {d.provider()}}, Action: []Action{AssumeWithWebIdentity},
-		Condition: Condition{
-			"StringEquals":           exact,
-			"StringEqualsIgnoreCase": {Issuer + ":repository": {string(repo)}, Issuer + ":job_workflow_ref": whole},
-			"StringLike":             {Issuer + ":job_workflow_ref": endings},
-		},
+		Condition: Condition{"StringEquals": exact, "StringEqualsIgnoreCase": {key("repository"): {string(repo)}}},
 	})
+	if size := trust.size(); size > TrustPolicyLimit {
+		d.found = append(d.found, diag.Errorf(d.pipeline.Source, "the trust in %s of %s needs %d characters and AWS allows %d", files[0], repo, size, TrustPolicyLimit).
+			WithFix("Shorten pipeline.ref, or the name of the central repository."))
+	}
+	return trust
 }
 
 func (d *designer) publisher() Role {
@@ -83,7 +98,7 @@ func (d *designer) entryRole(repo registry.Repo, phase registry.Phase) Role {
 	if phase == registry.Apply {
 		own = append(own, allow("Lock", d.inRecords(folders(repo, records.Locks)...), nil, PutObject)...)
 	} else {
-		own = append(own, allow("Review", d.bedrockModels(), nil, "bedrock:InvokeModel")...)
+		own = append(own, d.invokeModel()...)
 	}
 	split := fmt.Sprintf("Split %s into several repositories, let its workspaces share roles, "+
 		"or give its %s roles a start or an ending that no other role has.", repo, phase)
@@ -108,29 +123,4 @@ func (d *designer) pipelineSecrets(phase registry.Phase) []string {
 		arns = append(arns, string(emulator.Token))
 	}
 	return arns
-}
-
-// profileID matches an inference profile's id, which is a model's with an area in front.
-var profileID = regexp.MustCompile(`^(?:us|us-gov|eu|apac|au|ca|jp|global)\.(.+)$`)
-
-// bedrockModels includes the model behind an inference profile, in every region that the profile may send a call to.
-func (d *designer) bedrockModels() []Resource {
-	model := d.pipeline.Model
-	if model == nil || model.API != registry.Bedrock {
-		return nil
-	}
-	start, region := "arn:"+string(d.partition)+":bedrock:", cmp.Or(model.Region, d.pipeline.Region)
-	arn := literal(model.ID)
-	switch {
-	case strings.HasPrefix(arn, "arn:"):
-	case profileID.MatchString(arn):
-		arn = start + region + ":" + d.pipeline.Account + ":inference-profile/" + arn
-	default:
-		arn = start + region + "::foundation-model/" + arn
-	}
-	_, profile, _ := strings.Cut(arn, ":inference-profile/")
-	if match := profileID.FindStringSubmatch(profile); match != nil {
-		return []Resource{Resource(arn), Resource(start + "*::foundation-model/" + match[1])}
-	}
-	return []Resource{Resource(arn)}
 }

@@ -2,6 +2,7 @@ package iam
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/rpp-project/rpp/internal/registry"
@@ -47,5 +48,14 @@ func TestPromotionsAndExceptionsNeedNoMoreAccess(t *testing.T) {
 		if grants(role.Policy, "secretsmanager:GetSecretValue", key) != (role.Kind == EntryRole) {
 			t.Errorf("only the entry roles must read the App's key: %s", role.ARN)
 		}
+	}
+}
+
+func TestATrustThatIsTooLongIsRefused(t *testing.T) {
+	reg := estate("111111111111:role/{team}-%s", "{name}/terraform.tfstate")
+	reg.Pipeline.Issuer = "https://git.example.com/" + strings.Repeat("i", 230)
+	reg.Pipeline.Ref = "refs/heads/" + strings.Repeat("b", 240)
+	if in, found := Design(reg); in != nil || !strings.Contains(found.String(), "Shorten pipeline.ref") {
+		t.Errorf("got %s", found)
 	}
 }

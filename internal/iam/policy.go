@@ -32,6 +32,7 @@ const (
 	AssumeWithWebIdentity Action = "sts:AssumeRoleWithWebIdentity"
 	Decrypt               Action = "kms:Decrypt"
 	GenerateDataKey       Action = "kms:GenerateDataKey"
+	InvokeModel           Action = "bedrock:InvokeModel"
 )
 
 // Resource is an ARN, or a pattern of them.

@@ -47,7 +47,10 @@ type Pipeline struct {
 func (p *Pipeline) RepoAsSpelled() string { return cmp.Or(p.RepoSpelling, string(p.Repo)) }
 
 // DefaultIssuer signs the OIDC tokens of github.com.
-const DefaultIssuer = "https://token.actions.githubusercontent.com"
+const (
+	DefaultIssuer     = "https://" + DefaultIssuerHost
+	DefaultIssuerHost = "token.actions.githubusercontent.com"
+)
 
 // IssuerURL gives the iss claim of the jobs' OIDC tokens.
 func (p *Pipeline) IssuerURL() string { return cmp.Or(p.Issuer, DefaultIssuer) }

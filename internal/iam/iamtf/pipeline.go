@@ -24,7 +24,7 @@ func pipeline(root *hclwrite.Body, in *iam.Installation, options Options) {
 
 	if !options.ExistingProvider {
 		provider := block(root, "resource", providerType, "github")
-		set(provider, "url", "https://"+iam.Issuer)
+		set(provider, "url", in.IssuerURL())
 		provider.SetAttributeValue("client_id_list", list(iam.Audience))
 	}
 
