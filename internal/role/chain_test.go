@@ -22,6 +22,7 @@ func TestTheChain(t *testing.T) {
 		want := Claims{
 			Repo: "acme/infra", RepoID: 777, OwnerID: 4242, Actor: "storage-dev", Event: "pull_request", Ref: "refs/pull/12/merge",
 			SHA: "abc", JobWorkflowRef: "acme/rpp/.github/workflows/plan.yml@refs/heads/main", RunID: 42, RunAttempt: 2,
+			Issuer: "https://git.example.com/_services/token",
 		}
 		if entry.Claims != want {
 			t.Errorf("claims: %+v", entry.Claims)
@@ -36,7 +37,7 @@ func TestTheChain(t *testing.T) {
 		}
 		for field, want := range map[string]string{
 			"RoleArn":         "arn:aws:iam::111111111111:role/storage-" + string(phase),
-			"RoleSessionName": "storage-prod,pr12@dependabot.bot",
+			"RoleSessionName": "storage-prod.pr12@dependabot.bot",
 			"SourceIdentity":  "storage-prod,pr12@dependabot.bot",
 			"Policy":          must(iam.SessionPolicy(asked.Registry, asked.Workspace, phase)),
 		} {
@@ -53,15 +54,17 @@ func TestFailuresAreExplained(t *testing.T) {
 		want       string
 		diagnostic bool
 	}{
-		"no id-token":   {func(s *standIn, _ Request) { s.source = TokenSource{} }, "id-token: write", true},
-		"wrong bearer":  {func(s *standIn, _ Request) { s.source.Bearer = "other" }, "401", false},
-		"GitHub down":   {func(s *standIn, _ Request) { s.tokenFailures = 99 }, "502", false},
-		"entry denied":  {func(s *standIn, _ Request) { s.refuse["AssumeRoleWithWebIdentity"] = "AccessDenied" }, "RPPActionsRole-plan-infra", true},
-		"no provider":   {func(s *standIn, _ Request) { s.refuse["AssumeRoleWithWebIdentity"] = "InvalidIdentityToken" }, "OIDC provider", true},
-		"role denied":   {func(s *standIn, _ Request) { s.refuse["AssumeRole"] = "AccessDenied" }, "sts:SetSourceIdentity", true},
-		"packed policy": {func(s *standIn, _ Request) { s.refuse["AssumeRole"] = "PackedPolicyTooLarge" }, "Split storage-prod", true},
-		"another error": {func(s *standIn, _ Request) { s.refuse["AssumeRole"] = "Unheard" }, "storage-plan", false},
-		"another repo":  {func(_ *standIn, r Request) { r.Workspace.Repo = "acme/other" }, "belongs to acme/other", true},
+		"no id-token":        {func(s *standIn, _ Request) { s.source = TokenSource{} }, "id-token: write", true},
+		"wrong bearer":       {func(s *standIn, _ Request) { s.source.Bearer = "other" }, "401", false},
+		"GitHub down":        {func(s *standIn, _ Request) { s.tokenFailures = 99 }, "502", false},
+		"entry denied":       {func(s *standIn, _ Request) { s.refuse["AssumeRoleWithWebIdentity"] = "AccessDenied" }, "RPPActionsRole-plan-infra", true},
+		"no provider":        {func(s *standIn, _ Request) { s.refuse["AssumeRoleWithWebIdentity"] = "InvalidIdentityToken" }, "OIDC provider for https://git.example.com/_services/token", true},
+		"keys never fetched": {func(s *standIn, _ Request) { s.keyFailures = 99 }, "could not fetch the keys", false},
+		"a lasting 403":      {func(s *standIn, _ Request) { s.tokenFailures, s.tokenStatus = 99, 403 }, "run the job again", false},
+		"role denied":        {func(s *standIn, _ Request) { s.refuse["AssumeRole"] = "AccessDenied" }, "sts:SetSourceIdentity", true},
+		"packed policy":      {func(s *standIn, _ Request) { s.refuse["AssumeRole"] = "PackedPolicyTooLarge" }, "Split storage-prod", true},
+		"another error":      {func(s *standIn, _ Request) { s.refuse["AssumeRole"] = "Unheard" }, "storage-plan", false},
+		"another repo":       {func(_ *standIn, r Request) { r.Workspace.Repo = "acme/other" }, "belongs to acme/other", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, asked := newStandIn(t, time.Hour), request()
@@ -81,17 +84,21 @@ func TestFailuresAreExplained(t *testing.T) {
 	}
 }
 
-func TestSessionNamesFitSTS(t *testing.T) {
+func TestSessionNamesFitSTSAndTags(t *testing.T) {
+	tagValue := regexp.MustCompile(`^[\pL\pZ\pN_.:/=+@-]*$`)
 	valid := regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
 	for length := 1; length < 100; length++ {
 		for _, person := range []string{"a", strings.Repeat("p", 39), strings.Repeat("p", 39) + "[bot]"} {
-			name := sessionName(registry.WorkspaceName("é/"+strings.Repeat("w", length)), 1234567, registry.Login(person))
+			name := sourceIdentity(registry.WorkspaceName("é/"+strings.Repeat("w", length)), 1234567, registry.Login(person))
 			if !valid.MatchString(name) || !strings.Contains(name, ",pr1234567@"+strings.TrimSuffix(person, "[bot]")) {
+				t.Fatal(name)
+			}
+			if name = sessionName(name); !valid.MatchString(name) || !tagValue.MatchString(name) {
 				t.Fatal(name)
 			}
 		}
 	}
-	if name := sessionName("prod", 0, "storage-dev"); name != "prod,pr0@storage-dev" {
+	if name := sourceIdentity("prod", 0, "storage-dev"); name != "prod,pr0@storage-dev" {
 		t.Error(name)
 	}
 }

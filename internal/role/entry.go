@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/rpp-project/rpp/internal/awsclient"
 	"github.com/rpp-project/rpp/internal/iam"
@@ -38,6 +39,9 @@ type Entry struct {
 
 // Enter trades GitHub's OIDC token for the entry role of the repository that the token names.
 func Enter(ctx context.Context, at Installation, source TokenSource, phase registry.Phase) (*Entry, error) {
+	// The retries for the token and those for the role share one deadline.
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	token, err := source.token(ctx)
 	if err != nil {
 		return nil, err
@@ -70,17 +74,18 @@ func Enter(ctx context.Context, at Installation, source TokenSource, phase regis
 func (e *Entry) Config() aws.Config { return newConfig(e.region, e.credentials) }
 
 func (e *Entry) exchange(ctx context.Context, token string) (aws.Credentials, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	client := sts.NewFromConfig(newConfig(e.region, nil), func(o *sts.Options) {
-		// STS gives this when it could not fetch GitHub's keys.
-		o.Retryer = retry.AddWithErrorCodes(o.Retryer, "IDPCommunicationError")
-	})
-	answer, err := client.AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
-		RoleArn:          aws.String(string(e.Role)),
-		RoleSessionName:  aws.String(fmt.Sprintf("rpp-%s-%d-%d", e.phase, e.Claims.RunID, e.Claims.RunAttempt)),
-		WebIdentityToken: aws.String(token),
-		DurationSeconds:  aws.Int32(sessionSeconds),
+	client := sts.NewFromConfig(newConfig(e.region, nil))
+	answer, err := retryWithJitter(ctx, func(ctx context.Context) (*sts.AssumeRoleWithWebIdentityOutput, error) {
+		answer, err := client.AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
+			RoleArn:          aws.String(string(e.Role)),
+			RoleSessionName:  aws.String(fmt.Sprintf("rpp-%s-%d-%d", e.phase, e.Claims.RunID, e.Claims.RunAttempt)),
+			WebIdentityToken: aws.String(token),
+			DurationSeconds:  aws.Int32(sessionSeconds),
+		})
+		if code, _ := refusal(err); err != nil && code != invalidToken && code != issuerUnreachable {
+			return nil, backoff.Permanent(err)
+		}
+		return answer, err
 	})
 	if err != nil {
 		return aws.Credentials{}, e.explainEntry(err)

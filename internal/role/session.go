@@ -45,15 +45,15 @@ func (e *Entry) Assume(ctx context.Context, request Request) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := sessionName(ws.Name, request.PullRequest, cmp.Or(request.Person, e.Claims.Actor))
+	identity := sourceIdentity(ws.Name, request.PullRequest, cmp.Or(request.Person, e.Claims.Actor))
 	client := sts.NewFromConfig(e.Config())
 	assumeUnder := func(ctx context.Context, policy string) (aws.Credentials, error) {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		answer, err := client.AssumeRole(ctx, &sts.AssumeRoleInput{
 			RoleArn:         aws.String(string(ws.Roles.In(e.phase))),
-			RoleSessionName: &name,
-			SourceIdentity:  &name,
+			RoleSessionName: aws.String(sessionName(identity)),
+			SourceIdentity:  &identity,
 			Policy:          &policy,
 			DurationSeconds: aws.Int32(sessionSeconds),
 		})
@@ -98,11 +98,15 @@ var outsideAlphabet = regexp.MustCompile(`[^\w.-]`)
 // longestLogin is GitHub's 39 characters and ".bot".
 const longestLogin = 43
 
-// sessionName reads like "storage-prod,pr12@storage-dev". The workspace is what gets shortened: the role and the
+// sessionName reads like "storage-prod.pr12@storage-dev". It ends the caller's ARN, which code puts in tags, and many
+// services allow no comma in a tag's value.
+func sessionName(identity string) string { return strings.ReplaceAll(identity, ",", ".") }
+
+// sourceIdentity reads like "storage-prod,pr12@storage-dev". The workspace is what gets shortened: the role and the
 // pull request lead back to it. No person's login holds a dot, so ".bot" cannot be mistaken for one.
-func sessionName(ws registry.WorkspaceName, pullRequest int, person registry.Login) string {
+func sourceIdentity(ws registry.WorkspaceName, pullRequest int, person registry.Login) string {
 	login := outsideAlphabet.ReplaceAllString(strings.Replace(string(person), "[bot]", ".bot", 1), "_")
-	// A drift run has "pr0", since the buckets' policies know rpp's sessions by this shape.
+	// A drift run has "pr0", since the buckets' policies know rpp's sessions by this shape, comma and all.
 	ending := fmt.Sprintf(",pr%d@%s", pullRequest, iam.Shorten(login, longestLogin))
 	return iam.Shorten(outsideAlphabet.ReplaceAllString(string(ws), "_"), iam.NameLimit-len(ending)) + ending
 }

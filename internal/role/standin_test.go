@@ -21,6 +21,8 @@ type standIn struct {
 	mu            sync.Mutex
 	lifetime      time.Duration
 	tokenFailures int
+	tokenStatus   int
+	keyFailures   int
 	refuse        map[string]string // from an STS action to an error code
 	stall         chan struct{}
 	serial        int
@@ -30,8 +32,10 @@ type standIn struct {
 
 var installation = Installation{Account: "999999999999", Region: "us-east-1", Bucket: "records"}
 
+func init() { firstPause = time.Millisecond }
+
 func newStandIn(t *testing.T, lifetime time.Duration) *standIn {
-	s := &standIn{lifetime: lifetime, refuse: map[string]string{}, unusedTokens: map[string]bool{}}
+	s := &standIn{lifetime: lifetime, tokenStatus: http.StatusBadGateway, refuse: map[string]string{}, unusedTokens: map[string]bool{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /token", s.token)
 	routes.HandleFunc("POST /", s.sts)
@@ -54,7 +58,7 @@ func (s *standIn) token(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	if s.tokenFailures > 0 {
 		s.tokenFailures--
-		w.WriteHeader(http.StatusBadGateway)
+		w.WriteHeader(s.tokenStatus)
 		return
 	}
 	if r.Header.Get("Authorization") != "Bearer runner-secret" || r.URL.RawQuery != "api-version=2&audience=sts.amazonaws.com" {
@@ -63,7 +67,7 @@ func (s *standIn) token(w http.ResponseWriter, r *http.Request) {
 	}
 	s.serial++
 	claims := `{"repository":"Acme/Infra","repository_id":"777","repository_owner_id":"4242","actor":"Storage-Dev",
-		"event_name":"pull_request","ref":"refs/pull/12/merge","sha":"abc","run_id":"42","run_attempt":"2",
+		"event_name":"pull_request","ref":"refs/pull/12/merge","sha":"abc","run_id":"42","run_attempt":"2","iss":"https://git.example.com/_services/token",
 		"job_workflow_ref":"acme/rpp/.github/workflows/plan.yml@refs/heads/main"}`
 	encode := base64.RawURLEncoding.EncodeToString
 	token := encode([]byte(`{"alg":"RS256"}`)) + "." + encode([]byte(claims)) + "." + encode(fmt.Append(nil, s.serial))
@@ -81,17 +85,24 @@ func (s *standIn) sts(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls = append(s.calls, r.Form)
+	if s.keyFailures > 0 {
+		s.keyFailures--
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, `<ErrorResponse><Error><Code>InvalidIdentityToken</Code>
+			<Message>Couldn't retrieve verification key from your identity provider</Message></Error></ErrorResponse>`)
+		return
+	}
 	code := s.refuse[action]
 	token := r.FormValue("WebIdentityToken")
 	if !s.unusedTokens[token] && !strings.Contains(r.Header.Get("Authorization"), "Credential=AssumeRoleWithWebIdentity-") {
 		code = "InvalidClientTokenId"
 	}
-	delete(s.unusedTokens, token)
 	if code != "" {
 		w.WriteHeader(http.StatusForbidden)
 		fmt.Fprintf(w, `<ErrorResponse><Error><Code>%s</Code><Message>no</Message></Error></ErrorResponse>`, code)
 		return
 	}
+	delete(s.unusedTokens, token)
 	s.serial++
 	fmt.Fprintf(w, `<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>%[1]s-%[2]d</AccessKeyId>
 		<SecretAccessKey>secret</SecretAccessKey><SessionToken>token</SessionToken><Expiration>%[3]s</Expiration>

@@ -19,12 +19,8 @@ import (
 
 const (
 	audience = "sts.amazonaws.com"
-	// attempts and callTimeout bound one call to GitHub or STS, with its retries.
-	attempts    = 4
-	callTimeout = 20 * time.Second
 	// tokenTryTimeout leaves time to ask again after a request that stalls.
 	tokenTryTimeout = 8 * time.Second
-	firstPause      = 250 * time.Millisecond
 	answerLimit     = 1 << 20
 )
 
@@ -43,6 +39,8 @@ type Claims struct {
 	JobWorkflowRef string         `json:"job_workflow_ref"`
 	RunID          int64          `json:"run_id,string"`
 	RunAttempt     int            `json:"run_attempt,string"`
+	// Issuer is copied from the token's registered claims.
+	Issuer string `json:"-"`
 }
 
 func (s TokenSource) token(ctx context.Context) (string, error) {
@@ -50,11 +48,7 @@ func (s TokenSource) token(ctx context.Context) (string, error) {
 		return "", diag.Errorf(diag.Place{}, "this job cannot ask for an OIDC token: ACTIONS_ID_TOKEN_REQUEST_URL or its token is not set").
 			WithFix("Give the calling job `permissions: id-token: write`. A fork's pull request never gets a token.")
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier = firstPause, 2
-	token, err := backoff.Retry(ctx, func() (string, error) { return s.request(ctx) }, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts))
+	token, err := retryWithJitter(ctx, s.request)
 	if err != nil {
 		return "", fmt.Errorf("asking GitHub for an OIDC token: %w", err)
 	}
@@ -83,8 +77,13 @@ func (s TokenSource) request(ctx context.Context) (string, error) {
 	defer response.Body.Close()
 	if status := response.StatusCode; status != http.StatusOK {
 		err := fmt.Errorf("it answered %s", response.Status)
-		if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
-			err = backoff.Permanent(err)
+		switch {
+		case status == http.StatusForbidden:
+			// A job that may have no token is given no address to ask at, so this is seldom a refusal.
+			return "", fmt.Errorf("%w. GitHub does that in passing when many jobs ask at once, so run the job again. "+
+				"If it lasts, check the runner's proxy, and that the calling job has `id-token: write`", err)
+		case status < http.StatusInternalServerError && status != http.StatusTooManyRequests:
+			return "", backoff.Permanent(err)
 		}
 		return "", err
 	}
@@ -107,6 +106,7 @@ func readClaims(token string) (Claims, error) {
 		return Claims{}, fmt.Errorf("GitHub's OIDC token is not a JWT that rpp can read: %w", err)
 	}
 	claims := payload.Claims
+	claims.Issuer = payload.RegisteredClaims.Issuer
 	claims.Repo = registry.NewRepo(string(claims.Repo))
 	claims.Actor = registry.NewLogin(string(claims.Actor))
 	if claims.Repo.Name() == "" {

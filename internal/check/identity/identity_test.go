@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	session  = "arn:aws:sts::111111111111:assumed-role/app-plan/app,pr1@dev"
+	session  = "arn:aws:sts::111111111111:assumed-role/app-plan/app.pr1@dev"
 	planRole = "arn:aws:iam::111111111111:role/ci/app-plan"
 	me       = "data.aws_caller_identity.me"
 	issuer   = "data.aws_iam_session_context.me"
@@ -35,7 +35,7 @@ var workspace = &registry.Workspace{Dir: "app"}
 
 func planOf(fields ...string) []byte {
 	read := func(prefix, index string) string {
-		return fmt.Sprintf(`{"address":"%[1]s%[2]s%[3]s","type":"aws_caller_identity","values":{"arn":%[4]q,"user_id":"AROAX1:app,pr1@dev"}},
+		return fmt.Sprintf(`{"address":"%[1]s%[2]s%[3]s","type":"aws_caller_identity","values":{"arn":%[4]q,"user_id":"AROAX1:app.pr1@dev"}},
 			{"address":"%[1]s%[5]s%[3]s","type":"aws_iam_session_context","values":{"arn":%[4]q,"issuer_arn":%[6]q}}`, prefix, me, index, session, issuer, planRole)
 	}
 	return fmt.Appendf(nil, `{%s,"variables":{"reader":{"value":[%q]}},"prior_state":{"values":{"root_module":{
@@ -70,7 +70,7 @@ func TestCheck(t *testing.T) {
 	const refused = "app/main.tf:1: error: `key.k` would keep the identity that ran the plan, in `policy`."
 	for name, c := range map[string]struct{ code, plan, want string }{
 		"session":         {key(me + ".arn"), made(`{"AWS":"` + session + `"}`), "names this one session"},
-		"default tags":    {key("1"), changed("key.k", "update", `"tags_all":{"By":"aroax1:app,pr1@dev"}`, ""), "in `tags_all`"},
+		"default tags":    {key("1"), changed("key.k", "update", `"tags_all":{"By":"aroax1:app.pr1@dev"}`, ""), "in `tags_all`"},
 		"issuer":          {key(issuer + ".issuer_arn"), made(planRole), refused},
 		"issuer's id":     {key(issuer + ".issuer_id"), made("AROAX1:*"), refused},
 		"part of a name":  {key(`"${` + issuer + `.issuer_name}-logs"`), made("app-plan-logs"), refused},
@@ -133,5 +133,13 @@ func BenchmarkCheck(b *testing.B) {
 		if found, err := Check(plan, code, workspace); err != nil || len(found) > 0 {
 			b.Fatal(found, err)
 		}
+	}
+}
+
+// A plan names its own session, so one from a release whose sessions had a comma is read alike.
+func TestASessionWithAComma(t *testing.T) {
+	plan := bytes.ReplaceAll(planOf(changed("key.k", "create", fmt.Sprintf(`"policy":%q`, session), "")), []byte("app.pr1"), []byte("app,pr1"))
+	if found, err := Check(plan, codeOf(`resource "key" "k" {}`), workspace); err != nil || !strings.Contains(found.String(), "this one session") {
+		t.Errorf("%v: %s", err, found)
 	}
 }
