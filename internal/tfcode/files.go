@@ -29,7 +29,7 @@ func ConfigFiles(names []string, engine registry.Engine) []string {
 		if extension == "" || strings.HasPrefix(name, ".") {
 			continue
 		}
-		if strings.HasPrefix(extension, ".tofu") {
+		if IsTofuFile(name) {
 			if engine != registry.OpenTofu {
 				continue
 			}

@@ -14,6 +14,7 @@ import (
 func (m *Module) add(file *File) diag.List {
 	m.Files = append(m.Files, file)
 	problems := m.addSettings(file)
+	m.addLanguage(file)
 	for _, block := range file.Blocks {
 		switch block.Type {
 		case "module":

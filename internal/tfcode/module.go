@@ -12,6 +12,7 @@ import (
 
 // Module is the code of one folder, with its override files merged.
 type Module struct {
+	Engine registry.Engine
 	// Dir is the folder's real path, from which relative paths in its code start.
 	Dir string
 	// Files holds the files that parsed, overrides last.
@@ -23,9 +24,11 @@ type Module struct {
 	// Encryption holds OpenTofu's state encryption blocks.
 	Encryption       hcl.Blocks
 	RequiredVersions []*hcl.Attribute
-	Calls            []*Call
-	Locals           hcl.Attributes
-	Variables        map[string]*Variable
+	// CompatibleWith holds the constraints on OpenTofu's version in "language" blocks.
+	CompatibleWith []*hcl.Attribute
+	Calls          []*Call
+	Locals         hcl.Attributes
+	Variables      map[string]*Variable
 	// Problems says what could not be read.
 	Problems diag.List
 }
@@ -54,7 +57,7 @@ type Variable struct {
 // A folder without code is no error.
 func LoadModule(fsys fs.FS, dir string, engine registry.Engine) (*Module, diag.List) {
 	realDir, links, err := Resolve(fsys, dir)
-	module := &Module{Dir: realDir, Paths: links, Locals: hcl.Attributes{}, Variables: map[string]*Variable{}}
+	module := &Module{Engine: engine, Dir: realDir, Paths: links, Locals: hcl.Attributes{}, Variables: map[string]*Variable{}}
 	var names []string
 	if err == nil {
 		names, err = fileNames(fsys, realDir)

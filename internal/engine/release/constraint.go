@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rpp-project/rpp/internal/diag"
@@ -29,7 +30,7 @@ func VersionFor(code fs.FS, workspace *registry.Workspace) (string, error) {
 		// The backend check reports code that cannot be read.
 		root, _ := tfcode.LoadModule(code, workspace.Dir, workspace.Engine)
 		var err error
-		if constraint, err = fromVersionFile(code, workspace, RequiredVersion(root)); err != nil {
+		if constraint, err = fromVersionFile(code, workspace, root); err != nil {
 			return "", err
 		}
 	}
@@ -44,11 +45,38 @@ func VersionFor(code fs.FS, workspace *registry.Workspace) (string, error) {
 	return constraint.Text, nil
 }
 
-// RequiredVersion joins a root's required_version constraints. Its text is empty if there is none. It leaves a malformed one
-// for the engine to report.
+// firstTofuApart is the release of OpenTofu from which required_version in a .tf file is known to bind only Terraform.
+var firstTofuApart = version.Must(version.NewVersion("1.13.0"))
+
+// RequiredVersion joins a root's constraints on its engine's version. Its text is empty if there is none. The .tf files
+// choose for OpenTofu too, unless the root has compatible_with, or asks for a release that ignores them.
 func RequiredVersion(root *tfcode.Module) VersionConstraint {
+	own := tofuOnly(root)
+	readsTF := func(v *version.Version) bool { return v.Core().LessThan(firstTofuApart) }
+	if len(root.CompatibleWith) > 0 || own.Text != "" && !own.allowsAny(readsTF) {
+		return own
+	}
+	return joinConstraints(root.RequiredVersions)
+}
+
+// enforcedBy gives the constraints that one release checks itself against.
+func enforcedBy(release *version.Version, root *tfcode.Module) VersionConstraint {
+	if root.Engine == registry.OpenTofu && !release.Core().LessThan(firstTofuApart) {
+		return tofuOnly(root)
+	}
+	return RequiredVersion(root)
+}
+
+// tofuOnly joins the constraints that Terraform does not read.
+func tofuOnly(root *tfcode.Module) VersionConstraint {
+	shared := func(attribute *hcl.Attribute) bool { return !tfcode.IsTofuFile(attribute.Range.Filename) }
+	return joinConstraints(slices.Concat(root.CompatibleWith, slices.DeleteFunc(slices.Clone(root.RequiredVersions), shared)))
+}
+
+// joinConstraints leaves a malformed one for the engine to report.
+func joinConstraints(attributes []*hcl.Attribute) VersionConstraint {
 	var stated []string
-	for _, attribute := range root.RequiredVersions {
+	for _, attribute := range attributes {
 		if value, ok := tfcode.Literal(attribute.Expr); ok && !value.IsNull() && value.Type() == cty.String {
 			stated = append(stated, strings.TrimSpace(value.AsString()))
 		}
@@ -57,7 +85,7 @@ func RequiredVersion(root *tfcode.Module) VersionConstraint {
 	if _, err := version.NewConstraint(text); err != nil {
 		return VersionConstraint{}
 	}
-	return VersionConstraint{text, tfcode.Place(root.RequiredVersions[0].Range)}
+	return VersionConstraint{text, tfcode.Place(attributes[0].Range)}
 }
 
 // TooOld reports whether every version that the constraint allows is older than rpp supports.
@@ -69,16 +97,21 @@ func (w VersionConstraint) NeedsLockTable() bool { return !w.allowsFrom(firstWit
 // maxVersionPart is a minor or patch number well past any release.
 const maxVersionPart = 40
 
-// allowsFrom tries each version in turn, since constraints and patterns cannot be intersected.
 func (w VersionConstraint) allowsFrom(first *version.Version) bool {
-	fits, err := parseConstraint(w.Text)
+	return w.allowsAny(func(v *version.Version) bool { return !v.Core().LessThan(first) })
+}
+
+// allowsAny tries each supported version in turn, since constraints and patterns cannot be intersected.
+func (w VersionConstraint) allowsAny(wanted func(*version.Version) bool) bool {
+	allowed, err := parseConstraint(w.Text)
 	if err != nil {
 		return true
 	}
-	if slices.ContainsFunc(namedIn(w.Text), func(v *version.Version) bool { return fits(v) && !v.Core().LessThan(first) }) {
+	fits := func(v *version.Version) bool { return wanted(v) && allowed(v) }
+	if slices.ContainsFunc(namedIn(w.Text), fits) {
 		return true
 	}
-	for minor := first.Segments()[1]; minor <= maxVersionPart; minor++ {
+	for minor := oldestEngine.Segments()[1]; minor <= maxVersionPart; minor++ {
 		for patch := range maxVersionPart {
 			if fits(version.Must(version.NewVersion(fmt.Sprintf("1.%d.%d", minor, patch)))) {
 				return true

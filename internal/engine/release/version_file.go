@@ -47,8 +47,8 @@ func VersionFiles(workspace *registry.Workspace) (names []string) {
 	}
 }
 
-// fromVersionFile gives what the nearest version file chooses, or required if there is no such file.
-func fromVersionFile(code fs.FS, workspace *registry.Workspace, required VersionConstraint) (VersionConstraint, error) {
+// fromVersionFile gives what the nearest version file chooses, or else the root, if there is no such file.
+func fromVersionFile(code fs.FS, workspace *registry.Workspace, root *tfcode.Module) (VersionConstraint, error) {
 	for _, name := range VersionFiles(workspace) {
 		if _, err := fs.Lstat(code, name); errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -61,9 +61,9 @@ func fromVersionFile(code fs.FS, workspace *registry.Workspace, required Version
 		if err != nil {
 			return VersionConstraint{}, err
 		}
-		return interpret(line, required)
+		return interpret(line, root)
 	}
-	return required, nil
+	return RequiredVersion(root), nil
 }
 
 func readVersionFile(code fs.FS, name string) (string, error) {
@@ -112,7 +112,8 @@ func onlyLine(name, text string) (found VersionConstraint, _ error) {
 
 // interpret turns the words of tfenv and tofuenv into those of Find. No error quotes a line that it cannot read: the
 // file may be a link to one that holds a secret.
-func interpret(line, required VersionConstraint) (VersionConstraint, error) {
+func interpret(line VersionConstraint, root *tfcode.Module) (VersionConstraint, error) {
+	required := RequiredVersion(root)
 	word := strings.TrimPrefix(strings.ToLower(line.Text), "v")
 	switch {
 	case word == "latest", word == "latest-allowed":
@@ -132,9 +133,13 @@ func interpret(line, required VersionConstraint) (VersionConstraint, error) {
 	if err != nil || !releaseName.MatchString(word) {
 		return VersionConstraint{}, diag.Errorf(line.Place, "this is not the name of a release").WithFix(versionFix)
 	}
+	required, setting := enforcedBy(exact, root), "required_version"
+	if len(root.CompatibleWith) > 0 {
+		setting = "compatible_with"
+	}
 	// The engine judges a pre-release by the version that it leads to.
 	if fits, err := parseConstraint(required.Text); err == nil && !fits(exact.Core()) {
-		return VersionConstraint{}, diag.Errorf(line.Place, "%s does not meet required_version, which is %.100q at %s", exact, required.Text, required.Place).
+		return VersionConstraint{}, diag.Errorf(line.Place, "%s does not meet %s, which is %.100q at %s", exact, setting, required.Text, required.Place).
 			WithFix("Change one of the two.")
 	}
 	return VersionConstraint{exact.String(), line.Place}, nil
