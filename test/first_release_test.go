@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -55,10 +54,9 @@ func TestDoctorNamesWhatTheFirstReleaseLacks(t *testing.T) {
 	c.finds("--assume-role audit")
 }
 
-// installFirstIAM replaces the lab's own policies. The lab judges no trust policy, so it is told whom each role trusts.
-func (r rig) installFirstIAM() {
+// installIAM replaces the lab's own policies. The lab judges no workspace role's trust, so it is told whom each trusts.
+func (r rig) installIAM(design *iam.Installation, readTrust func(string) (*awssim.WebTrust, error)) {
 	r.t.Helper()
-	_, design := firstIAM(r.t, lab.Account)
 	roles := map[string]awssim.Role{}
 	for _, role := range design.Roles {
 		var own awssim.Role
@@ -68,10 +66,10 @@ func (r rig) installFirstIAM() {
 		if role.Kind == iam.WorkspaceRole {
 			own.Trusts = []string{string(design.Partition.Role(lab.Account, iam.EntryRoleName(githubsim.Repository, role.Phase)))}
 		} else {
-			own.Web = &awssim.WebTrust{
-				Repository: string(role.Repo), OwnerID: strconv.Itoa(githubsim.OwnerID),
-				Workflows: role.Trust.Statement[0].Condition["StringEqualsIgnoreCase"][iam.Issuer+":job_workflow_ref"],
-			}
+			trust, err := role.Trust.JSON()
+			check(r.t, err)
+			own.Web, err = readTrust(trust)
+			check(r.t, err)
 		}
 		roles[string(role.ARN)] = own
 	}
@@ -86,7 +84,8 @@ func TestTheFirstReleasesInstallationKeepsWorking(t *testing.T) {
 resource "terraform_data" "topic" {}
 -- table/app/table.tf --
 resource "terraform_data" "table" {}`, lab.Options{FirstCaller: true})
-	r.installFirstIAM()
+	_, design := firstIAM(t, lab.Account)
+	r.installIAM(design, awssim.ExistingWebTrust)
 	// Pull request 1 holds a lock of that release, which kept no live record.
 	check(t, r.AWS.Put(lab.RecordsBucket, "locks/acme/infra/app.json", []byte(read(t, "internal/records/testdata/format-1/lock.json"))))
 	r.do(

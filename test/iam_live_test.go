@@ -38,7 +38,8 @@ func TestIAMLetsOnlyAnApplyJobWriteTheLiveRecord(t *testing.T) {
 	t.Parallel()
 	today, released := designs(t)
 	entries := slices.DeleteFunc(slices.Clone(today.Roles), func(role iam.Role) bool { return role.Kind != iam.EntryRole })
-	if !reflect.DeepEqual(entries, released.Roles) || !reflect.DeepEqual(today.Records, released.Records) {
+	sameAccess := func(a, b iam.Role) bool { return a.ARN == b.ARN && reflect.DeepEqual(a.Policy, b.Policy) }
+	if !slices.EqualFunc(entries, released.Roles, sameAccess) || !reflect.DeepEqual(today.Records, released.Records) {
 		t.Error("the jobs' policies are not those of the release, which installations still have")
 	}
 	plan, apply := iamRequest{role: iamPipelineRole + "RPPActionsRole-plan-infra"}, iamRequest{role: iamPipelineRole + "RPPActionsRole-apply-infra"}

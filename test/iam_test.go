@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/iam"
 	"github.com/rpp-project/rpp/internal/lab"
 	"github.com/rpp-project/rpp/internal/lab/traffic"
 	"github.com/rpp-project/rpp/internal/testenv"
@@ -70,12 +71,27 @@ func TestIAMAllowsThePipelineAndNothingElse(t *testing.T) {
 	auditor := iamRequest{role: iamPipelineRole + "auditor"}
 	model := assumePlan.to("bedrock:InvokeModel", "arn:aws:bedrock:us-east-1:999999999999:inference-profile/us.vendor.reviewer-v1:0")
 
+	// The first release's bucket policies know a session by the comma in its source identity, which its name lacks.
+	_, released := designs(t)
+	wideSession := admin(as(writeState, writeState.role)).reading("registry/current.json")
+	byName := wideSession
+	byName.sourceIdentity = strings.ReplaceAll(byName.sourceIdentity, ",", ".")
+	released.Roles = append(released.Roles, slices.DeleteFunc(slices.Clone(design.Roles), func(role iam.Role) bool { return role.Kind == iam.EntryRole })...)
+	inside := func(q iamRequest) iamRequest { q.role = iamPipelineRole + "a-team-role"; return q }
+	simulateIAM(t, released, []iamCase{
+		{"a plan job entering", enterPlan, iamAllows}, {"an apply job entering", enterApply, iamAllows}, {"its next role", assumePlan, iamAllows},
+		{"a session reading the records", inside(wideSession), iamDenies},
+		{"the same, if its source identity had no comma", inside(byName), iamAllows},
+	})
+
 	simulateIAM(t, design, append(cases, []iamCase{
 		{"another workflow", workflow(enterPlan, "acme/infra/.github/workflows/plan.yml@refs/heads/main"), iamIgnores},
 		{"another branch", workflow(enterApply, "acme/rpp/.github/workflows/apply.yml@refs/heads/Main"), iamIgnores},
 		{"another repository", enterPlan.with(iamClaim+"repository", "acme/web"), iamIgnores},
 		{"another organisation", enterPlan.with(iamClaim+"repository_owner_id", "4243"), iamIgnores},
-		{"names in GitHub's case", workflow(enterApply, "Acme/RPP/.github/workflows/apply.yml@refs/heads/main").with(iamClaim+"repository", "Acme/Infra"), iamAllows},
+		{"another file", workflow(enterApply, "acme/rpp/.github/workflows/Apply.yml@refs/heads/main"), iamIgnores},
+		{"a branch that ends alike", workflow(enterApply, "acme/rpp/.github/workflows/apply.yml@refs/heads/x/.github/workflows/apply.yml@refs/heads/main"), iamIgnores},
+		{"the caller in GitHub's case", enterApply.with(iamClaim+"repository", "Acme/Infra"), iamAllows},
 		{"the pinned repository", enterWeb.with(iamClaim+"repository_id", "778"), iamAllows},
 		{"a new repository of its name", enterWeb.with(iamClaim+"repository_id", "779"), iamIgnores},
 		{"the publisher", publish, iamAllows},
@@ -133,6 +149,9 @@ func seenInTheLab(t *testing.T, registry string) []iamRequest {
 
 	sessions := map[string]iamRequest{r.AWS.Admin().AccessKeyID: {role: iamPipelineRole + "RPPPublisherRole"}}
 	for _, s := range r.AWS.Sessions() {
+		if strings.Contains(s.ARN, ",") {
+			t.Errorf("no tag can hold %s", s.ARN)
+		}
 		sessions[s.AccessKeyID] = iamRequest{role: s.Role, sourceIdentity: s.SourceIdentity, sessionPolicy: s.Policy}
 	}
 	var seen []iamRequest

@@ -59,7 +59,8 @@ func (l *Lab) provision(r *registry.Registry) error {
 			}
 		}
 	}
-	review := l.installModel(r.Pipeline.Model)
+	review := append(l.installModel(r.Pipeline.Model),
+		allow(awssim.InvokeModel, awssim.Values{"arn:aws:bedrock:*::foundation-model/*"}, awssim.Condition{"Null": {awssim.KeyInferenceProfile: {"false"}}}))
 	for arn, role := range roles {
 		if role.Web != nil && slices.Contains(role.Web.Workflows, Plan.workflow()) {
 			role.Policy = append(role.Policy, review...)

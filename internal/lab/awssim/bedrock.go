@@ -36,8 +36,17 @@ func (s *Server) serveBedrock(w http.ResponseWriter, r *http.Request, caller *Se
 	if r.Method != http.MethodPost || id == nil || region == nil {
 		return unsupported(r.URL.Path)
 	}
-	if a := (access{action: InvokeModel, resource: ModelARN(s.config.Account, region[1], id[1])}); !s.may(caller, a) {
-		return faultf(http.StatusForbidden, "AccessDeniedException", "%s", denied(caller.ARN, a).Message)
+	arn := ModelARN(s.config.Account, region[1], id[1])
+	needs := []access{{action: InvokeModel, resource: arn}}
+	if _, profile, isProfile := strings.Cut(arn, "inference-profile/"); isProfile {
+		// A profile needs a grant on its model too. An application profile's model is taken to have the profile's id.
+		model := ModelARN(s.config.Account, region[1], profileID.ReplaceAllString(profile, ""))
+		needs = append(needs, access{action: InvokeModel, resource: model, keys: map[string]string{KeyInferenceProfile: arn}})
+	}
+	for _, a := range needs {
+		if !s.may(caller, a) {
+			return faultf(http.StatusForbidden, "AccessDeniedException", "%s", denied(caller.ARN, a).Message)
+		}
 	}
 	s.config.Converse(w, r)
 	return nil

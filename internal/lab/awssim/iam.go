@@ -30,12 +30,23 @@ type roleDescription struct {
 	MaxSessionDuration       int
 }
 
-// answeredGetRole answers iam:GetRole for one of the lab's own roles, which is how aws_iam_session_context finds a
-// session's role. It leaves any other call as it was.
-func (s *Server) answeredGetRole(w http.ResponseWriter, r *http.Request, caller *Session) bool {
-	body, _ := io.ReadAll(r.Body) // What cannot be read or parsed is no GetRole.
+// trustFields says where the calls that set a role's trust have it.
+var trustFields = map[string]string{"CreateRole": "AssumeRolePolicyDocument", "UpdateAssumeRolePolicy": "PolicyDocument"}
+
+// answeredIAM refuses a trust that IAM would, and answers GetRole. It leaves any other call as it was.
+func (s *Server) answeredIAM(w http.ResponseWriter, r *http.Request, caller *Session) bool {
+	body, _ := io.ReadAll(r.Body) // What cannot be read or parsed is neither.
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	form, _ := url.ParseQuery(string(body))
+	if err := checkTrust(form.Get(trustFields[form.Get("Action")])); err != nil {
+		faultf(http.StatusBadRequest, "MalformedPolicyDocument", "%v", err).send(w, iam)
+		return true
+	}
+	return s.answeredGetRole(w, form, caller)
+}
+
+// answeredGetRole answers for one of the lab's own roles, which is how aws_iam_session_context finds a session's role.
+func (s *Server) answeredGetRole(w http.ResponseWriter, form url.Values, caller *Session) bool {
 	arn := s.roleNamed(accountOf(caller.ARN), form.Get("RoleName"))
 	if form.Get("Action") != "GetRole" || arn == "" {
 		return false

@@ -37,10 +37,11 @@ type Condition map[string]map[string]Values
 
 // The condition keys that the lab supplies. Every other key is absent.
 const (
-	KeyIfNoneMatch = "s3:if-none-match"
-	KeyPrefix      = "s3:prefix"
-	keyIfMatch     = "s3:if-match"
-	keyKMSKey      = "s3:x-amz-server-side-encryption-aws-kms-key-id"
+	KeyIfNoneMatch      = "s3:if-none-match"
+	KeyPrefix           = "s3:prefix"
+	KeyInferenceProfile = "bedrock:inferenceprofilearn"
+	keyIfMatch          = "s3:if-match"
+	keyKMSKey           = "s3:x-amz-server-side-encryption-aws-kms-key-id"
 )
 
 // Values is a list of strings, which JSON may give as a single value.
@@ -62,7 +63,7 @@ func asList(data []byte) []byte {
 	return slices.Concat([]byte("["), data, []byte("]"))
 }
 
-var operators = []string{"Null", "StringEquals", "StringNotEquals", "StringLike", "StringNotLike"}
+var operators = []string{"Null", "StringEquals", "StringEqualsIgnoreCase", "StringNotEquals", "StringLike", "StringNotLike"}
 
 // parsePolicy refuses what the lab cannot judge, so that nothing passes for the wrong reason.
 func parsePolicy(text string) (Policy, error) {
@@ -96,7 +97,11 @@ func (s Statement) validate() error {
 	case (len(s.Resource) == 0) == (len(s.NotResource) == 0):
 		return errors.New("a statement needs either Resource or NotResource")
 	}
-	for operator := range s.Condition {
+	return s.Condition.validate()
+}
+
+func (c Condition) validate() error {
+	for operator := range c {
 		if !slices.Contains(operators, strings.TrimSuffix(operator, "IfExists")) {
 			return fmt.Errorf("the lab cannot judge the operator %s", operator)
 		}
@@ -157,6 +162,8 @@ func compare(operator string, values Values, value string, present bool) bool {
 		return slices.Contains(values, strconv.FormatBool(!present))
 	case !present:
 		return optional || negated
+	case operator == "StringEqualsIgnoreCase":
+		return slices.ContainsFunc(values, func(each string) bool { return strings.EqualFold(each, value) })
 	case strings.HasSuffix(operator, "Like"):
 		return slices.ContainsFunc(values, func(pattern string) bool { return like(pattern, value) }) != negated
 	}

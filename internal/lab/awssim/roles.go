@@ -2,7 +2,6 @@ package awssim
 
 import (
 	"path"
-	"slices"
 	"strings"
 	"time"
 )
@@ -14,12 +13,6 @@ type Role struct {
 	// Trusts lists the ARNs of the roles that may assume it.
 	Trusts []string
 	Policy Policy
-}
-
-// WebTrust names the claims that an OIDC token must have.
-type WebTrust struct {
-	Repository, OwnerID string
-	Workflows           []string
 }
 
 // Credentials are a session's keys.
@@ -76,11 +69,6 @@ func (s *Server) may(caller *Session, a access) bool {
 		return true
 	}
 	return s.role(caller.Role).Policy.allows(a) && (caller.policy == nil || caller.policy.allows(a))
-}
-
-func (w *WebTrust) accepts(claims githubClaims) bool {
-	return w != nil && w.Repository == claims.Repository && w.OwnerID == claims.OwnerID &&
-		slices.Contains(w.Workflows, claims.Workflow)
 }
 
 func accountOf(arn string) string {

@@ -114,7 +114,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	w, failure := s.config.Traffic.Begin(w, call)
 	defer traffic.End(w)
 	if failure != 0 {
-		injected(failure).send(w, service)
+		injected(failure, call).send(w, service)
 	} else if refusal := s.dispatch(w, r, call, caller); refusal != nil {
 		refusal.send(w, service)
 	}
@@ -141,11 +141,9 @@ func targetOf(r *http.Request, call traffic.Call) (resource string, keys map[str
 		a := s3Access(r)
 		return a.resource, a.keys
 	case call.Service == traffic.STS:
-		keys, claims := map[string]string{}, jwt.MapClaims{}
+		claims := jwt.MapClaims{}
 		if _, _, err := jwt.NewParser().ParseUnverified(r.FormValue("WebIdentityToken"), claims); err == nil {
-			for name, value := range claims {
-				keys["token.actions.githubusercontent.com:"+name] = fmt.Sprint(value)
-			}
+			keys = claimKeys(claims)
 		}
 		return r.FormValue("RoleArn"), keys
 	case call.Action == getSecretValue || call.Action == getParameter:
@@ -155,7 +153,7 @@ func targetOf(r *http.Request, call traffic.Call) (resource string, keys map[str
 }
 
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, call traffic.Call, caller *Session) *fault {
-	if call.Action == "sts:AssumeRoleWithWebIdentity" {
+	if call.Action == assumeWithWebIdentity {
 		return s.assumeWithWebIdentity(w, r)
 	}
 	if refusal := authenticate(r, call.Service, caller); refusal != nil {
@@ -171,7 +169,7 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, call traffic.C
 		return s.serveSecret(w, r, call, caller)
 	case call.Service == bedrock && s.config.Converse != nil:
 		return s.serveBedrock(w, r, caller)
-	case call.Service == iam && s.answeredGetRole(w, r, caller):
+	case call.Service == iam && s.answeredIAM(w, r, caller):
 		return nil
 	case s.config.Upstream != nil:
 		proxy := httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
@@ -225,7 +223,11 @@ func unsupported(what string) *fault {
 	return faultf(http.StatusBadRequest, "NotImplemented", "The lab has no stand-in for %s", what)
 }
 
-func injected(status int) *fault {
+func injected(status int, call traffic.Call) *fault {
+	if status == http.StatusBadRequest && call.Action == assumeWithWebIdentity {
+		// This is how STS fails in passing, when many jobs make it fetch GitHub's keys at once.
+		return faultf(status, "InvalidIdentityToken", "Couldn't retrieve verification key from your identity provider")
+	}
 	code := strings.ReplaceAll(http.StatusText(status), " ", "")
 	switch status {
 	case http.StatusForbidden:

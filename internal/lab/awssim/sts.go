@@ -17,6 +17,8 @@ import (
 )
 
 const (
+	assumeWithWebIdentity = "sts:AssumeRoleWithWebIdentity"
+
 	audience        = "sts.amazonaws.com"
 	minSeconds      = 900
 	maxSeconds      = 3600
@@ -24,13 +26,6 @@ const (
 )
 
 var sessionName = regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
-
-type githubClaims struct {
-	jwt.RegisteredClaims
-	Repository string `json:"repository"`
-	OwnerID    string `json:"repository_owner_id"`
-	Workflow   string `json:"job_workflow_ref"`
-}
 
 type stsResult struct {
 	XMLName        xml.Name
@@ -67,8 +62,8 @@ func (s *Server) serveSTS(w http.ResponseWriter, r *http.Request, caller *Sessio
 func (s Session) id() string { return roleID + ":" + s.Name }
 
 func (s *Server) assumeWithWebIdentity(w http.ResponseWriter, r *http.Request) *fault {
-	var claims githubClaims
-	_, err := jwt.ParseWithClaims(r.FormValue("WebIdentityToken"), &claims,
+	claims := jwt.MapClaims{}
+	_, err := jwt.ParseWithClaims(r.FormValue("WebIdentityToken"), claims,
 		func(*jwt.Token) (any, error) { return s.config.IssuerKey, nil },
 		jwt.WithValidMethods([]string{"RS256"}), jwt.WithIssuer(s.config.Issuer), jwt.WithAudience(audience),
 		jwt.WithExpirationRequired())
