@@ -142,7 +142,7 @@ func (r rig) duringDrift(act func()) {
 	r.t.Helper()
 	var once sync.Once
 	r.Traffic.Intercept(func(call traffic.Call) int {
-		if strings.Contains(call.Caller, "app,pr0@") {
+		if strings.Contains(call.Caller, "app.pr0@") {
 			once.Do(act)
 		}
 		return 0
