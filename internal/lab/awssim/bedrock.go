@@ -12,6 +12,7 @@ const (
 	bedrock traffic.Service = "bedrock"
 	// InvokeModel is the IAM action that Converse needs.
 	InvokeModel = "bedrock:InvokeModel"
+	subscribe   = "aws-marketplace:Subscribe"
 )
 
 var (
@@ -31,6 +32,10 @@ func ModelARN(account, region, id string) string {
 	return "arn:aws:bedrock:" + region + "::foundation-model/" + id
 }
 
+// RequireSubscription makes the model another maker's, which the account has never called. The first caller that may
+// subscribe does so for all.
+func (s *Server) RequireSubscription() { s.unsubscribed.Store(true) }
+
 func (s *Server) serveBedrock(w http.ResponseWriter, r *http.Request, caller *Session) *fault {
 	id, region := conversePath.FindStringSubmatch(r.URL.Path), signedRegion.FindStringSubmatch(r.Header.Get("Authorization"))
 	if r.Method != http.MethodPost || id == nil || region == nil {
@@ -43,11 +48,15 @@ func (s *Server) serveBedrock(w http.ResponseWriter, r *http.Request, caller *Se
 		model := ModelARN(s.config.Account, region[1], profileID.ReplaceAllString(profile, ""))
 		needs = append(needs, access{action: InvokeModel, resource: model, keys: map[string]string{KeyInferenceProfile: arn}})
 	}
+	if s.unsubscribed.Load() {
+		needs = append(needs, access{action: subscribe, resource: "*"})
+	}
 	for _, a := range needs {
 		if !s.may(caller, a) {
 			return faultf(http.StatusForbidden, "AccessDeniedException", "%s", denied(caller.ARN, a).Message)
 		}
 	}
+	s.unsubscribed.Store(false)
 	s.config.Converse(w, r)
 	return nil
 }

@@ -1,9 +1,7 @@
 package awssim
 
 import (
-	"bytes"
 	"encoding/xml"
-	"io"
 	"net/http"
 	"net/url"
 	"path"
@@ -35,9 +33,7 @@ var trustFields = map[string]string{"CreateRole": "AssumeRolePolicyDocument", "U
 
 // answeredIAM refuses a trust that IAM would, and answers GetRole. It leaves any other call as it was.
 func (s *Server) answeredIAM(w http.ResponseWriter, r *http.Request, caller *Session) bool {
-	body, _ := io.ReadAll(r.Body) // What cannot be read or parsed is neither.
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	form, _ := url.ParseQuery(string(body))
+	form, _ := url.ParseQuery(string(peekBody(r))) // What cannot be parsed is neither.
 	if err := checkTrust(form.Get(trustFields[form.Get("Action")])); err != nil {
 		faultf(http.StatusBadRequest, "MalformedPolicyDocument", "%v", err).send(w, iam)
 		return true

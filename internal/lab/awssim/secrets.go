@@ -1,10 +1,8 @@
 package awssim
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"io"
 	"net/http"
 	"strings"
 
@@ -48,9 +46,7 @@ func (q secretRequest) arn() string { return cmp.Or(q.SecretID, q.Name) }
 
 // readSecretRequest leaves the body to be read again. One that is not JSON names no secret.
 func readSecretRequest(r *http.Request) (request secretRequest) {
-	body, _ := io.ReadAll(r.Body)
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	_ = json.Unmarshal(body, &request)
+	_ = json.Unmarshal(peekBody(r), &request)
 	return request
 }
 

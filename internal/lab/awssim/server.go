@@ -11,8 +11,10 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -46,6 +48,8 @@ type Server struct {
 	http   *httptest.Server
 	store  *store
 	admin  *Session
+
+	unsubscribed atomic.Bool
 
 	mu     sync.Mutex
 	roles  map[string]Role
@@ -159,6 +163,9 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request, call traffic.C
 	if refusal := authenticate(r, call.Service, caller); refusal != nil {
 		return refusal
 	}
+	if refusal := checkTags(r, call.Service); refusal != nil {
+		return refusal
+	}
 	bucket, _ := bucketAndKey(r)
 	switch {
 	case call.Service == traffic.STS:
@@ -243,7 +250,7 @@ func (f *fault) send(w http.ResponseWriter, service traffic.Service) {
 		sendXML(w, f.status, f)
 		return
 	}
-	if service == traffic.SecretsManager || service == traffic.SSM || service == bedrock {
+	if slices.Contains([]traffic.Service{traffic.SecretsManager, traffic.SSM, bedrock, ecs, logs}, service) {
 		sendJSON(w, f.status, map[string]string{"__type": f.Code, "message": f.Message})
 		return
 	}
