@@ -29,6 +29,7 @@ func TestTheSelfTestTriesEachHopAndChangesNothing(t *testing.T) {
 	}
 	contains(t, "the log", log(), "ok   sandbox", " sockets: ", "ok   OIDC claims: repository acme/infra", "ok   entry role from plan.yml", "ok   records",
 		"ok   activity record", "ok   plan role of app", "ok   further role of app: assumed "+reader, "ok   state of app", "ok   denied write of app")
+	contains(t, "the claims", log(), "issuer https://token.actions.githubusercontent.com")
 	contains(t, "the report's log", r.job("report").Log, "ok   entry role from rpp.yml")
 	if after := stored(); after != before {
 		t.Errorf("S3 had %d objects, and has %d", before, after)

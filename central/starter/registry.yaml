@@ -3,7 +3,7 @@
 version: 1
 
 pipeline:
-  repo: your-org/rpp             # FILL IN: this repository.
+  repo: your-org/rpp             # FILL IN: this repository, in the case that GitHub shows.
   ref: refs/heads/main           # The protected branch that teams call.
   owner_id: 1                    # FILL IN: gh api orgs/YOUR-ORG --jq .id
   account: "000000000000"        # FILL IN: an AWS account, best kept for the pipeline alone.

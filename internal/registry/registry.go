@@ -46,7 +46,7 @@ type Pipeline struct {
 // RepoAsSpelled gives the central repository's name with its case, which IAM compares.
 func (p *Pipeline) RepoAsSpelled() string { return cmp.Or(p.RepoSpelling, string(p.Repo)) }
 
-// DefaultIssuer signs the OIDC tokens of github.com.
+// DefaultIssuer signs the OIDC tokens of github.com. IAM knows it by DefaultIssuerHost.
 const (
 	DefaultIssuer     = "https://" + DefaultIssuerHost
 	DefaultIssuerHost = "token.actions.githubusercontent.com"

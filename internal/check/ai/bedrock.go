@@ -79,7 +79,7 @@ func bedrockFailure(err error) error {
 	case "ThrottlingException", "ModelNotReadyException", "ModelTimeoutException", "ServiceUnavailableException", "InternalServerException":
 		return busyError{reason: problem.Message}
 	case "AccessDeniedException":
-		return problem.WithFix("Apply the output of `rpp iam` again, and check that the pipeline's account has access to the model.")
+		return problem.WithFix("Apply the output of `rpp iam` again. Another maker's model needs a subscription: have an administrator of the pipeline's account call it once.")
 	}
 	return problem.WithFix("Check pipeline.model's id and region. The model must support tools and a context of 128,000 tokens; many need an inference profile's id.")
 }

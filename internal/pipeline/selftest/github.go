@@ -16,7 +16,8 @@ func claims(ctx context.Context, env *job.Env) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	found := fmt.Sprintf("repository %s with id %d, organisation id %d, workflow %s", claims.Repo, claims.RepoID, claims.OwnerID, claims.JobWorkflowRef)
+	found := fmt.Sprintf("repository %s with id %d, organisation id %d, workflow %s, issuer %s",
+		claims.Repo, claims.RepoID, claims.OwnerID, claims.JobWorkflowRef, claims.Issuer)
 	if claims.RepoID == 0 || claims.OwnerID == 0 || !strings.Contains(claims.JobWorkflowRef, "/.github/workflows/plan.yml@refs/") {
 		return "", fault("Have the caller use the central `rpp.yml` at the branch or tag in `pipeline.ref`.", "the roles cannot trust %s", found)
 	}
