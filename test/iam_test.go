@@ -73,6 +73,7 @@ func TestIAMAllowsThePipelineAndNothingElse(t *testing.T) {
 
 	// The first release's bucket policies know a session by the comma in its source identity, which its name lacks.
 	_, released := designs(t)
+	released.Provider = design.Provider // The sample leaves it out.
 	wideSession := admin(as(writeState, writeState.role)).reading("registry/current.json")
 	byName := wideSession
 	byName.sourceIdentity = strings.ReplaceAll(byName.sourceIdentity, ",", ".")
