@@ -88,6 +88,7 @@ func TestGitHubsLimitsAndTokens(t *testing.T) {
 		{writer.Token, "POST", "/issues/1/comments", body(65537), 422},
 		{writer.Token, "POST", "/statuses/" + head, status(140), 201},
 		{writer.Token, "POST", "/statuses/" + head, status(141), 422},
+		{writer.Token, "POST", "/statuses/" + head, strings.Replace(status(1), `"x"`, `"🚀"`, 1), 422},
 	} {
 		got, _ := r.rest(c.token, c.method, c.path, c.body, nil)
 		equal(t, c.method+" "+c.path, got, c.want)

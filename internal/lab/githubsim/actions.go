@@ -94,8 +94,11 @@ func (s *Server) Revoke(grant *Grant) {
 func (s *Server) idToken(grant *Grant, r *http.Request) reply {
 	run, event, now := grant.run, grant.run.Event, time.Now()
 	s.mu.Lock()
-	visibility := s.settings.visibility()
+	visibility, refused := s.settings.visibility(), spend(&s.quirks.RefusedTokens)
 	s.mu.Unlock()
+	if refused {
+		return problem(http.StatusForbidden, "Forbidden")
+	}
 	subject := "ref:" + event.Ref
 	if event.Name == "pull_request" || event.Name == "pull_request_review" {
 		subject = "pull_request"

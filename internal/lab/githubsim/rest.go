@@ -15,6 +15,8 @@ import (
 const (
 	maxCommentLength     = 65536
 	maxDescriptionLength = 140
+
+	versionWithoutMergeCommit = "2026-03-10"
 )
 
 var commitPattern = regexp.MustCompile(`^[0-9a-f]{40}$`)
@@ -121,7 +123,13 @@ func (s *Server) onThread(answer func(*http.Request, int) reply) endpoint {
 	}
 }
 
-func (s *Server) getPull(_ *http.Request, p *pull) reply { return ok(s.pullShape(p)) }
+func (s *Server) getPull(r *http.Request, p *pull) reply {
+	shape := s.pullShape(p)
+	if r.Header.Get("X-Github-Api-Version") >= versionWithoutMergeCommit {
+		delete(shape, "merge_commit_sha")
+	}
+	return ok(shape)
+}
 
 func (s *Server) listPulls(r *http.Request) reply {
 	query := r.URL.Query()
@@ -171,7 +179,9 @@ func (s *Server) postComment(r *http.Request, number int) reply {
 	return withBody(r, func(body string) reply {
 		comment := s.addComment(number, ActionsBot, body)
 		s.writes = append(s.writes, *comment)
-		return created(s.commentShape(*comment))
+		first := *comment
+		first.Updated = first.Created
+		return created(s.commentShape(first))
 	})
 }
 
@@ -198,6 +208,8 @@ func (s *Server) postStatus(r *http.Request) reply {
 		return invalid("Status", "state", "state is not included in the list")
 	case utf8.RuneCountInString(status.Description) > maxDescriptionLength:
 		return invalid("Status", "description", "description is too long (maximum is 140 characters)")
+	case strings.ContainsFunc(status.Description, func(c rune) bool { return utf8.RuneLen(c) == 4 }):
+		return invalid("Status", "description", "description doesn't accept 4-byte Unicode")
 	}
 	s.statuses = append(s.statuses, status)
 	return created(s.statusShape(status))
@@ -233,6 +245,9 @@ func (s *Server) listActivity(r *http.Request) reply {
 	entries := slices.DeleteFunc(slices.Clone(s.activity), func(a activity) bool {
 		return ref != "" && a.ref != ref && a.ref != heads+ref
 	})
+	if len(entries) > 0 && spend(&s.quirks.LateActivity) {
+		entries = entries[:len(entries)-1]
+	}
 	if r.URL.Query().Get("direction") != "asc" {
 		slices.Reverse(entries)
 	}

@@ -66,6 +66,7 @@ type Server struct {
 
 	protection Protection
 	settings   Settings
+	quirks     Quirks
 
 	app       *App
 	appTokens map[string]*AppToken

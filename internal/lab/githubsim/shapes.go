@@ -193,9 +193,13 @@ func (s *Server) statusShape(status Status) object {
 }
 
 func (s *Server) activityShape(a activity) object {
+	var actor any
+	if !strings.EqualFold(a.actor, s.quirks.NullActor) {
+		actor = s.userShape(a.actor)
+	}
 	return object{
 		"id": a.id, "node_id": nodeID("PSH", a.id), "activity_type": a.kind, "ref": a.ref,
-		"before": a.before, "after": a.afterwards, "timestamp": a.at, "actor": s.userShape(a.actor),
+		"before": a.before, "after": a.afterwards, "timestamp": a.at, "actor": actor,
 	}
 }
 

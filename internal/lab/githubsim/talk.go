@@ -82,6 +82,9 @@ func (s *Server) Comment(user string, number int, body string) (Event, error) {
 func (s *Server) addComment(number int, user, body string) *Comment {
 	now := s.config.Clock.Now()
 	comment := &Comment{ID: s.nextID(), Pull: number, User: user, Body: body, Created: now, Updated: now}
+	if s.quirks.SlowComments {
+		comment.Updated = now.Add(time.Second)
+	}
 	s.comments = append(s.comments, comment)
 	if p, err := s.pull(number); err == nil {
 		p.updated = now
@@ -92,6 +95,11 @@ func (s *Server) addComment(number int, user, body string) *Comment {
 // Edit rewrites any comment, as everyone with write access can. Its author stays the same.
 func (s *Server) Edit(id int64, body string) error {
 	return s.withComment(id, func(c *Comment) { c.rewrite(body, s.config.Clock.Now()) })
+}
+
+// EditAtOnce is Edit in the second of the comment's making.
+func (s *Server) EditAtOnce(id int64, body string) error {
+	return s.withComment(id, func(c *Comment) { c.rewrite(body, c.Created) })
 }
 
 // Hide hides any comment, as everyone with write access can.
