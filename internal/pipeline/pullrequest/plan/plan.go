@@ -34,9 +34,14 @@ func In(ctx context.Context, j *job.Job, names job.Names) error {
 		return err
 	}
 	diff := &diff{job: j, pr: pr}
-	return j.Each(ctx, names, func(workspace *registry.Workspace) error {
-		p := &planning{job: j, pr: pr, diff: diff, workspace: workspace, result: NewResult(j, pr, workspace.Name)}
-		return p.run(ctx, job.SummaryShare(len(names)))
+	return untilOutdated(ctx, j, pr, func(ctx context.Context) error {
+		return j.Each(ctx, names, func(workspace *registry.Workspace) error {
+			p := &planning{job: j, pr: pr, diff: diff, workspace: workspace, result: NewResult(j, pr, workspace.Name)}
+			if err := p.run(ctx, job.SummaryShare(len(names))); !errors.Is(context.Cause(ctx), errOutdated) {
+				return err
+			}
+			return nil
+		})
 	})
 }
 
