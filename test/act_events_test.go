@@ -16,7 +16,7 @@ func TestActChoosesRunnersAndGroups(t *testing.T) {
 		Jobs        struct{ Route struct{ If string } }
 	}
 	check(t, yaml.Unmarshal([]byte(read(t, "central/"+workflowPath)), &central))
-	repository := folderOf(t, workflowPath, "on: [push, pull_request, pull_request_review]\njobs:\n  print:\n    runs-on: ubuntu-latest\n"+
+	repository := folderOf(t, workflowPath, "on: [push, pull_request, pull_request_review]\njobs:\n  print:\n    runs-on: ubuntu-24.04\n"+
 		"    steps:\n      - run: |\n          echo \"starts=${{ !!("+central.Jobs.Route.If+") }} group="+central.Concurrency.Group+".\"\n", 0)
 	pull := func(action, state, from, more string) string {
 		return `"action": "` + action + `", "pull_request": {"number": 7, "state": "` + state + `", "head": {"repo": {"full_name": "` + from + `/infra"}}` + more + `}`

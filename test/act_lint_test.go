@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -16,15 +17,43 @@ import (
 
 func centralFiles(t *testing.T) (dir string, workflows, actions []string) {
 	t.Helper()
-	dir = initCentral(t, "https://example.com/rpp.tar.gz", strings.Repeat("ab", 32))
-	workflows, err := filepath.Glob(filepath.Join(dir, ".github/workflows/*.yml"))
-	check(t, err)
-	actions, err = filepath.Glob(filepath.Join(dir, "actions/*/action.yml"))
+	dir = withActionsByName(t, initCentral(t, "https://example.com/rpp.tar.gz", strings.Repeat("ab", 32)))
+	workflows = workflowsIn(t, dir)
+	actions, err := filepath.Glob(filepath.Join(dir, "actions/*/action.yml"))
 	check(t, err)
 	if len(workflows) == 0 || len(actions) == 0 {
 		t.Fatal("rpp init wrote no workflows or no actions")
 	}
 	return dir, append(workflows, filepath.Join(teamRepository(t, dir), ".github/workflows/rpp.yml")), actions
+}
+
+// So the tools see, byte for byte, what init writes for a server without `$/`. No tool here runs `$/` itself.
+func TestTheToolsRewriteIsActionsByName(t *testing.T) {
+	t.Parallel()
+	url, checksum := "https://example.com/rpp.tar.gz", strings.Repeat("ab", 32)
+	written := initCentral(t, url, checksum)
+	rewritten, byName := withActionsByName(t, written), initCentralWith(t, "repo: acme/rpp, actions: by_name", url, checksum)
+	var changed []string
+	check(t, fs.WalkDir(os.DirFS(written), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		in := func(dir string) string {
+			content, err := os.ReadFile(filepath.Join(dir, name))
+			check(t, err)
+			return string(content)
+		}
+		if in(rewritten) != in(written) {
+			changed = append(changed, entry.Name())
+		}
+		if name != "registry.yaml" && name != ".rpp-init.json" && in(rewritten) != in(byName) {
+			t.Errorf("%s is not as init writes it with by_name:\n%s", name, in(rewritten))
+		}
+		return nil
+	}))
+	if want := []string{"apply.yml", "plan.yml", "rpp.yml"}; !slices.Equal(changed, want) {
+		t.Errorf("the rewrite changes %v, want %v", changed, want)
+	}
 }
 
 func TestActionlintAndZizmor(t *testing.T) {

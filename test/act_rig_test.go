@@ -59,14 +59,42 @@ func folderOf(t *testing.T, name, content string, mode fs.FileMode) string {
 // initCentral runs `rpp init` on the base's registry, with the lab's installation and a release.
 func initCentral(t *testing.T, url, checksum string) string {
 	t.Helper()
-	registry := fmt.Sprintf("%spipeline: {repo: acme/rpp, owner_id: %d, account: %q, region: %s, bucket: %s, release: {url: %q, sha256: %q}}\n",
-		parse(t, "testdata/base.txtar", base).Files.Folder("central")[0].Data, githubsim.OwnerID, lab.Account, lab.Region, lab.RecordsBucket, url, checksum)
+	return initCentralWith(t, "repo: acme/rpp", url, checksum)
+}
+
+func initCentralWith(t *testing.T, settings, url, checksum string) string {
+	t.Helper()
+	registry := fmt.Sprintf("%spipeline: {%s, owner_id: %d, account: %q, region: %s, bucket: %s, release: {url: %q, sha256: %q}}\n",
+		parse(t, "testdata/base.txtar", base).Files.Folder("central")[0].Data, settings, githubsim.OwnerID, lab.Account, lab.Region, lab.RecordsBucket, url, checksum)
 	dir := t.TempDir()
 	output, err := exec.Command(rpp, "init", dir, "--registry", filepath.Join(folderOf(t, "given.yaml", registry, 0), "given.yaml")).CombinedOutput()
 	if err != nil {
 		t.Fatalf("rpp init: %v\n%s", err, output)
 	}
 	return dir
+}
+
+var ownAction = regexp.MustCompile(`uses: \$/(actions/\w+)\n`)
+
+// withActionsByName copies a central repository, with `uses: $/actions/NAME` as `uses: acme/rpp/actions/NAME@main` in
+// its workflows. The pinned act, actionlint and zizmor lack `$/`. Nothing else is rewritten for them.
+func withActionsByName(t *testing.T, central string) string {
+	t.Helper()
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS(central)))
+	for _, path := range workflowsIn(t, dir) {
+		content, err := os.ReadFile(path)
+		check(t, err)
+		check(t, os.WriteFile(path, ownAction.ReplaceAll(content, []byte("uses: acme/rpp/${1}@main\n")), 0o600))
+	}
+	return dir
+}
+
+func workflowsIn(t *testing.T, dir string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(dir, ".github/workflows/*.yml"))
+	check(t, err)
+	return paths
 }
 
 // teamRepository holds the caller workflow alone.
@@ -93,9 +121,9 @@ func (a actRun) run(t *testing.T) (log string, err error) {
 	// No step may change this machine, so the only sudo within reach does nothing but tell.
 	guard := folderOf(t, "sudo", "#!/bin/sh\necho 'a step called sudo'\nexit 1\n", 0o755)
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "act"), a.event, "-e", filepath.Join(home, "event.json"),
-		"-P", "ubuntu-latest=-self-hosted", "--no-cache-server", "--action-offline-mode", "--container-daemon-socket", "-",
+		"-P", "ubuntu-24.04=-self-hosted", "--no-cache-server", "--action-offline-mode", "--container-daemon-socket", "-",
 		"--artifact-server-addr", "127.0.0.1", "--cache-server-addr", "127.0.0.1",
-		"--local-repository", "acme/rpp@main="+a.central, "--local-repository", "acme/rpp@refs/heads/main="+a.central)
+		"--local-repository", "acme/rpp@main="+withActionsByName(t, a.central))
 	cmd.Args = append(cmd.Args, a.args...)
 	for _, pair := range a.env {
 		if !strings.HasPrefix(pair, "PATH=") {

@@ -120,6 +120,7 @@ func TestActPublishes(t *testing.T) {
 		Web:    &awssim.WebTrust{Repository: githubsim.Repository, OwnerID: strconv.Itoa(githubsim.OwnerID), Workflows: []string{workflow}},
 		Policy: awssim.Policy{{Effect: awssim.Allow, Action: awssim.Values{"s3:*"}, Resource: awssim.Values{"*"}}},
 	}})
+	r.GitHub.SetQuirks(githubsim.Quirks{RefusedTokens: 1})
 	grant := r.GitHub.Grant(r.GitHub.StartRun(r.GitHub.Schedule()), githubsim.Permit{Job: "publish", Workflow: workflow})
 	log, err := actRun{central: central, repository: central, event: "push", payload: []byte(`{"ref": "refs/heads/main"}`), env: []string{
 		// The SDK makes its web identity client before it reads AWS_ENDPOINT_URL, so STS needs its own variable.

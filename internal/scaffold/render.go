@@ -1,15 +1,11 @@
 package scaffold
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/iam"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -35,9 +31,9 @@ func render(options Options, source *source) (own, starters files, err error) {
 	if tag, isTag := strings.CutPrefix(pipeline.Ref, "refs/tags/"); isTag {
 		kind, refName = "tags", tag
 	}
-	organisation, _, _ := strings.Cut(string(pipeline.Repo), "/")
+	organisation, _, _ := strings.Cut(pipeline.RepoAsSpelled(), "/")
 	fill := strings.NewReplacer(
-		"__REPO__", string(pipeline.Repo), "__REF__", pipeline.Ref, "__REF_NAME__", refName, "__REF_KIND__", kind,
+		"__REPO__", pipeline.RepoAsSpelled(), "__REF__", pipeline.Ref, "__REF_NAME__", refName, "__REF_KIND__", kind,
 		"__ACCOUNT__", pipeline.Account, "__REGION__", pipeline.Region, "__BUCKET__", pipeline.Bucket,
 		"__PUBLISHER_ROLE__", string(iam.PartitionOf(pipeline.Region).Role(pipeline.Account, iam.PublisherRoleName)),
 		"__RELEASE_URL__", pipeline.Release.URL, "__RELEASE_SHA256__", pipeline.Release.SHA256,
@@ -52,6 +48,9 @@ func render(options Options, source *source) (own, starters files, err error) {
 		content, err := fs.ReadFile(options.Templates, name)
 		if !isRule(name) {
 			content = []byte(fill.Replace(string(content)))
+			if pipeline.Actions == registry.ActionsByName {
+				content = ownAction.ReplaceAll(content, []byte("${1}"+pipeline.RepoAsSpelled()+"/${2}@"+refName))
+			}
 		}
 		switch place, isStarter := starterPlaces[name]; {
 		case !isStarter:
@@ -63,40 +62,4 @@ func render(options Options, source *source) (own, starters files, err error) {
 		return err
 	})
 	return own, starters, err
-}
-
-var call = regexp.MustCompile(`(?m)^[ -]*uses: *["']?([^\s"']+)`)
-
-func calls(content []byte) []string {
-	var addresses []string
-	for _, match := range call.FindAllSubmatch(content, -1) {
-		addresses = append(addresses, string(match[1]))
-	}
-	return addresses
-}
-
-// checkCalls finds a skipped file that still names an earlier repository, ref or registry.
-func (p *Plan) checkCalls(name string, wanted []byte, repo registry.Repo) error {
-	if !slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Path == name && c.Action == Skip }) || isRule(name) {
-		return nil
-	}
-	current, err := p.read(name)
-	for _, address := range slices.Compact(slices.Sorted(slices.Values(calls(wanted)))) {
-		if strings.HasPrefix(address, string(repo)+"/") && !slices.Contains(calls(current), address) {
-			p.lacks(name, address)
-		}
-	}
-	for _, setting := range workflowSetting.FindAll(wanted, -1) {
-		if !bytes.Contains(append(clean(current), '\n'), setting) {
-			p.lacks(name, strings.TrimSpace(string(setting)))
-		}
-	}
-	return err
-}
-
-var workflowSetting = regexp.MustCompile(`ref: refs/\S+|--registry \S+`)
-
-func (p *Plan) lacks(name, text string) {
-	p.Unfinished = append(p.Unfinished, diag.Warningf(diag.Place{File: p.path(name)}, "this edited file does not say %s", text).
-		WithFix("Correct it by hand, or delete it and run `rpp init` again."))
 }

@@ -127,12 +127,12 @@ func TestStarterThenAFolder(t *testing.T) {
 }
 
 func TestAnEditedWorkflowMustFollowTheRef(t *testing.T) {
-	const plan = ".github/workflows/plan.yml"
+	const entry = ".github/workflows/rpp.yml"
 	dir := put(t, t.TempDir(), registryFile, given, "CODEOWNERS", "* @acme/ours")
 	write(t, Options{Dir: dir})
-	put(t, dir, plan, strings.Replace(get(dir, plan), "ubuntu-latest", "large", 1), registryFile, strings.Replace(given, "heads/main", "tags/v1", 1))
+	put(t, dir, entry, strings.Replace(get(dir, entry), "ubuntu-24.04", "large", 1), registryFile, strings.Replace(given, "heads/main", "tags/v1", 1))
 	write(t, Options{Dir: dir})
-	if found := prepare(t, Options{Dir: dir}).OutOfStep().String(); !strings.Contains(found, "plan.yml: error: this edited file does not say acme/rpp/actions/plan@refs/tags/v1") {
+	if found := prepare(t, Options{Dir: dir}).OutOfStep().String(); !strings.Contains(found, "rpp.yml: error: this edited file does not say acme/rpp/.github/workflows/plan.yml@v1") {
 		t.Errorf("the old ref passed:\n%s", found)
 	}
 	if !strings.Contains(get(dir, ".github/workflows/publish.yml"), `tags: ["v1"]`) || get(dir, codeOwners) != "" {

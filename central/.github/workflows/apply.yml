@@ -17,7 +17,7 @@ jobs:
     # An ordinary cancel spares this job. Its steps have no such condition, so that a forced cancel or the time limit
     # reaches rpp as a signal, and Terraform can save its state.
     if: always()
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 360
     permissions:
       actions: read # Whether a lock's run has ended.
@@ -25,7 +25,7 @@ jobs:
       id-token: write # The entry role of the apply phase.
       pull-requests: read # Reviews and commands.
     steps:
-      - uses: __REPO__/actions/setup@__REF__
-      - uses: __REPO__/actions/apply@__REF__
+      - uses: $/actions/setup
+      - uses: $/actions/apply
         with:
           workspaces: ${{ inputs.workspaces }}

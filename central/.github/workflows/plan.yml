@@ -18,7 +18,7 @@ permissions: {}
 jobs:
   plan:
     name: plan
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 360
     permissions:
       actions: read # Whether a lock's run has ended.
@@ -27,14 +27,14 @@ jobs:
       pull-requests: read # Reviews and commands.
     steps:
       # Before setup, which closes the container engine's socket. If this fails, the dry run says that it could not run.
-      - uses: __REPO__/actions/emulator@__REF__
+      - uses: $/actions/emulator
         if: inputs.emulator && runner.environment == 'github-hosted'
         continue-on-error: true
         with:
           workspaces: ${{ inputs.workspaces }}
-      - uses: __REPO__/actions/setup@__REF__
-      - uses: __REPO__/actions/scanners@__REF__
+      - uses: $/actions/setup
+      - uses: $/actions/scanners
         if: github.event_name != 'schedule' && github.event_name != 'workflow_dispatch' # Drift has no central checks.
-      - uses: __REPO__/actions/plan@__REF__
+      - uses: $/actions/plan
         with:
           workspaces: ${{ inputs.workspaces }}

@@ -14,7 +14,7 @@ concurrency:
 jobs:
   publish:
     name: publish
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: read
@@ -31,7 +31,7 @@ jobs:
         run: |
           AWS_WEB_IDENTITY_TOKEN_FILE=$(mktemp "$RUNNER_TEMP/token.XXXXXX")
           export AWS_WEB_IDENTITY_TOKEN_FILE AWS_ROLE_ARN=$RPP_PUBLISHER_ROLE AWS_ROLE_SESSION_NAME=publish-$GITHUB_RUN_ID
-          curl --fail --silent --show-error --retry 4 --header @- \
+          curl --fail --silent --show-error --retry 4 --retry-all-errors --header @- \
             "$ACTIONS_ID_TOKEN_REQUEST_URL&audience=sts.amazonaws.com" \
             <<<"Authorization: Bearer $ACTIONS_ID_TOKEN_REQUEST_TOKEN" |
             jq --exit-status --join-output .value >"$AWS_WEB_IDENTITY_TOKEN_FILE"

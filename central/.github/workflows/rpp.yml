@@ -38,7 +38,7 @@ jobs:
       || (github.event.pull_request.state == 'open' && github.event.review.state != 'commented'))
       && (github.event_name != 'push'
       || github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
       actions: read # Whether a lock's run has ended.
@@ -56,9 +56,9 @@ jobs:
       plan: ${{ steps.route.outputs.plan }}
       done: ${{ steps.route.outputs.done }}
     steps:
-      - uses: __REPO__/actions/setup@__REF__
+      - uses: $/actions/setup
       - id: route
-        uses: __REPO__/actions/route@__REF__
+        uses: $/actions/route
 
   apply:
     name: apply ${{ matrix.job.name }}
@@ -84,7 +84,7 @@ jobs:
     name: start stage 2
     needs: [route, apply]
     if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply2, '[{') }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps: [{run: "true"}]
   apply2:
     name: apply ${{ matrix.job.name }}
@@ -99,7 +99,7 @@ jobs:
     name: start stage 3
     needs: [route, apply2]
     if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply3, '[{') }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps: [{run: "true"}]
   apply3:
     name: apply ${{ matrix.job.name }}
@@ -114,7 +114,7 @@ jobs:
     name: start stage 4
     needs: [route, apply3]
     if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply4, '[{') }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps: [{run: "true"}]
   apply4:
     name: apply ${{ matrix.job.name }}
@@ -129,7 +129,7 @@ jobs:
     name: start stage 5
     needs: [route, apply4]
     if: ${{ !cancelled() && needs.route.result == 'success' && startsWith(needs.route.outputs.apply5, '[{') }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     steps: [{run: "true"}]
   apply5:
     name: apply ${{ matrix.job.name }}
@@ -164,7 +164,7 @@ jobs:
     needs: [route, apply, apply2, apply3, apply4, apply5, plan]
     # Also after a failure or a cancellation, so that no status is left running.
     if: always() && needs.route.result != 'skipped' && needs.route.outputs.done != 'true'
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
       actions: read # Whether a lock's run has ended.
@@ -174,5 +174,5 @@ jobs:
       pull-requests: write # The plan comment and the reply.
       statuses: write # rpp/plan and rpp/apply.
     steps:
-      - uses: __REPO__/actions/setup@__REF__
-      - uses: __REPO__/actions/report@__REF__
+      - uses: $/actions/setup
+      - uses: $/actions/report
