@@ -159,8 +159,8 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 	return Refuse(ApprovalMissing, reason, next)
 }
 
-// secondPerson keeps one person from making a change through a bot, or through someone else's pull request, and then
-// approving and applying it alone.
+// secondPerson keeps one person from making a change through a bot, a nameless push or someone else's pull request,
+// and then approving and applying it alone.
 func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refusals {
 	if len(approvers) != 1 {
 		return nil
@@ -174,6 +174,8 @@ func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refus
 	switch {
 	case slices.ContainsFunc(contributors, registry.Login.IsBot):
 		cause = "A bot contributed"
+	case slices.Contains(contributors, UnknownPusher):
+		cause = "GitHub does not say who made one of the pushes, and it may have been the approver"
 	case f.Plan.Request != nil && f.Plan.Request.By == person:
 		cause = fmt.Sprintf("`%s` asked for this plan with `rpp %s`", person, f.Plan.Request.Verb)
 	case f.Borrowed && !slices.ContainsFunc(f.Requests, func(request Command) bool { return f.seconds(request, person) }):

@@ -53,13 +53,13 @@ type CommentHistory struct {
 }
 
 // MayBeHidden reports whether only its time tells the comment from the last comment version. Someone has then hidden it, or
-// edited it and put the text back.
+// edited it and put the text back, or GitHub has stamped a new comment twice.
 func (d CommentHistory) MayBeHidden() bool {
 	if len(d.Versions) == 0 {
 		return false
 	}
 	written := d.Versions[len(d.Versions)-1].Revision
-	return d.Live.Comment == written.Comment && d.Live.Text == written.Text && d.Live.At.After(written.At)
+	return d.Live.Comment == written.Comment && d.Live.Text == written.Text && !d.Live.At.Equal(written.At)
 }
 
 // LastEditedAt settles that doubt with the time of the comment's last edit, which is zero if it has had none.

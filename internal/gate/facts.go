@@ -37,6 +37,8 @@ type PullRequest struct {
 	Fork          bool
 	// Merged is nil until it is merged. Head is then the commit of the default branch that is planned.
 	Merged *Merge
+	// Updated is no earlier than the last push.
+	Updated time.Time
 	// ReadAt is when GitHub gave this answer, by its own clock.
 	ReadAt time.Time
 }
@@ -99,6 +101,9 @@ type Comment struct {
 
 // MayBeEdited reports whether the text may not be its author's.
 func (c Comment) MayBeEdited() bool { return !c.NeverEdited && !c.Updated.Equal(c.Created) }
+
+// UnknownPusher made a push that GitHub names nobody for. It may be anyone, the approver too. No account has this login.
+const UnknownPusher registry.Login = "(unknown pusher)"
 
 // Push is one entry of GitHub's activity record for the branch. Lists of them are newest first.
 type Push struct {

@@ -72,7 +72,7 @@ func (w *world) activity() (told []gate.Push) {
 			entry.Before = gate.Commit(p.from.name)
 		}
 		if p.anonymous {
-			entry.By = ""
+			entry.By = gate.UnknownPusher
 		}
 		if !p.forgotten {
 			told = append(told, entry)

@@ -19,9 +19,19 @@ func (w *world) mayPlan(o order) bool {
 
 func isNobody(login string) bool { return login == queue || isBot(login) }
 
-func (w *world) contributors() []string {
+const nameless = "(unknown pusher)"
+
+// contributors are as GitHub tells them, and makers as they truly are.
+func (w *world) contributors() []string { return w.pushers(true) }
+
+func (w *world) makers() []string { return w.pushers(false) }
+
+func (w *world) pushers(asTold bool) []string {
 	all := []string{w.author}
 	for _, p := range w.pushes {
+		if p.anonymous && asTold {
+			p.by = nameless
+		}
 		if !p.cleanMerge {
 			all = append(all, p.by)
 		}
@@ -35,7 +45,7 @@ func (w *world) recordBroken() bool {
 	for _, p := range w.pushes {
 		if p.forgotten {
 			continue
-		} else if p.from != at || p.anonymous {
+		} else if p.from != at {
 			return true
 		}
 		at = p.to
@@ -209,7 +219,7 @@ func (w *world) standsAlone(approvers []string, p *plan, command order) bool {
 	}
 	person := approvers[0]
 	seconded := slices.ContainsFunc(w.askedByName(), func(o order) bool { return o.by != person && o.second < command.second })
-	return p.request.by == person || w.borrowed && !seconded || slices.ContainsFunc(w.contributors(), isBot)
+	return p.request.by == person || w.borrowed && !seconded || slices.ContainsFunc(w.contributors(), isBot) || slices.Contains(w.contributors(), nameless)
 }
 
 func (w *world) askedByName() []order {
@@ -218,7 +228,7 @@ func (w *world) askedByName() []order {
 
 // brokenPromise judges an apply that ran by the true order of events, with no rule about records or seconds.
 func (w *world) brokenPromise(ran *plan, command order, approvers []string) string {
-	makers := w.contributors()
+	makers := w.makers()
 	if w.borrowed {
 		makers = nil
 		for _, request := range w.askedByName() {

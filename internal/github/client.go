@@ -2,11 +2,13 @@
 package github
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"net/http"
 	"strings"
+	"time"
 
 	api "github.com/google/go-github/v93/github"
 
@@ -25,6 +27,7 @@ type Client struct {
 	api         *api.Client
 	owner, name string
 	graphQL     string
+	sleep       func(context.Context, time.Duration) error
 }
 
 // New makes a client that uses a job's token.
@@ -33,7 +36,7 @@ func New(apiURL, token string, repo registry.Repo) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{api: client, owner: repo.Owner(), name: repo.Name(), graphQL: graphQLURL(apiURL)}, nil
+	return &Client{api: client, owner: repo.Owner(), name: repo.Name(), graphQL: graphQLURL(apiURL), sleep: sleep}, nil
 }
 
 func newAPI(apiURL, token string) (*api.Client, error) {

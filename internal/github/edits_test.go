@@ -3,7 +3,10 @@ package github
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
+
+	"github.com/rpp-project/rpp/internal/gate"
 )
 
 func answering(t *testing.T, body string) *Client {
@@ -27,13 +30,22 @@ func TestOnlyAWholeAnswerSaysThatACommentWasNeverEdited(t *testing.T) {
 	}
 }
 
-func TestTheGraphQLAddress(t *testing.T) {
+func TestTheAddressesOfEachKindOfServer(t *testing.T) {
 	for rest, want := range map[string]string{
 		"https://api.github.com":          "https://api.github.com/graphql",
+		"https://api.acme.ghe.com":        "https://api.acme.ghe.com/graphql",
 		"https://git.example.com/api/v3/": "https://git.example.com/api/graphql",
 	} {
 		if got := graphQLURL(rest); got != want {
 			t.Errorf("%s: got %s", rest, got)
+		}
+		client, err := New(rest, "token", "acme/infra")
+		if err != nil {
+			t.Fatal(err)
+		}
+		request, err := client.api.NewRequest(t.Context(), http.MethodGet, "repos", nil)
+		if err != nil || request.URL.String() != strings.TrimSuffix(rest, "/")+"/repos" {
+			t.Errorf("%s: REST goes to %v (%v)", rest, request, err)
 		}
 	}
 }
@@ -47,7 +59,7 @@ func TestABotIsWhatGitHubCallsOne(t *testing.T) {
 		client := answering(t, fmt.Sprintf(`[{"user":%s,"actor":%[1]s,"state":"APPROVED","activity_type":"branch_creation","after":"head"}]`, account))
 		comments, _ := client.Comments(t.Context(), 1)
 		reviews, _ := client.Reviews(t.Context(), 1)
-		pushes, _ := client.PushesTo(t.Context(), "change", "head")
+		pushes, _ := client.PushesTo(t.Context(), gate.PullRequest{Branch: "change", Head: "head"})
 		if len(comments) != 1 || len(reviews) != 1 || len(pushes) != 1 ||
 			string(comments[0].By) != want || string(reviews[0].By) != want || string(pushes[0].By) != want {
 			t.Errorf("%s: got %v, %v and %v", account, comments, reviews, pushes)

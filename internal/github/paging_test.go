@@ -57,7 +57,7 @@ func TestPushesFollowTheCursorToTheCreation(t *testing.T) {
 	}
 	client := serve(t, twoPages("after=cursor", "["+push("push", "1", "2")+"]",
 		"["+push("branch_creation", "0", "1")+","+push("branch_deletion", "9", "0")+"]", http.StatusOK))
-	pushes, err := client.PushesTo(t.Context(), "change", "2")
+	pushes, err := client.PushesTo(t.Context(), gate.PullRequest{Branch: "change", Head: "2"})
 	if err != nil || len(gate.Lineage("2", pushes)) != 2 {
 		t.Errorf("got %v, %v", pushes, err)
 	}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	api "github.com/google/go-github/v93/github"
 
@@ -64,10 +63,12 @@ func listed(pr *api.PullRequest) gate.PullRequest {
 		DefaultBranch: base.GetDefaultBranch(),
 		Open:          pr.GetState() != "closed",
 		Draft:         pr.GetDraft(),
+		Updated:       pr.GetUpdatedAt().Time,
 		// A deleted fork leaves no head repository, and so no id.
 		Fork: pr.GetHead().GetRepo().GetID() != base.GetID(),
 	}
 	if pr.MergedAt != nil {
+		// API version 2026-03-10 drops merge_commit_sha. The library asks for 2022-11-28, and a test holds it to that.
 		read.Merged = &gate.Merge{At: pr.GetMergedAt().Time, By: loginOf(pr.GetMergedBy()), BranchHead: read.Head, Commit: gate.Commit(pr.GetMergeCommitSHA())}
 	}
 	return read
@@ -108,72 +109,6 @@ func (c *Client) Reviews(ctx context.Context, number int) ([]gate.Review, error)
 	// A review that was begun early and submitted late keeps its early place in GitHub's list.
 	slices.SortStableFunc(reviews, func(a, b gate.Review) int { return a.At.Compare(b.At) })
 	return reviews, nil
-}
-
-// PushesTo reads a branch's activity record, newest first, back to the branch's creation. The record can lag behind a
-// push, so it is read again, a few times, until it reaches the head.
-func (c *Client) PushesTo(ctx context.Context, branch string, head gate.Commit) ([]gate.Push, error) {
-	for try := 1; ; try++ {
-		pushes, err := c.pushes(ctx, branch, time.Time{})
-		reached := slices.ContainsFunc(pushes, func(push gate.Push) bool { return push.After == head })
-		if err != nil || reached || try == 3 {
-			return pushes, err
-		}
-		if err := sleep(ctx, time.Duration(try)*time.Second); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// PushesUntil is PushesTo for a branch that was merged at a time. It may have been deleted since, and its name used again.
-func (c *Client) PushesUntil(ctx context.Context, branch string, merged time.Time) ([]gate.Push, error) {
-	return c.pushes(ctx, branch, merged)
-}
-
-// pushes leaves out what came after a time, unless that is zero.
-func (c *Client) pushes(ctx context.Context, branch string, until time.Time) ([]gate.Push, error) {
-	options := &api.ListRepositoryActivityOptions{Ref: "refs/heads/" + branch, Direction: "desc", PerPage: pageSize}
-	var pushes []gate.Push
-	for activity, err := range c.api.Repositories.ListRepositoryActivitiesIter(ctx, c.owner, c.name, options) {
-		if err != nil {
-			return nil, failed("list the branch's pushes", err)
-		}
-		push := gate.Push{
-			By: loginOf(activity.GetActor()), At: activity.GetTimestamp().Time,
-			Before: gate.Commit(activity.Before), After: gate.Commit(activity.After),
-		}
-		if !until.IsZero() && len(pushes) == 0 && (push.At.After(until) || activity.ActivityType == "branch_deletion") {
-			continue
-		}
-		if activity.ActivityType == "branch_creation" {
-			push.Before = ""
-			return append(pushes, push), nil
-		}
-		if push.Before == "" || push.At.IsZero() || len(pushes) == maxListed {
-			break // The gate refuses a record that stops short of the creation.
-		}
-		pushes = append(pushes, push)
-	}
-	return pushes, nil
-}
-
-// MergedInPerson reports whether the branch's activity record has a merge as the named person's own. A merge queue's
-// is of another type, though the pull request names whoever queued it.
-func (c *Client) MergedInPerson(ctx context.Context, branch string, merge gate.Merge) (bool, error) {
-	options := &api.ListRepositoryActivityOptions{Ref: "refs/heads/" + branch, Direction: "desc", PerPage: pageSize}
-	for activity, err := range c.api.Repositories.ListRepositoryActivitiesIter(ctx, c.owner, c.name, options) {
-		if err != nil {
-			return false, failed("list the default branch's merges", err)
-		}
-		if gate.Commit(activity.After) == merge.Commit {
-			return activity.ActivityType == "pr_merge" && loginOf(activity.GetActor()) == merge.By, nil
-		}
-		// GitHub's two clocks need not agree to the second.
-		if activity.GetTimestamp().Before(merge.At.Add(-time.Minute)) {
-			break
-		}
-	}
-	return false, nil
 }
 
 // CanWrite reports whether a person has write access to the repository.

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"strings"
+	"unicode/utf8"
 
 	api "github.com/google/go-github/v93/github"
 
@@ -37,9 +38,17 @@ type Status struct {
 
 const maxDescription = 140
 
+// withinThreeBytes replaces what GitHub refuses in a description, such as an emoji in a folder's name.
+func withinThreeBytes(c rune) rune {
+	if utf8.RuneLen(c) > 3 {
+		return utf8.RuneError
+	}
+	return c
+}
+
 // SetStatus puts a status on a commit.
 func (c *Client) SetStatus(ctx context.Context, commit gate.Commit, status Status, link string) error {
-	description := []rune(status.Description)
+	description := []rune(strings.Map(withinThreeBytes, status.Description))
 	if len(description) > maxDescription {
 		description = append(description[:maxDescription-1], '…')
 	}

@@ -29,7 +29,7 @@ func LoadAsMerged(ctx context.Context, j *job.Job) (*PullRequest, error) {
 
 // mergeCommand names the merger only if they merged it themselves.
 func mergeCommand(ctx context.Context, p *PullRequest) (gate.Command, error) {
-	inPerson, err := p.job.GitHub.MergedInPerson(ctx, p.DefaultBranch, *p.Merged)
+	inPerson, err := p.job.GitHub.MergedInPerson(ctx, p.PullRequest)
 	if err != nil || !inPerson {
 		return gate.MergeCommand(*p.Merged, ""), err
 	}

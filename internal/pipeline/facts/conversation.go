@@ -2,7 +2,9 @@ package facts
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/memo"
@@ -15,27 +17,69 @@ type conversation struct {
 	pullRequest int
 	comments    memo.Value[[]gate.Comment]
 	parsed      memo.Map[gate.Verb, []gate.Command]
+	// edits has GitHub's word on each comment that it was asked about.
+	edits map[gate.NodeID]time.Time
 }
 
 func (c *conversation) all(ctx context.Context) ([]gate.Comment, error) {
 	return c.comments.Get(func() ([]gate.Comment, error) { return c.job.GitHub.Comments(ctx, c.pullRequest) })
 }
 
-// checkEdits marks the comments whose times differ though nobody edited them, as when one was hidden.
-func (c *conversation) checkEdits(ctx context.Context, comments []gate.Comment) error {
+// askEdits asks, in one call, about those of the comments that GitHub has not yet answered for.
+func (c *conversation) askEdits(ctx context.Context, comments []gate.Comment, inDoubt func(gate.Comment) bool) error {
 	var doubtful []gate.NodeID
 	for _, comment := range comments {
-		if comment.MayBeEdited() {
+		if _, asked := c.edits[comment.Node]; !asked && inDoubt(comment) {
 			doubtful = append(doubtful, comment.Node)
 		}
 	}
 	edits, err := c.job.GitHub.LastEdits(ctx, doubtful...)
+	if err == nil {
+		maps.Copy(edits, c.edits)
+		c.edits = edits
+	}
+	return err
+}
+
+// checkEdits marks the comments whose times differ though nobody edited them, as when one was hidden or slow to save.
+func (c *conversation) checkEdits(ctx context.Context, comments []gate.Comment) error {
+	err := c.askEdits(ctx, comments, gate.Comment.MayBeEdited)
 	for i, comment := range comments {
-		if edited, asked := edits[comment.Node]; asked {
+		if edited, asked := c.edits[comment.Node]; asked {
 			comments[i].NeverEdited = edited.IsZero()
 		}
 	}
 	return err
+}
+
+// authentic keeps the commands that are certainly their authors' words, for where a command stands for a person. An edit
+// in the second of a comment's making leaves its times equal, and only the run's own comment has a text to compare with.
+func (c *conversation) authentic(ctx context.Context, commands []gate.Command) ([]gate.Command, error) {
+	comments, err := c.all(ctx)
+	if err != nil {
+		return nil, err
+	}
+	event := c.job.Runner.Event
+	if err := c.askEdits(ctx, comments, func(comment gate.Comment) bool {
+		return (comment.ID != event.CommentID || comment.Body != event.CommentBody) &&
+			slices.ContainsFunc(commands, func(command gate.Command) bool { return command.Comment == comment.ID })
+	}); err != nil {
+		return nil, err
+	}
+	edited := map[int64]bool{}
+	for _, comment := range comments {
+		edited[comment.ID] = !c.edits[comment.Node].IsZero()
+	}
+	return slices.DeleteFunc(slices.Clone(commands), func(command gate.Command) bool { return edited[command.Comment] }), nil
+}
+
+// authenticAsks is asks, for where one vouches for code or stands for a second person.
+func (c *conversation) authenticAsks(ctx context.Context) ([]gate.Command, error) {
+	asks, err := c.asks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.authentic(ctx, asks)
 }
 
 // asks lists every command that asks for a plan, of whatever kind.

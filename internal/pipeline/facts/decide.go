@@ -44,7 +44,7 @@ func (p *PullRequest) planFacts(ctx context.Context, workspace *registry.Workspa
 		return facts, err
 	}
 	// Only an outsider's code needs the rest.
-	if facts.Requests, err = p.conversation.asks(ctx); err != nil {
+	if facts.Requests, err = p.conversation.authenticAsks(ctx); err != nil {
 		return facts, err
 	}
 	if slices.ContainsFunc(facts.Requests, func(request gate.Command) bool { return !facts.Owners.Has(request.By) }) {
@@ -193,7 +193,7 @@ func (p *PullRequest) addPlanFacts(ctx context.Context, facts *gate.ApplyFacts, 
 		return err
 	}
 	// A request that was refused, or has ended, stands behind nothing.
-	facts.Requests, err = p.conversation.asks(ctx)
+	facts.Requests, err = p.conversation.authenticAsks(ctx)
 	facts.Requests = slices.DeleteFunc(facts.Requests, func(c gate.Command) bool { return c.Verb.IsRequest() && c.Comment != facts.Request.ID() })
 	return err
 }
@@ -214,6 +214,9 @@ func (p *PullRequest) verdicts(ctx context.Context, name registry.WorkspaceName)
 		return reviews, err
 	}
 	approvals, err := p.conversation.commands(ctx, gate.VerbApprove)
+	if err == nil {
+		approvals, err = p.conversation.authentic(ctx, approvals)
+	}
 	return gate.Verdicts(p.PullRequest, name, reviews, approvals), err
 }
 

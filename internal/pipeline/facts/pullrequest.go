@@ -162,13 +162,7 @@ func (p *PullRequest) Routings(ctx context.Context) ([]*records.Routing, error) 
 // Another base does not count: anyone may have pushed to that.
 func (p *PullRequest) allPushes(ctx context.Context) ([]gate.Push, error) {
 	return p.pushes.Get(func() ([]gate.Push, error) {
-		var pushes []gate.Push
-		var err error
-		if p.Merged != nil {
-			pushes, err = p.job.GitHub.PushesUntil(ctx, p.Branch, p.Merged.At)
-		} else {
-			pushes, err = p.job.GitHub.PushesTo(ctx, p.Branch, p.Head)
-		}
+		pushes, err := p.job.GitHub.PushesTo(ctx, p.PullRequest)
 		if err != nil {
 			return nil, err
 		}
