@@ -212,4 +212,18 @@ func TestTheLabSpeaksGitHubsAPI(t *testing.T) {
 			t.Errorf("no call of %s was checked", route)
 		}
 	}
+
+	var settings githubsim.Administration
+	settings.Set("", map[string]githubsim.ActionRules{"acme": {Allowed: "selected", NoneSelected: true}, "acme/rpp": {Allowed: "selected", Patterns: []string{"a/*"}}})
+	mux := http.NewServeMux()
+	spy.mu.Lock()
+	defer spy.mu.Unlock()
+	for _, path := range settings.Register(mux) {
+		path = strings.NewReplacer("{owner}", "acme", "{name}", "rpp").Replace(path)
+		request, answer := httptest.NewRequest(http.MethodGet, apiPrefix+path, nil), httptest.NewRecorder()
+		mux.ServeHTTP(answer, request)
+		if err := spy.validate(request, answer); err != nil || answer.Code != http.StatusOK {
+			t.Errorf("GET %s (%d): %v", path, answer.Code, err)
+		}
+	}
 }
