@@ -112,6 +112,16 @@ func (w Workflow) calls(central registry.Repo) bool {
 	return false
 }
 
+// HasInput says whether whoever starts the workflow by hand can give that input.
+func (w Workflow) HasInput(name string) bool {
+	var on struct {
+		ByHand struct{ Inputs map[string]yaml.Node } `yaml:"workflow_dispatch"`
+	}
+	_ = w.On.Decode(&on) // Anything but a map has no inputs.
+	_, ok := on.ByHand.Inputs[name]
+	return ok
+}
+
 // OnEveryPush says whether every push to the branch starts the workflow.
 func (w Workflow) OnEveryPush(branch string) bool {
 	push, ok := w.Events[actions.Push]
