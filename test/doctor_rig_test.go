@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -67,6 +69,8 @@ type clinic struct {
 	accounts      map[string]aws.Config
 	team, central *githubsim.Server
 	caller        string
+	// release is the value of pipeline.release.
+	release string
 
 	mu sync.Mutex
 	// writes is what the simulator allows, as "ROLE ACTION RESOURCE". Requests that hold denied get a 403.
@@ -79,7 +83,8 @@ type clinic struct {
 func newClinic(t *testing.T) *clinic {
 	moto := testenv.Moto(t)
 	c := &clinic{t: t, policies: map[string][]byte{}, registry: filepath.Join(t.TempDir(), "registry.yaml")}
-	check(t, os.WriteFile(c.registry, []byte(clinicRegistry), 0o600))
+	c.serveRelease()
+	c.saveRegistry(clinicRegistry)
 	reg, problems := registry.Load(c.registry)
 	if reg == nil {
 		t.Fatal(problems)
@@ -96,7 +101,10 @@ func newClinic(t *testing.T) *clinic {
 			httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
 		}
 	})
-	front := httptest.NewServer(mux)
+	withSettings := http.NewServeMux()
+	new(githubsim.Administration).Register(withSettings)
+	withSettings.Handle("/", mux)
+	front := httptest.NewServer(withSettings)
 	t.Cleanup(front.Close)
 	c.url = front.URL
 
@@ -105,6 +113,37 @@ func newClinic(t *testing.T) *clinic {
 	team.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(own), "arn:aws:iam::"+teamAccount+":role/admin"))
 	c.accounts = map[string]aws.Config{clinicAccount: own, teamAccount: team}
 	return c
+}
+
+func (c *clinic) serveRelease() {
+	archive := testenv.TarGz(c.t, "rpp", "\x7fELF")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) }))
+	c.t.Cleanup(server.Close)
+	c.release = fmt.Sprintf(`{url: "%s/rpp.tar.gz", sha256: "%x"}`, server.URL, sha256.Sum256(archive))
+}
+
+// saveRegistry adds the release that the clinic serves.
+func (c *clinic) saveRegistry(text string) {
+	check(c.t, os.WriteFile(c.registry, []byte(strings.Replace(text, "pipeline: {", "pipeline: {release: "+c.release+", ", 1)), 0o600))
+}
+
+// initCentral merges the workflows and actions that `rpp init` writes.
+func (c *clinic) initCentral() {
+	dir := c.t.TempDir()
+	if output, status := c.run("init " + dir); status != 0 {
+		c.t.Fatal(output)
+	}
+	var change githubsim.Change
+	for _, pattern := range []string{".github/workflows/*", "actions/*/*.*"} {
+		names, err := fs.Glob(os.DirFS(dir), pattern)
+		check(c.t, err)
+		for _, name := range names {
+			data, err := os.ReadFile(filepath.Join(dir, name))
+			check(c.t, err)
+			change.Files = append(change.Files, githubsim.File{Path: name, Data: data})
+		}
+	}
+	check(c.t, c.central.Land(c.t.Context(), "acme-admin", change))
 }
 
 // filledIn reads a workflow's template, as an installation has it.
@@ -230,8 +269,15 @@ func (c *clinic) installRoles() {
 		c.done(c.iam(role.Account()).CreateRole(ctx, &awsiam.CreateRoleInput{
 			RoleName: new(role.Name()), Path: new(role.Path()), AssumeRolePolicyDocument: c.text(role.Trust),
 		}))
+		if role.Kind != iam.HopRole {
+			c.putPolicy(role, iam.PolicyName, c.text(role.Policy))
+		}
 	}
 	c.done(c.iam(clinicAccount).CreatePolicy(ctx, &awsiam.CreatePolicyInput{PolicyName: new("RPPAuditor"), PolicyDocument: c.text(c.design.Auditor)}))
+}
+
+func (c *clinic) putPolicy(role iam.Role, name string, policy *string) {
+	c.done(c.iam(role.Account()).PutRolePolicy(c.t.Context(), &awsiam.PutRolePolicyInput{RoleName: new(role.Name()), PolicyName: &name, PolicyDocument: policy}))
 }
 
 func (c *clinic) setAuditor(policy *string) {

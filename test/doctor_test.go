@@ -27,6 +27,7 @@ func TestDoctor(t *testing.T) {
 	c.finds(onlyCheck+"buckets", "s3://acme-records: error: the bucket does not exist", "s3://acme-state: error: the bucket does not exist")
 	c.finds(onlyCheck+"auditor", "RPPAuditor: warning: … does not exist … `rpp iam`")
 	c.installRoles()
+	c.initCentral()
 	c.done(c.s3(clinicAccount).CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("acme-records")}))
 	c.done(c.s3(teamAccount).CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new("acme-state")}))
 	c.finds(onlyCheck+"registry", "error: no registry is published … rpp registry publish")
@@ -44,16 +45,18 @@ func TestDoctor(t *testing.T) {
 	c.finds("--assume-role arn:aws:iam::111111111111:role/audit")
 	c.mu.Lock()
 	for _, request := range c.requests {
-		if !regexp.MustCompile(`^(GET |POST (Get|Simulate|AssumeRole))`).MatchString(request) {
+		if !regexp.MustCompile(`^(GET |POST (Get|List|Simulate|AssumeRole))`).MatchString(request) {
 			t.Errorf("doctor must only read: %s", request)
 		}
 	}
 	c.mu.Unlock()
 	output, _ := c.run("doctor --assume-role audit")
-	contains(t, "the table", strings.Join(strings.Fields(output), " "), "registry 1 0 0 trust 7 0 0 buckets 2 0 0 plan-roles 3 0 0 repositories 2 0 0 auditor 1 0 0")
+	contains(t, "the table", strings.Join(strings.Fields(output), " "), "registry 1 0 0 trust 7 0 0 buckets 2 0 0 plan-roles 3 0 0 repositories 2 0 0 auditor 1 0 0",
+		"role-policies 5 0 0 actions 2 0 0 organisation 1 0 0 issuer 1 0 0 release 2 0 0", "-f self-test=true")
 
 	c.whatCannotBeRead()
 	c.faultsInGitHub()
+	c.faultsInRolePolicies()
 	c.faultsInAWS()
 }
 
@@ -69,10 +72,10 @@ func (c *clinic) whatCannotBeRead() {
 	c.finds("--only registry --profile 123456789012=team", "the credentials are of account 111111111111 [not-checked]")
 
 	for denied, count := range map[string]int{
-		"GetRole": 6, "GetOpenIDConnectProvider": 1, "Simulate": 3, "current.json": 1, "?versioning": 2, "?encryption": 2, "?publicAccessBlock": 2, "?policy": 2,
+		"GetRole/": 6, "GetRolePolicy": 5, "ListAttachedRolePolicies": 3, "GetOpenIDConnectProvider": 1, "Simulate": 3, "current.json": 1, "?versioning": 2, "?encryption": 2, "?publicAccessBlock": 2, "?policy": 2,
 	} {
 		c.pretend(denied)
-		c.finds("--assume-role audit", slices.Repeat([]string{"error: could not check … AccessDenied … [not-checked]"}, count)...)
+		c.finds(onlyCheck+"registry,trust,buckets,plan-roles,role-policies", slices.Repeat([]string{"error: could not check … AccessDenied … [not-checked]"}, count)...)
 	}
 	c.pretend("GetPolicy")
 	c.finds("--assume-role audit", "RPPAuditor: warning: could not check … AccessDenied … [not-checked]")
@@ -106,11 +109,15 @@ func (c *clinic) faultsInGitHub() {
 	c.team.Protect(githubsim.Protection{Classic: &soundRules})
 	c.central.Protect(githubsim.Protection{Classic: &soundRules})
 
+	c.saveRegistry(strings.Replace(clinicRegistry, "acme/rpp", "Acme/rpp", 1))
+	c.finds(only, "registry.yaml:2 … error: pipeline.repo is Acme/rpp, and GitHub spells it acme/rpp")
+
 	c.whatMergesAndEmergenciesNeed()
 
 	land := func(change githubsim.Change) { check(c.t, c.team.Land(c.t.Context(), "acme-admin", change)) }
 	for _, edit := range [][]string{
-		{"", "\ufeff"}, {"\n", "\r\n"}, {"@main", "@refs/heads/main"}, {"[created]", "created"},
+		{"", "\ufeff"}, {"\n", "\r\n"}, {"[created]", "created"},
+		{"@main", "@refs/heads/main", "error: … does not allow the prefix … uses: acme/rpp/.github/workflows/rpp.yml@main"},
 		{"@main", "@Main", `error: job rpp calls the pipeline at "Main" … uses: acme/rpp/.github/workflows/rpp.yml@main`},
 		{"Acme/RPP", "acme/other", "error: no job calls"},
 		{"id-token: write", "id-token: none", "error: … id-token: write"},
@@ -143,13 +150,39 @@ func (c *clinic) whatMergesAndEmergenciesNeed() {
 	c.saveWorkflow(c.central, filledIn(c.t, firstRelease+"central.yml"))
 	c.team.Configure(githubsim.Settings{IssuesOff: true})
 	edited := strings.Replace(clinicRegistry, "teams: {", "teams: {sre: {github: [acme/sre]}, ", 1) + "    apply: after_merge\n    emergency: sre\n"
-	check(c.t, os.WriteFile(c.registry, []byte(edited), 0o600))
+	c.saveRegistry(edited)
 	c.finds(only, "registry.yaml:4: error: the emergency team sre … pipeline.github_app", "acme/infra: warning: issues are off",
 		"warning: it does not run on pull_request_review", "error: it does not run on push … after_merge: app", "warning: pull_request lacks",
-		"warning: it is out of date", "error: job route lacks `issues: write` … in app")
+		"warning: workflow_dispatch lacks", "warning: it is out of date", "error: job route lacks `issues: write` … in app")
 
-	check(c.t, os.WriteFile(c.registry, []byte(clinicRegistry), 0o600))
+	c.saveRegistry(clinicRegistry)
 	c.saveWorkflow(c.central, filledIn(c.t, "central/"+workflowPath))
+}
+
+func (c *clinic) faultsInRolePolicies() {
+	const only = onlyCheck + "role-policies"
+	ctx := c.t.Context()
+	everything := c.text(iam.Policy{}, iam.Statement{Effect: iam.Allow, Action: []iam.Action{"ec2:*"}, Resource: []iam.Resource{"*"}})
+	for _, role := range c.design.Roles {
+		client, name := c.iam(role.Account()), new(role.Name())
+		switch role.Name() {
+		case "app-plan":
+			c.done(client.DeleteRolePolicy(ctx, &awsiam.DeleteRolePolicyInput{RoleName: name, PolicyName: new(iam.PolicyName)}))
+		case "app-apply":
+			// A team may keep rpp's grants in a managed policy, and add its own.
+			c.done(client.DeleteRolePolicy(ctx, &awsiam.DeleteRolePolicyInput{RoleName: name, PolicyName: new(iam.PolicyName)}))
+			managed, err := client.CreatePolicy(ctx, &awsiam.CreatePolicyInput{PolicyName: new("adopted"), PolicyDocument: c.text(role.Policy)})
+			check(c.t, err)
+			c.done(client.AttachRolePolicy(ctx, &awsiam.AttachRolePolicyInput{RoleName: name, PolicyArn: managed.Policy.Arn}))
+			c.putPolicy(role, "team", everything)
+		case "RPPActionsRole-apply-infra":
+			c.putPolicy(role, "added", everything)
+		case "RPPActionsRole-plan-infra":
+			c.putPolicy(role, iam.PolicyName, new(strings.ReplaceAll(*c.text(role.Policy), "role/app-plan", "role/old-plan")))
+		}
+	}
+	c.finds(only, "app-plan: error: its policies lack … acme-state/app.tfstate", "apply-infra: warning: it is granted … ec2:*",
+		"plan-infra: warning: it is granted … old-plan", "plan-infra: error: its policies lack … app-plan")
 }
 
 func (c *clinic) faultsInAWS() {
@@ -183,7 +216,7 @@ func (c *clinic) faultsInAWS() {
 	}
 
 	edited := strings.NewReplacer("app-lead]", "app-lead, app-ops]", "4242", "4243", "777", "778").Replace(clinicRegistry)
-	check(c.t, os.WriteFile(c.registry, []byte(edited), 0o600))
+	c.saveRegistry(edited)
 	c.finds(onlyCheck+"registry", "error: … differs from this one in: pipeline, repository acme/infra, team app\n … rpp registry publish")
 	c.finds(onlyCheck+"repositories", "the registry pins 778", "pipeline.owner_id is 4243", "no CODEOWNERS", "pipeline.owner_id is 4243")
 	c.done(c.s3(clinicAccount).PutObject(ctx, &s3.PutObjectInput{

@@ -3,9 +3,11 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
+	awsiam "github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/rpp-project/rpp/internal/iam"
@@ -28,7 +30,8 @@ func TestDoctorNamesWhatTheFirstReleaseLacks(t *testing.T) {
 	t.Parallel()
 	c := newClinic(t)
 	registry, design := firstIAM(t, clinicAccount)
-	check(t, os.WriteFile(c.registry, []byte(registry), 0o600))
+	c.saveRegistry(registry)
+	c.initCentral()
 	c.design = design
 	c.installRoles()
 	for account, bucket := range map[string]iam.Bucket{clinicAccount: design.Records, teamAccount: design.StateBuckets[0]} {
@@ -40,15 +43,21 @@ func TestDoctorNamesWhatTheFirstReleaseLacks(t *testing.T) {
 	}
 	c.saveWorkflow(c.team, filledIn(t, firstRelease+"caller.yml"))
 	c.saveWorkflow(c.central, filledIn(t, firstRelease+"central.yml"))
+	const leadingStar = "role/RPP … warning: its trust has a pattern for job_workflow_ref that starts with * … `rpp iam`"
 	c.finds("--assume-role audit",
 		"acme/infra/ … warning: it does not run on pull_request_review, so the comment … submitted, dismissed … upgrade it first",
 		"acme/infra/ … warning: it does not run on push, so a merge … Add push",
 		"acme/infra/ … warning: pull_request lacks the types closed, so … Add them",
+		"acme/infra/ … warning: workflow_dispatch lacks the input self-test",
 		"acme/rpp/ … warning: it is out of date … job route … `rpp init .`",
-		"RPPAuditor: warning: it lacks … `rpp status` … `rpp iam` … /locks/*")
+		"RPPAuditor: warning: it lacks … `rpp status` … `rpp iam` … /locks/*",
+		leadingStar, leadingStar, leadingStar)
 
 	today, _ := runIAM(t, registry)
 	c.setAuditor(c.text(today.Auditor))
+	for _, role := range today.Roles {
+		c.done(c.iam(role.Account()).UpdateAssumeRolePolicy(t.Context(), &awsiam.UpdateAssumeRolePolicyInput{RoleName: new(role.Name()), PolicyDocument: c.text(role.Trust)}))
+	}
 	c.saveWorkflow(c.team, c.caller)
 	c.saveWorkflow(c.central, filledIn(t, "central/"+workflowPath))
 	c.finds("--assume-role audit")

@@ -28,7 +28,8 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check an installation, and name each fix", Args: cobra.NoArgs,
 		Long: "Check an installation, and name each fix. It only reads, with your own AWS credentials and the GitHub\n" +
-			"token in GH_TOKEN or GITHUB_TOKEN. Whatever it cannot read is reported as not checked, and fails the run.",
+			"token in GH_TOKEN or GITHUB_TOKEN, and downloads the release.\n" +
+			"Whatever it cannot read is reported as not checked, and fails the run.",
 		Example: "  rpp doctor --registry registry.yaml --assume-role SecurityAudit\n" +
 			"  rpp doctor --registry registry.yaml --profile 111111111111=prod --only trust,buckets",
 		PreRunE: func(*cobra.Command, []string) error { return options.parseFlags() },
@@ -100,6 +101,9 @@ func runDoctor(cmd *cobra.Command, options doctorOptions) error {
 	if err == nil {
 		report.Diagnostics = append(report.Diagnostics, found...).Sorted()
 		err = printDoctor(cmd, options.format, report)
+	}
+	if err == nil && options.format != formatJSON && len(options.Only) == 0 && len(report.Checks) > 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "\nOnly a real run shows that jobs work. When no fault is left, start the self-test in a team's repository:\n  %s\n", doctor.SelfTest)
 	}
 	if err == nil && report.Diagnostics.HasErrors() {
 		return errReported

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,24 +17,26 @@ var permissions = map[string]string{
 
 // checkCaller takes the names of the repository's workspaces that a merge applies.
 func checkCaller(at diag.Place, text, defaultBranch string, pipeline *registry.Pipeline, afterMerge []string) diag.List {
-	w, err := caller.Parse([]byte(text))
-	if err != nil {
+	w, parseErr := caller.Parse([]byte(text))
+	uses, usesErr := usesIn(at, text)
+	if err := cmp.Or(parseErr, usesErr); err != nil {
 		return diag.List{diag.Errorf(at, "it cannot be read as a workflow: %v", err).WithFix("Replace it with the caller that `rpp init` wrote.")}
 	}
 	found := checkEvents(diag.Place{File: at.File, Line: w.On.Line}, w.Events, defaultBranch, afterMerge)
-	short := strings.TrimPrefix(strings.TrimPrefix(pipeline.Ref, "refs/heads/"), "refs/tags/")
-	want, called := string(pipeline.Repo)+"/"+caller.Path+"@"+short, false
+	if !w.HasInput("self-test") {
+		found = append(found, diag.Warningf(diag.Place{File: at.File, Line: w.On.Line}, "workflow_dispatch lacks the input self-test, so nobody can start the self-test").
+			WithFix("Copy it from the caller that `rpp init` wrote. %s", centralFirst))
+	}
+	for _, u := range uses {
+		found = append(found, checkRef(u, pipeline)...)
+	}
+	want, called := pipeline.RepoAsSpelled()+"/"+caller.Path+"@"+shortRef(pipeline), false
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
 		j := w.Jobs[name]
-		ref, ok := j.Calls(pipeline.Repo)
-		if !ok {
+		if _, ok := j.Calls(pipeline.Repo); !ok {
 			continue
 		}
 		called = true
-		if ref != short && ref != pipeline.Ref {
-			found = append(found, diag.Errorf(at, "job %s calls the pipeline at %q, and the roles trust only %s", name, ref, pipeline.Ref).
-				WithFix("Write `uses: %s`.", want))
-		}
 		if line := max(w.Concurrency.Line, j.Concurrency.Line); line > 0 {
 			found = append(found, diag.Errorf(diag.Place{File: at.File, Line: line}, "concurrency can cancel an apply, or drop a command that waits").
 				WithFix("Remove it: the central workflow has its own."))

@@ -15,6 +15,8 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
+const initCentral = "Run `rpp init` in the central repository, and push what it writes."
+
 const upgradeCentral = "Set pipeline.release to this rpp, run `rpp init .` and merge. If init skips the file, delete it, run init again, and redo your edits."
 
 // conditions are the parts of the central workflow that say which events start which jobs, and which runs give way.

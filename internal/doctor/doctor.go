@@ -8,12 +8,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/audit"
 	"github.com/rpp-project/rpp/internal/diag"
+	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/iam"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -30,13 +32,21 @@ const (
 	Repositories Check = "repositories"
 	Emergency    Check = "emergency"
 	Auditor      Check = "auditor"
+	RolePolicies Check = "role-policies"
+	Actions      Check = "actions"
+	Organisation Check = "organisation"
+	Issuer       Check = "issuer"
+	Release      Check = "release"
 )
 
 // Checks lists them in the report's order.
-var Checks = []Check{Published, Trust, Buckets, PlanRoles, Repositories, Emergency, Auditor}
+var Checks = []Check{Published, Trust, Buckets, PlanRoles, Repositories, Emergency, Auditor, RolePolicies, Actions, Organisation, Issuer, Release}
 
 // NotChecked is the rule of a finding that says what could not be read.
 const NotChecked = "not-checked"
+
+// SelfTest is the command, in a team's repository, that checks what only a real run can show.
+const SelfTest = "gh workflow run rpp.yml -f self-test=true"
 
 // parallel is low because IAM throttles each account, and GitHub each token.
 const parallel = 8
@@ -60,7 +70,7 @@ type Tally struct {
 	NotChecked int   `json:"not_checked"`
 }
 
-// Report has an error for each fault, and for everything but the auditor's policy that could not be checked.
+// Report has an error for each fault, and for what could not be checked, but for the auditor's policy and an issuer's slug.
 type Report struct {
 	Checks      []Tally   `json:"checks"`
 	Diagnostics diag.List `json:"diagnostics"`
@@ -68,7 +78,33 @@ type Report struct {
 
 type checker struct {
 	Options
-	accounts *accounts
+	accounts  *accounts
+	teamRepos []registry.Repo
+	// These are read once, for every check that needs them.
+	central func() (repository, github.Profile, error)
+	server  func() (server, error)
+	uses    func() centralUses
+}
+
+func newChecker(ctx context.Context, options Options) *checker {
+	c := &checker{Options: options, accounts: newAccounts(ctx, options.Registry.Pipeline, options.Access)}
+	for _, ws := range c.Registry.All() {
+		c.teamRepos = append(c.teamRepos, ws.Repo)
+	}
+	slices.Sort(c.teamRepos)
+	c.teamRepos = slices.Compact(c.teamRepos)
+	var profile github.Profile
+	open := sync.OnceValues(func() (repo repository, err error) {
+		repo, profile, err = c.profile(ctx, c.Registry.Pipeline.Repo)
+		return repo, err
+	})
+	c.central = func() (repository, github.Profile, error) {
+		repo, err := open()
+		return repo, profile, err
+	}
+	c.server = sync.OnceValues(func() (server, error) { return c.readServer(ctx) })
+	c.uses = sync.OnceValue(func() centralUses { return c.readCentralUses(ctx) })
+	return c
 }
 
 // task is one check of one role, bucket or repository.
@@ -88,8 +124,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	c := &checker{Options: options, accounts: newAccounts(ctx, options.Registry.Pipeline, options.Access)}
-	tasks := c.tasks(expected)
+	tasks := newChecker(ctx, options).tasks(expected)
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for _, t := range tasks {
@@ -124,17 +159,26 @@ func (c *checker) tasks(n expected) []*task {
 		add(PlanRoles, func(ctx context.Context, t *task) { c.planRole(ctx, role, readers[role], n.ownKeys, t) })
 	}
 	add(Repositories, c.centralRepository)
-	seen := map[registry.Repo]bool{}
-	for _, ws := range c.Registry.All() {
-		if !seen[ws.Repo] {
-			seen[ws.Repo] = true
-			add(Repositories, func(ctx context.Context, t *task) { c.teamRepository(ctx, ws.Repo, t) })
-		}
+	for _, repo := range c.teamRepos {
+		add(Repositories, func(ctx context.Context, t *task) { c.teamRepository(ctx, repo, t) })
 	}
 	for _, team := range emergencyTeams(c.Registry) {
 		add(Emergency, func(ctx context.Context, t *task) { c.emergencyTeam(ctx, c.Registry.Teams[team], t) })
 	}
 	add(Auditor, func(ctx context.Context, t *task) { c.auditor(ctx, n.auditor, t) })
+	for _, role := range n.roles {
+		if !role.shared {
+			add(RolePolicies, func(ctx context.Context, t *task) { c.grants(ctx, role, t) })
+		}
+	}
+	add(Actions, c.centralActions)
+	for _, repo := range c.teamRepos {
+		add(Actions, func(ctx context.Context, t *task) { c.teamActions(ctx, repo, t) })
+	}
+	add(Organisation, c.organisation)
+	add(Issuer, c.issuer)
+	add(Release, c.release)
+	add(Release, c.settings)
 	return tasks
 }
 
@@ -164,14 +208,20 @@ func (t *task) add(found ...diag.Diagnostic) {
 	for _, d := range found {
 		d.Check = string(t.check)
 		d.File, d.Message = audit.Printable(d.File), audit.Printable(strings.ReplaceAll(d.Message, "\n", "; "))
+		d.Fix = audit.Printable(d.Fix)
 		t.found = append(t.found, d)
 	}
 }
 
 func (t *task) notChecked(at diag.Place, what string, cause error, fix string) {
+	t.add(unread(at, what, cause, fix))
+}
+
+// unread is the finding for what could not be checked.
+func unread(at diag.Place, what string, cause error, fix string) diag.Diagnostic {
 	d := diag.Errorf(at, "could not check %s: %s", what, reason(cause)).WithFix("%s", fix)
 	d.Rule = NotChecked
-	t.add(d)
+	return d
 }
 
 // reason leaves out the SDK's text about its retries.

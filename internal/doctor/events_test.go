@@ -49,6 +49,7 @@ func TestEventsThatACallerMayLack(t *testing.T) {
 		{every, "paths-ignore: [docs/**]", "push has the filter paths-ignore"},
 		{"types: [submitted, dismissed]", "", ""},
 		{"submitted, dismissed", "submitted", "pull_request_review lacks the types dismissed, so the comment"},
+		{"self-test:", "other:", "nobody can start the self-test"},
 		{", closed]", "]", "pull_request lacks the types closed, so"},
 	} {
 		text := edited(t, "caller/rpp.yml", c.from, c.to)

@@ -22,8 +22,10 @@ type expected struct {
 type provider struct{ arn, audience string }
 
 type role struct {
-	arn   registry.RoleARN
-	trust []rule
+	arn           registry.RoleARN
+	trust, policy []rule
+	// ofWorkspace is a role to which a team adds policies.
+	ofWorkspace bool
 	// shared is a role that the code assumes. It is not rpp's, and may trust others too.
 	shared bool
 }
@@ -47,7 +49,7 @@ func expectedOf(reg *registry.Registry, design *iam.Installation) (expected, err
 	}
 	n := expected{provider: provider{design.Provider, iam.Audience}, auditor: read(design.Auditor), ownKeys: map[string]bool{}}
 	for _, r := range slices.Concat(design.Roles, design.Hops) {
-		n.roles = append(n.roles, role{arn: r.ARN, trust: read(r.Trust), shared: r.Kind == iam.HopRole})
+		n.roles = append(n.roles, role{arn: r.ARN, trust: read(r.Trust), policy: read(r.Policy), ofWorkspace: r.Kind == iam.WorkspaceRole, shared: r.Kind == iam.HopRole})
 		for _, s := range r.Policy.Statement {
 			for _, tests := range s.Condition {
 				for key := range tests {

@@ -18,7 +18,7 @@ import (
 type oneOrMany[T any] []T
 
 func (l *oneOrMany[T]) UnmarshalJSON(text []byte) error {
-	if text[0] != '[' {
+	if text[0] != '[' && string(text) != "null" {
 		text = slices.Concat([]byte("["), text, []byte("]"))
 	}
 	return json.Unmarshal(text, (*[]T)(l))

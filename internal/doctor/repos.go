@@ -23,23 +23,33 @@ func (r repository) place(path string) diag.Place {
 	return diag.Place{File: string(r.Repo) + "/" + path}
 }
 
-func (c *checker) openRepository(ctx context.Context, name registry.Repo, t *task) (repository, bool) {
-	const fix = "Set GH_TOKEN to a token that may read the contents and the administration of %s."
-	at := diag.Place{File: string(name)}
+func (c *checker) connect(ctx context.Context, name registry.Repo) (repo repository, err error) {
 	if c.GitHubToken == "" {
-		t.notChecked(at, "this repository", errors.New("there is no GitHub token"), fmt.Sprintf(fix, name))
-		return repository{}, false
+		return repo, errors.New("there is no GitHub token")
 	}
-	client, err := github.New(c.GitHubURL, c.GitHubToken, name)
-	repo := repository{Client: client}
-	if err == nil {
-		repo.Identity, err = client.Identity(ctx)
+	if repo.Client, err = github.New(c.GitHubURL, c.GitHubToken, name); err == nil {
+		repo.Identity, err = repo.Client.Identity(ctx)
 	}
+	return repo, err
+}
+
+func (c *checker) profile(ctx context.Context, name registry.Repo) (repository, github.Profile, error) {
+	repo, err := c.connect(ctx, name)
 	if err != nil {
-		t.notChecked(at, "this repository", err, fmt.Sprintf(fix, name))
+		return repo, github.Profile{}, err
+	}
+	profile, err := repo.Administration().Profile(ctx)
+	return repo, profile, err
+}
+
+func (c *checker) openRepository(ctx context.Context, name registry.Repo, t *task) (repository, bool) {
+	at := diag.Place{File: string(name)}
+	repo, err := c.connect(ctx, name)
+	if err != nil {
+		t.notChecked(at, "this repository", err, fmt.Sprintf("Set GH_TOKEN to a token that may read the contents and the administration of %s.", name))
 		return repo, false
 	}
-	if repo.Repo != name {
+	if repo.Repo != name && name != c.Registry.Pipeline.Repo {
 		t.add(diag.Errorf(at, "the repository is now called %s, and the roles trust its old name", repo.Repo).
 			WithFix("Use the new name in the registry, then apply the output of `rpp iam`."))
 	}
@@ -78,7 +88,12 @@ func (c *checker) centralRepository(ctx context.Context, t *task) {
 	if !ok {
 		return
 	}
-	if text, ok := repo.workflow(ctx, pipeline.Ref, "Run `rpp init` in the central repository, and push what it writes.", t); ok {
+	if _, profile, err := c.central(); err != nil {
+		t.notChecked(pipeline.Source, "how GitHub spells pipeline.repo", err, "Try again.")
+	} else {
+		t.add(checkSpelling(profile.Spelling, pipeline)...)
+	}
+	if text, ok := repo.workflow(ctx, pipeline.Ref, initCentral, t); ok {
 		t.add(checkCentral(repo.place(caller.Path), text)...)
 		t.add(checkCentralNeeds(repo.place(caller.Path), text, c.Registry)...)
 	}
@@ -89,6 +104,21 @@ func (c *checker) centralRepository(ctx context.Context, t *task) {
 	} else if strings.HasPrefix(pipeline.Ref, "refs/tags/") {
 		t.add(diag.Warningf(pipeline.Source, "whoever can move %s controls every role, and doctor reads no rules for tags", pipeline.Ref).
 			WithFix("Make sure that a tag ruleset of %s restricts its updates and deletion.", pipeline.Repo))
+	}
+}
+
+// checkSpelling matters because a token names the workflow as GitHub spells it, and IAM compares that with case.
+func checkSpelling(actual string, pipeline *registry.Pipeline) diag.List {
+	const fix = "Set pipeline.repo to %s, run `rpp init .`, and apply the output of `rpp iam`."
+	switch spelled := pipeline.RepoAsSpelled(); {
+	case actual == spelled:
+		return nil
+	case strings.EqualFold(actual, spelled):
+		return diag.List{diag.Errorf(pipeline.Source, "pipeline.repo is %s, and GitHub spells it %s. The trust that `rpp iam` writes compares case, and would let no job in", spelled, actual).
+			WithFix(fix, actual)}
+	default:
+		return diag.List{diag.Errorf(pipeline.Source, "the repository %s is now called %s, and the roles trust its old name", spelled, actual).
+			WithFix(fix+" Change each caller too: GitHub does not redirect a `uses`.", actual)}
 	}
 }
 

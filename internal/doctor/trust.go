@@ -58,15 +58,19 @@ func (c *checker) trust(ctx context.Context, want role, t *task) {
 	if actual := aws.ToString(found.Role.Arn); actual != string(want.arn) {
 		t.add(diag.Errorf(at, "the role of that name is %s", actual).WithFix("Use that ARN in the registry, with its path and its case."))
 	}
-	t.add(checkTrust(at, has, want, fix)...)
+	t.add(checkTrust(at, has, want, c.Registry.Pipeline.RepoAsSpelled(), fix)...)
 }
 
-func checkTrust(at diag.Place, has []rule, want role, fix string) (found diag.List) {
+func checkTrust(at diag.Place, has []rule, want role, central, fix string) (found diag.List) {
 	if missing := uncovered(want.trust, has); missing != nil {
 		found = append(found, diag.Errorf(at, "its trust lacks all or part of what rpp needs, which is below").
 			WithFix("%s", fix).WithSnippet(lines(missing)))
 	}
-	extra := uncovered(has, want.trust)
+	if hasLeadingStar(has) && !want.shared {
+		found = append(found, diag.Warningf(at, "its trust has a pattern for job_workflow_ref that starts with *. It works where IAM took it, but IAM is reported to refuse one").
+			WithFix("See that pipeline.repo is spelled as GitHub spells it. %s", fix))
+	}
+	extra := uncovered(withExactWorkflows(has, central), want.trust)
 	if wider := withEffect(iam.Allow, extra); wider != nil && !want.shared {
 		found = append(found, diag.Errorf(at, "its trust is wider than rpp needs: what is below lets others in").
 			WithFix("Remove or narrow it. %s", fix).WithSnippet(lines(wider)))
