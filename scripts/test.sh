@@ -5,6 +5,7 @@ set -euo pipefail
 
 unset AWS_PROFILE AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN "${!AWS_ENDPOINT_URL_@}"
 export CHECKPOINT_DISABLE=1 ACT_DISABLE_VERSION_CHECK=1 AWS_EC2_METADATA_DISABLED=true
+export SEMGREP_SEND_METRICS=off SEMGREP_ENABLE_VERSION_CHECK=0
 # Nothing can listen on port 0, so a test that forgets its stand-in fails without reaching AWS.
 export AWS_ENDPOINT_URL=http://127.0.0.1:0
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the pinned test tools from conda-forge and npm into $RPP_TOOLS.
+# Installs the pinned test tools from conda-forge, npm and PyPI into $RPP_TOOLS.
 # With --if-possible, a missing micromamba is not a failure, except in CI.
 set -euo pipefail
 : "${RPP_TOOLS:?is not set: run this through make}"
@@ -72,4 +72,8 @@ link_providers
 # npm can be missing only where the lack of micromamba was excused above.
 if command -v npm >/dev/null; then
   install_npm_packages
+fi
+# The central action's own script, so that the tests run what a job installs. Its wheels are for Linux, and moto brings Python.
+if [[ $OSTYPE == linux* && -x $RPP_TOOLS/bin/python3 ]]; then
+  bash "$(dirname "$0")/../central/actions/scanners/install-semgrep.sh" "$RPP_TOOLS/semgrep" "$RPP_TOOLS/bin"
 fi
