@@ -20,7 +20,7 @@ defaults:
   # engine_version: "~> 1.11"    # Without it, each root's .terraform-version or required_version chooses.
   checks:                        # Each is block, advise or off. The rules are in checks/.
     policy: block
-    semgrep: advise
+    semgrep: block
   # state:
   #   bucket: "your-org-tf-{team}"
   #   key: "{name}/terraform.tfstate"

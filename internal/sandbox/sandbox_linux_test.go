@@ -205,6 +205,10 @@ func connect(how string, port int) error {
 		kind = unix.SOCK_DGRAM
 	case "multipath":
 		protocol = unix.IPPROTO_MPTCP
+	case "io_uring":
+		// With no parameters, a kernel that takes the call answers EFAULT.
+		_, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, 1, 0, 0)
+		return errno
 	}
 	socket, err := unix.Socket(unix.AF_INET, kind|unix.SOCK_CLOEXEC, protocol)
 	if err != nil {
@@ -233,6 +237,7 @@ func TestNetwork(t *testing.T) {
 		{Network{}, "tcp", other, ""}, {OnlyPort(own), "tcp", own, ""}, {OnlyPort(own), "tcp", other, refused},
 		{OnlyPort(own), "udp", other, refused}, {OnlyPort(own), "multipath", other, refused}, {OnlyPort(own), "fast-open", other, refused},
 		{NoNetwork(), "tcp", own, refused}, {NoNetwork(), "udp", own, refused},
+		{NoNetwork(), "io_uring", own, unix.ENOSYS.Error()}, {OnlyPort(own), "io_uring", own, unix.ENOSYS.Error()},
 	} {
 		spec := shell(t.TempDir())
 		spec.Program, spec.Network = must(os.Executable()), c.network

@@ -20,6 +20,7 @@ const (
 
 	permit = unix.SECCOMP_RET_ALLOW
 	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)
+	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
 )
 
 type filter = []unix.SockFilter
@@ -40,8 +41,8 @@ func filterSockets(network Network) error {
 	code := slices.Concat(
 		load(architecture), unless(native, answer(refuse)),
 		load(callNumber), whenBit(x32Calls, answer(refuse)),
-		// io_uring opens sockets without a system call.
-		when(unix.SYS_IO_URING_SETUP, answer(refuse)),
+		// io_uring opens sockets without a system call. Semgrep does without it only if the kernel seems to lack it.
+		when(unix.SYS_IO_URING_SETUP, answer(absent)),
 		when(unix.SYS_SOCKET, sockets),
 		when(unix.SYS_SENDTO, noFastOpen(3)), when(unix.SYS_SENDMSG, noFastOpen(2)), when(unix.SYS_SENDMMSG, noFastOpen(3)),
 		answer(permit))

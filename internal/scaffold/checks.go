@@ -15,7 +15,7 @@ var scanners = []struct {
 	mode    func(registry.Checks) registry.CheckMode
 }{
 	{"policy", registry.Block, func(c registry.Checks) registry.CheckMode { return c.Policy }},
-	{"semgrep", registry.Advise, func(c registry.Checks) registry.CheckMode { return c.Semgrep }},
+	{"semgrep", registry.Block, func(c registry.Checks) registry.CheckMode { return c.Semgrep }},
 }
 
 func checksInUse(reg *registry.Registry) (names []string) {

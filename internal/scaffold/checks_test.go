@@ -25,8 +25,8 @@ workspaces:
 
 func TestChecksFollowTheRegistry(t *testing.T) {
 	for checks, want := range map[string]struct{ inUse, advice string }{
-		"{policy: off}":                    {"", "checks: {policy: block, semgrep: advise}"},
-		"{policy: advise}":                 {"policy", "checks: {semgrep: advise}"},
+		"{policy: off}":                    {"", "checks: {policy: block, semgrep: block}"},
+		"{policy: advise}":                 {"policy", "checks: {semgrep: block}"},
 		"{policy: block, semgrep: advise}": {"policy,semgrep", ""},
 	} {
 		dir, from := t.TempDir(), put(t, t.TempDir(), "r.yaml", given+oneWorkspace+"defaults: {checks: "+checks+"}\n")
@@ -48,7 +48,7 @@ func TestTheStarterTurnsTheChecksOn(t *testing.T) {
 	if reg == nil {
 		t.Fatal(found)
 	}
-	if checks := reg.Find("app").Checks; checks.Policy != registry.Block || checks.Semgrep != registry.Advise {
+	if checks := reg.Find("app").Checks; checks.Policy != registry.Block || checks.Semgrep != registry.Block {
 		t.Errorf("got %+v", checks)
 	}
 	if found := prepare(t, Options{Dir: dir}).OutOfStep().String(); !strings.Contains(found, "installation.env: error") {
@@ -84,5 +84,24 @@ func TestInstallingAScanner(t *testing.T) {
 		if (err != nil) != c.fails || (missing == nil) != c.installs {
 			t.Errorf("%+v: %v, %v:\n%s", c, err, missing, output)
 		}
+	}
+}
+
+func TestSemgrepIsNotInstalledFromAnotherWheel(t *testing.T) {
+	dir, tools, wheels, temp := t.TempDir(), t.TempDir(), t.TempDir(), t.TempDir()
+	write(t, Options{Dir: dir})
+	for _, name := range strings.Fields("bash cmp cp dirname ln mkdir python3") {
+		must(t, os.Symlink(testenv.Tool(t, name), filepath.Join(tools, name)))
+	}
+	put(t, wheels, "semgrep-1.185.0-py3-none-any.whl", "not the pinned wheel")
+	cmd := exec.Command("bash", filepath.Join(dir, "actions/scanners/install.sh"))
+	cmd.Env = []string{
+		"PATH=" + tools, "HOME=" + temp, "RUNNER_TEMP=" + temp, "RUNNER_TOOL_CACHE=" + t.TempDir(), "RPP_CHECKS=semgrep", "REQUIRED=true",
+		"PIP_CONFIG_FILE=" + os.DevNull, "PIP_NO_INDEX=1", "PIP_FIND_LINKS=" + wheels,
+	}
+	output, err := cmd.CombinedOutput()
+	_, missing := os.Lstat(filepath.Join(temp, "rpp-tools/semgrep"))
+	if err == nil || missing == nil || !strings.Contains(string(output), "DO NOT MATCH THE HASHES") {
+		t.Errorf("%v, %v:\n%s", err, missing, output)
 	}
 }

@@ -11,9 +11,7 @@ runs:
       shell: bash
       env:
         REQUIRED: ${{ inputs.required }}
-        # Both are for Linux on amd64. Edit them for another version, processor or mirror.
-        OPENGREP_URL: https://github.com/opengrep/opengrep/releases/download/v1.29.0/opengrep_manylinux_x86
-        OPENGREP_SHA256: 3365ef49d04893e01338d85d9bbd49b2bd5261ad4c9c0df0a6a0f8d44232ae13
+        # For Linux on amd64. Edit them for another version, processor or mirror. semgrep-requirements.txt pins Semgrep.
         CONFTEST_URL: https://github.com/open-policy-agent/conftest/releases/download/v0.68.2/conftest_0.68.2_Linux_x86_64.tar.gz
         CONFTEST_SHA256: e8144c6d6d2ae0260b869caa60c7c262a1f95ac63ec1e5d2fb19be452d606347
       run: bash "$GITHUB_ACTION_PATH/install.sh"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # test-rules.sh REGISTRY runs the tests of the check rules, which lie beside the registry or inside its folder.
 set -euo pipefail
+export SEMGREP_SEND_METRICS=off SEMGREP_ENABLE_VERSION_CHECK=0
 
 for checks in checks "$1/checks"; do
   if [ -d "$checks/policy" ]; then
@@ -16,7 +17,7 @@ for checks in checks "$1/checks"; do
     elif command -v semgrep; then
       semgrep scan --test --disable-version-check --metrics=off "$checks/semgrep"
     else
-      echo "::notice::The Semgrep rules were not tested: no workspace uses them, so opengrep was not installed."
+      echo "::notice::The Semgrep rules were not tested: no workspace uses them, so semgrep was not installed."
     fi
   fi
 done

@@ -16,3 +16,8 @@ resource "aws_ebs_volume" "good_1" {
   size      = 10
   encrypted = true
 }
+
+# ruleid: ebs-unencrypted
+resource "aws_ebs_volume" "quoted" {
+  encrypted = "false"
+}

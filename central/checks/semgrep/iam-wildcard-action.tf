@@ -53,3 +53,21 @@ data "aws_iam_policy_document" "good_3" {
     resources = ["*"]
   }
 }
+
+resource "aws_iam_policy" "written_as_json" {
+  policy = jsonencode({
+    "Statement" : [
+      # ruleid: iam-wildcard-action
+      {
+        "Action" : ["*"],
+        "Effect" : "Allow",
+        "Resource" : "*"
+      },
+    ]
+  })
+}
+
+resource "aws_iam_policy" "every_resource" {
+  # ok: iam-wildcard-action
+  policy = jsonencode({ Statement = [{ Effect = "Allow", Action = "s3:ListAllMyBuckets", Resource = "*" }] })
+}

@@ -20,13 +20,21 @@ rules:
               resource "aws_organizations_policy" $NAME {
                 ...
               }
-          - pattern: |
-              {..., Effect = "Allow", ...}
+          # A key can be bare or quoted, and Semgrep tells = from : after it.
           - pattern-either:
-              - pattern: |
-                  {..., Action = "*", ...}
-              - pattern: |
-                  {..., Action = [..., "*", ...], ...}
+              - pattern: '{..., $EFFECT = "Allow", ...}'
+              - pattern: '{..., $EFFECT : "Allow", ...}'
+          - metavariable-regex:
+              metavariable: $EFFECT
+              regex: '^"?Effect"?$'
+          - pattern-either:
+              - pattern: '{..., $ACTION = "*", ...}'
+              - pattern: '{..., $ACTION : "*", ...}'
+              - pattern: '{..., $ACTION = [..., "*", ...], ...}'
+              - pattern: '{..., $ACTION : [..., "*", ...], ...}'
+          - metavariable-regex:
+              metavariable: $ACTION
+              regex: '^"?Action"?$'
       - patterns:
           - pattern-inside: |
               data "aws_iam_policy_document" $NAME {

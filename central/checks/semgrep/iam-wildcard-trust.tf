@@ -37,3 +37,35 @@ resource "aws_iam_role" "good_2" {
     ]
   })
 }
+
+resource "aws_iam_role" "written_as_json" {
+  assume_role_policy = jsonencode({
+    "Statement" : [
+      # ruleid: iam-wildcard-trust
+      {
+        "Principal" : { "AWS" : "*" },
+        "Effect" : "Allow",
+        "Action" : "sts:AssumeRole",
+      },
+    ]
+  })
+}
+
+resource "aws_iam_role" "json_with_a_condition" {
+  assume_role_policy = jsonencode({
+    "Statement" : [
+      # ok: iam-wildcard-trust
+      {
+        "Principal" : { "AWS" : "*" },
+        "Effect" : "Allow",
+        "Action" : "sts:AssumeRole",
+        "Condition" : { "StringEquals" : { "aws:PrincipalOrgID" : "o-example" } }
+      },
+    ]
+  })
+}
+
+resource "aws_iam_role" "mixed_spellings" {
+  # ruleid: iam-wildcard-trust
+  assume_role_policy = jsonencode({ Statement = [{ Effect : "Allow", "Principal" = { AWS : ["111111111111", "*"] } }] })
+}

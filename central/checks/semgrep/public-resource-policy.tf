@@ -37,3 +37,30 @@ resource "aws_s3_bucket_policy" "good_2" {
     ]
   })
 }
+
+resource "aws_sqs_queue_policy" "written_as_json" {
+  policy = jsonencode({
+    "Statement" : [
+      # ruleid: public-resource-policy
+      {
+        "Principal" : { "AWS" : "*" },
+        "Effect" : "Allow",
+        "Action" : "sqs:SendMessage",
+      },
+    ]
+  })
+}
+
+resource "aws_sqs_queue_policy" "json_with_a_condition" {
+  policy = jsonencode({
+    "Statement" : [
+      # ok: public-resource-policy
+      {
+        "Principal" : { "AWS" : "*" },
+        "Effect" : "Allow",
+        "Action" : "sqs:SendMessage",
+        "Condition" : { "StringEquals" : { "aws:PrincipalOrgID" : "o-example" } }
+      },
+    ]
+  })
+}

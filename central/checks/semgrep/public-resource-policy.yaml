@@ -39,14 +39,23 @@ rules:
               resource "aws_secretsmanager_secret_policy" $NAME {
                 ...
               }
-      - pattern: |
-          {..., Effect = "Allow", ...}
+      # A key can be bare or quoted, and Semgrep tells = from : after it.
       - pattern-either:
-          - pattern: |
-              {..., Principal = "*", ...}
-          - pattern: |
-              {..., Principal = {..., AWS = "*", ...}, ...}
-          - pattern: |
-              {..., Principal = {..., AWS = [..., "*", ...], ...}, ...}
-      - pattern-not: |
-          {..., Condition = $CONDITION, ...}
+          - pattern: '{..., $EFFECT = "Allow", ...}'
+          - pattern: '{..., $EFFECT : "Allow", ...}'
+      - metavariable-regex:
+          metavariable: $EFFECT
+          regex: '^"?Effect"?$'
+      - pattern-either:
+          - pattern: '{..., $PRINCIPAL = $WHO, ...}'
+          - pattern: '{..., $PRINCIPAL : $WHO, ...}'
+      - metavariable-regex:
+          metavariable: $PRINCIPAL
+          regex: '^"?Principal"?$'
+      - metavariable-regex:
+          metavariable: $WHO
+          regex: '(?s)^("\*"$|\{.*\bAWS"?\s*[=:]\s*(\[[^\]]*)?"\*")'
+      - pattern-not: '{..., Condition = $CONDITION, ...}'
+      - pattern-not: '{..., Condition : $CONDITION, ...}'
+      - pattern-not: '{..., "Condition" = $CONDITION, ...}'
+      - pattern-not: '{..., "Condition" : $CONDITION, ...}'

@@ -18,3 +18,8 @@ resource "aws_db_instance" "good_1" {
 resource "aws_db_instance" "good_2" {
   replicate_source_db = "main"
 }
+
+# ruleid: rds-unencrypted
+resource "aws_db_instance" "quoted" {
+  storage_encrypted = "false"
+}

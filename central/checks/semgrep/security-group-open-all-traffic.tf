@@ -33,3 +33,12 @@ resource "aws_security_group" "good_2" {
     cidr_blocks = ["0.0.0.0/0"]
   }
 }
+
+# ruleid: security-group-open-all-traffic
+resource "aws_security_group_rule" "bare_number" {
+  cidr_blocks = ["0.0.0.0/0"]
+  from_port   = 0
+  to_port     = 0
+  protocol    = -1
+  type        = "ingress"
+}

@@ -33,3 +33,20 @@ resource "aws_security_group" "good_2" {
     cidr_blocks = ["10.0.0.0/8"]
   }
 }
+
+# ruleid: security-group-open-database-port
+resource "aws_security_group_rule" "quoted_ports" {
+  type        = "ingress"
+  from_port   = "5432"
+  to_port     = "5432"
+  protocol    = "tcp"
+  cidr_blocks = ["0.0.0.0/0"]
+}
+
+# ok: security-group-open-database-port
+resource "aws_vpc_security_group_ingress_rule" "udp" {
+  from_port   = 1024
+  to_port     = 65535
+  ip_protocol = "udp"
+  cidr_ipv4   = "0.0.0.0/0"
+}

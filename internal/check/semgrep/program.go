@@ -27,7 +27,7 @@ type program struct {
 	flags []string
 }
 
-// programs is in order of preference: the central action installs the first.
+// programs is in order of preference. The central action installs Semgrep, so Opengrep is there only by choice.
 var programs = []program{{name: "opengrep"}, {name: "semgrep", flags: []string{"--metrics=off"}}}
 
 var scanFlags = []string{
@@ -43,8 +43,22 @@ func findProgram() (program, error) {
 			return candidate, nil
 		}
 	}
-	return program{}, diag.Errorf(diag.Place{}, "neither opengrep nor semgrep is on PATH").WithFix("Install one. " +
+	return program{}, diag.Errorf(diag.Place{}, "neither opengrep nor semgrep is on PATH").WithFix("Install Semgrep, as with `pipx install semgrep`. " +
 		"For the pipeline, run `rpp init .` in the central repository, and read the log of the step that installs the scanners.")
+}
+
+// python lists the interpreter that the program's virtual environment links to, and its libraries. It need not be on
+// PATH, as after an install by pipx or uv.
+func (p program) python() []string {
+	script, err := filepath.EvalSymlinks(p.path)
+	if err != nil {
+		return nil
+	}
+	python, err := filepath.EvalSymlinks(filepath.Join(filepath.Dir(script), "python3"))
+	if err != nil {
+		return nil
+	}
+	return []string{python, filepath.Join(python, "../../lib"), filepath.Join(python, "../../lib64")}
 }
 
 // scan runs the program on the private folder.
@@ -53,8 +67,11 @@ func (p program) scan(ctx context.Context, dir string) (*report, error) {
 	spec := sandbox.Spec{
 		Program: p.path, Network: sandbox.NoNetwork(),
 		// Both write settings and a log under HOME, and opengrep unpacks itself there.
-		Read: sandbox.Tools(code, rules), Write: []string{home},
-		Env: map[string]string{"PATH": os.Getenv("PATH"), "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", "PYTHONUTF8": "1"},
+		Read: sandbox.Tools(append(p.python(), code, rules)...), Write: []string{home},
+		Env: map[string]string{
+			"PATH": os.Getenv("PATH"), "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8", "PYTHONUTF8": "1",
+			"SEMGREP_SEND_METRICS": "off", "SEMGREP_ENABLE_VERSION_CHECK": "0",
+		},
 	}
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()

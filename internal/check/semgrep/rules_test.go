@@ -3,9 +3,9 @@
 package semgrep
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +15,7 @@ import (
 
 	"github.com/rpp-project/rpp/central"
 	"github.com/rpp-project/rpp/internal/registry"
-	"github.com/rpp-project/rpp/internal/tfcode"
+	"github.com/rpp-project/rpp/internal/testenv"
 )
 
 const shippedFolder = "checks/semgrep/"
@@ -34,83 +34,62 @@ func shipped(t *testing.T) registry.Rules {
 	return rules
 }
 
-var (
-	annotation = regexp.MustCompile(`# (ruleid|ok): (\S+)\n(.*)`)
-	// placeholders turns a pattern into HCL.
-	placeholders = strings.NewReplacer("..., ", "", ", ...", "", "...", "", "$", "")
-)
-
 func TestShippedRulesAreWellFormed(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/semgrep.md")
 	must(t, err)
 	for name, content := range shipped(t) {
-		var file ruleFile
+		var file struct {
+			Rules []struct {
+				ID, Message, Severity string
+				Metadata              struct{ Fix string }
+			}
+		}
 		must(t, yaml.Unmarshal(content, &file))
 		rule := file.Rules[0]
-		if len(file.Rules) != 1 || name != "semgrep/"+rule.ID+".yaml" || rule.Message == "" || rule.Metadata["fix"] == nil ||
-			strings.Contains(rule.Message, "$") || !slices.Equal(rule.Languages, []string{"hcl"}) || (rule.Regex == "") != (len(rule.Rest) == 1) {
-			t.Errorf("%s needs one rule of its name, with one pattern, a fix, and a message that quotes no code", name)
+		if len(file.Rules) != 1 || name != "semgrep/"+rule.ID+".yaml" || rule.Metadata.Fix == "" || strings.Contains(rule.Message, "$") {
+			t.Errorf("%s needs one rule of its name, with a fix, and a message that quotes no code", name)
 		}
 		if !regexp.MustCompile("(?m)^\\| `" + rule.Severity + "` .*`" + rule.ID + "`").Match(manual) {
 			t.Errorf("the manual does not list %s as %s", rule.ID, rule.Severity)
 		}
-		checkOperators(t, name, rule.Rest)
+	}
+}
 
-		examples, err := fs.ReadFile(central.Files, shippedFolder+rule.ID+".tf")
+// This judges the examples as `semgrep --test` does, but in the sandbox, and in one scan where that makes one for each rule.
+func TestShippedRulesMatchTheirExamples(t *testing.T) {
+	onlyProgram(t, "semgrep", testenv.Tool(t, "semgrep"))
+	rules, files := shipped(t), map[string]string{}
+	var want, got []string
+	for name := range rules {
+		id := strings.TrimSuffix(strings.TrimPrefix(name, "semgrep/"), ".yaml")
+		content, err := fs.ReadFile(central.Files, shippedFolder+id+".tf")
 		must(t, err)
-		if _, problems := tfcode.ParseFile(rule.ID+".tf", examples); len(problems) > 0 {
-			t.Error(problems)
-		}
-		kinds := map[string]bool{}
-		for _, match := range annotation.FindAllStringSubmatch(string(examples), -1) {
-			kinds[match[1]] = true
-			if match[2] != rule.ID || rule.Regex != "" && regexp.MustCompile(rule.Regex).MatchString(match[3]) != (match[1] == "ruleid") {
-				t.Errorf("%s: wrong example: %s", name, match[0])
-			}
-		}
-		if len(kinds) != 2 {
+		examples := string(content)
+		if !strings.Contains(examples, "# ruleid: "+id+"\n") || !strings.Contains(examples, "# ok: "+id+"\n") {
 			t.Errorf("%s needs a passing and a failing example", name)
 		}
-	}
-}
-
-func checkOperators(t *testing.T, name string, operators object) {
-	t.Helper()
-	for operator, value := range operators {
-		switch operator {
-		case "patterns", "pattern-either":
-			for _, part := range value.([]any) {
-				checkOperators(t, name, part.(object))
+		files[id+"/main.tf"] = examples
+		files["main.tf"] += call(id, `"./`+id+`"`)
+		for i, line := range strings.Split(examples, "\n") {
+			if strings.HasSuffix(line, "# ruleid: "+id) {
+				want = append(want, fmt.Sprintf("%s/main.tf:%d", id, i+2))
 			}
-		case "pattern", "pattern-not", "pattern-inside", "pattern-not-inside":
-			code := placeholders.Replace(value.(string))
-			if strings.HasPrefix(code, "{") {
-				code = "value = " + code
-			}
-			if _, problems := tfcode.ParseFile(name+".tf", []byte("locals {\n"+code+"}\n")); len(problems) > 0 {
-				t.Errorf("%s\n%s", problems, value)
-			}
-		case "metavariable-regex", "metavariable-comparison":
-		default:
-			t.Errorf("%s: unknown operator %s", name, operator)
 		}
 	}
-}
-
-// Neither program is among the tools that CI installs, so this test alone may skip there.
-func TestShippedRulesWithTheRealProgram(t *testing.T) {
-	scanner, err := findProgram()
-	if err != nil {
-		t.Skip(err)
+	found, err := scanRoot(t.Context(), files, rules)
+	must(t, err)
+	for _, finding := range found {
+		if finding.Rule != RuleNotScanned && finding.File != finding.Rule+"/main.tf" {
+			continue
+		}
+		got = append(got, finding.Place.String())
+		if finding.Rule == RuleNotScanned || !slices.Contains(want, finding.Place.String()) {
+			t.Errorf("a false finding: %s", finding)
+		}
 	}
-	cmd := exec.Command(scanner.path, slices.Concat([]string{"scan", "--test", "--disable-version-check"}, scanner.flags, []string{shippedFolder})...)
-	cmd.Dir = "../../../central"
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Errorf("%v:\n%s", err, output)
-	}
-	code := tree(map[string]string{"tests/main.tf": "# nosemgrep\nresource \"aws_s3_bucket\" \"a\" {\n  acl = \"public-read\"\n}\n"})
-	found, err := Scan(t.Context(), code, &registry.Workspace{Dir: "tests", Engine: registry.Terraform}, shipped(t))
-	if err != nil || len(found) != 1 || found[0].Rule != "s3-public-acl" {
-		t.Errorf("%v:\n%s", err, found)
+	for _, place := range want {
+		if !slices.Contains(got, place) {
+			t.Errorf("no finding at %s", place)
+		}
 	}
 }
