@@ -1,16 +1,9 @@
 package aws_test
 
-import data.aws
-
 # The tests bring their own settings, so that editing settings.yaml breaks none.
 settings := {"required_tags": ["Owner"], "public_ports": [443], "stateful_types": ["aws_db_instance"]}
 
-judged(type, change) := rules if {
-	plan := {"resource_changes": [{"address": sprintf("%s.x", [type]), "mode": "managed", "type": type, "name": "x", "change": change}]}
-	denied := aws.deny with input as plan with data.settings as settings
-	warned := aws.warn with input as plan with data.settings as settings
-	rules := array.concat([found.rule | some found in denied], [sprintf("warn %s", [found.rule]) | some found in warned])
-}
+judged(type, change) := verdict({"resource_changes": [resource_change(type, change)]}, {})
 
 new(type, values) := judged(type, {"actions": ["create"], "after": values})
 
@@ -36,7 +29,7 @@ test_default_tags_in_a_module if {
 		"provider_config": {"aws": {"expressions": {"default_tags": [{"tags": {"constant_value": {"Owner": "storage"}}}]}}},
 		"root_module": {"module_calls": {"a": {"module": {"resources": [{"address": "aws_vpc.x", "provider_config_key": "aws"}]}}}},
 	}}
-	aws.deny == set() with input as plan with data.settings as settings
+	data.aws.deny == set() with input as plan with data.settings as settings
 }
 
 test_stateful_deletion if {

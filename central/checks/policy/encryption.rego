@@ -42,11 +42,6 @@ unencrypted(resource) := [concat(".", [device, "encrypted"]) |
 	resource.type == "aws_instance"
 }
 
-waits_for(resource, argument) if {
-	resource.change.after_unknown[argument] == true
-	is_stated(resource, argument)
-}
-
 inherits_encryption(resource) if resource.change.after.engine_mode == "serverless"
 
 inherits_encryption(resource) if resource.change.after.restore_to_point_in_time[0]

@@ -40,3 +40,15 @@ is_administrative(statement) if {
 	spared != []
 	not "iam:*" in spared
 }
+
+advice contains finding("broad-iam", resource, sprintf("allows %s on every resource", [action]), "List the actions and the resources that are needed.") if {
+	some type, _ in document_arguments
+	regex.match(`^aws_(iam|ssoadmin)_`, type)
+	some resource in changed_of_type[type]
+	some statement in identity_grants(resource)
+	covers_every_resource(statement)
+	count(object.get(statement, "Condition", {})) == 0
+	some action in as_list(statement.Action)
+	is_string(action)
+	lower(action) in {"dynamodb:*", "ec2:*", "kms:*", "lambda:*", "organizations:*", "rds:*", "s3:*", "secretsmanager:*", "ssm:*", "sts:*"}
+}

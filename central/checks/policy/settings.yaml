@@ -6,6 +6,29 @@ settings:
   # A security group may open these to the whole internet.
   public_ports: [80, 443]
 
+  # Rules on which careful teams differ. Each is warn, deny or ignore. One that is left out is ignored.
+  advice:
+    any-source: warn
+    athena-results: warn
+    audit-gap: warn
+    aws-managed-key: warn
+    broad-iam: warn
+    customer-key: ignore
+    default-vpc: warn
+    imds-default: warn
+    internal-plaintext: warn
+    invalid-headers: warn
+    likely-secret: warn
+    mutable-image-tags: warn
+    no-image-scan: warn
+    no-waf: warn
+    old-tls: warn
+    open-egress: ignore
+    open-network-acl: warn
+    public-ip: warn
+    public-load-balancer: ignore
+    unencrypted-messages: warn
+
   # Deleting or replacing one of these loses data.
   stateful_types:
     - aws_backup_vault

@@ -314,7 +314,84 @@ resource "aws_launch_template" "old" { # error imdsv1
   }
 }
 
-resource "aws_instance" "image_default" {
+resource "aws_instance" "image_default" { # warning imds-default
   ami           = "ami-12345678"
   instance_type = "t3.micro"
+}
+
+resource "aws_iam_role_policy_attachment" "admin" { # error admin-policy
+  role       = aws_iam_role.service.name
+  policy_arn = "arn:aws:iam::aws:policy/AdministratorAccess"
+}
+
+resource "aws_db_instance" "public" { # error public-database
+  instance_class      = "db.t3.micro"
+  engine              = "postgres"
+  storage_encrypted   = true
+  publicly_accessible = true
+}
+
+resource "aws_kms_key" "open" { # error public-policy
+  policy = jsonencode({ Statement = [{ Effect = "Allow", Principal = { AWS = "*" }, Action = "kms:Decrypt", Resource = "*" }] })
+}
+
+resource "aws_kms_key" "default_policy" {
+}
+
+resource "aws_sns_topic_policy" "open_later" { # error public-policy
+  arn    = terraform_data.later.id
+  policy = data.aws_iam_policy_document.anyone.json
+}
+
+data "aws_iam_policy_document" "one_source" {
+  statement {
+    actions = ["sqs:SendMessage"]
+    principals {
+      type        = "*"
+      identifiers = ["*"]
+    }
+    condition {
+      test     = "ArnEquals"
+      variable = "aws:SourceArn"
+      values   = [aws_s3_bucket.site.arn]
+    }
+  }
+}
+
+resource "aws_sqs_queue_policy" "one_source" {
+  queue_url = terraform_data.later.id
+  policy    = data.aws_iam_policy_document.one_source.json
+}
+
+data "aws_iam_policy_document" "any_token" {
+  statement {
+    actions = ["sts:AssumeRoleWithWebIdentity"]
+    principals {
+      type        = "Federated"
+      identifiers = [terraform_data.later.id]
+    }
+  }
+}
+
+resource "aws_iam_role" "any_token" { # error open-federation
+  assume_role_policy = data.aws_iam_policy_document.any_token.json
+}
+
+data "aws_iam_policy_document" "one_service_account" {
+  statement {
+    actions = ["sts:AssumeRoleWithWebIdentity"]
+    principals {
+      type        = "Federated"
+      identifiers = [terraform_data.later.id]
+    }
+    condition {
+      test     = "StringEquals"
+      variable = "${terraform_data.later.id}:sub"
+      values   = ["system:serviceaccount:jobs:worker"]
+    }
+  }
+}
+
+resource "aws_iam_role" "one_service_account" {
+  assume_role_policy = data.aws_iam_policy_document.one_service_account.json
 }
