@@ -8,9 +8,12 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
+// AI names the model's review.
+const AI Name = ai.Name
+
 // aiReview asks the organisation's model about the change.
 var aiReview = Check{
-	Name: "ai", When: OnPlan, NeedsPullRequest: true, Mode: func(c registry.Checks) registry.CheckMode { return c.AI },
+	Name: AI, When: OnPlan, NeedsPullRequest: true, Mode: func(c registry.Checks) registry.CheckMode { return c.AI },
 	Run: func(ctx context.Context, s *Subject) (diag.List, error) {
 		diff, err := s.PullRequest.Diff(ctx)
 		if err != nil {

@@ -21,6 +21,7 @@ type checkOptions struct {
 	workspaces []string
 	repo, plan string
 	only       check.Name
+	examples   bool
 	format     format
 }
 
@@ -30,10 +31,19 @@ func checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Run the pipeline's checks on the working tree",
 		Long: "Run the pipeline's checks on the working tree. It needs no credentials and no Terraform.\n" +
-			"The policies need --plan. For fmt and the downloaded modules too, use rpp plan.",
-		Example: "  rpp check --registry ../rpp/registry.yaml --workspace storage-prod",
-		Args:    cobra.NoArgs,
+			"The policies need --plan. For fmt and the downloaded modules too, use rpp plan.\n\n" +
+			"With --only ai --examples it scores the registry's model on changes that come with rpp. That needs no repository.\n" +
+			"It calls Bedrock, or reads the model's key, with your own AWS credentials.",
+		Example: "  rpp check --registry ../rpp/registry.yaml --workspace storage-prod\n" +
+			"  rpp check --registry registry.yaml --only ai --examples",
+		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
+			if options.examples != (options.only == check.AI) {
+				return errors.New("the AI review needs a pull request, so by hand it runs only on examples: give both --only ai and --examples")
+			}
+			if options.examples && (len(options.workspaces) > 0 || options.repo != "" || options.plan != "") {
+				return errors.New("the examples come with rpp: leave out --workspace, --repo and --plan")
+			}
 			if options.only == check.Policy && options.plan == "" || options.plan != "" && len(options.workspaces) != 1 {
 				return errors.New("the policies check one workspace's plan: give --workspace and --plan")
 			}
@@ -46,7 +56,8 @@ func checkCommand() *cobra.Command {
 	}
 	options.addCheckoutFlags(cmd)
 	cmd.Flags().StringSliceVar(&options.workspaces, "workspace", nil, "a workspace to check; repeat it for more (default: all of this repository's)")
-	addChoiceFlag(cmd, &options.only, "only", "run one check", check.Offline()...)
+	addChoiceFlag(cmd, &options.only, "only", "run one check", append(check.Offline(), check.AI)...)
+	cmd.Flags().BoolVar(&options.examples, "examples", false, "with --only ai: score the registry's model on example changes")
 	cmd.Flags().StringVar(&options.plan, "plan", "", "a `file` with the output of terraform show -json, for the policies")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("workspace", completeWorkspaces))
 	return cmd
@@ -89,6 +100,9 @@ func (o checkOptions) open(cmd *cobra.Command) (checkout, diag.List) {
 }
 
 func (o checkOptions) run(cmd *cobra.Command) error {
+	if o.examples {
+		return o.scoreModel(cmd)
+	}
 	at, found := o.open(cmd)
 	workspaces := at.workspaces
 	for _, workspace := range workspaces {

@@ -31,8 +31,10 @@ micromamba "$verb" --yes --quiet --prefix "$prefix" --override-channels --channe
 download=$(mktemp -d)
 trap 'rm -rf "$download"' EXIT
 export HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_UPDATE_CHECK=1 HF_HUB_DISABLE_IMPLICIT_TOKEN=1
-mapfile -t files < <(awk '{print $2}' <<<"$checksums")
-"$prefix/bin/hf" download --quiet --local-dir "$download" "$model" "${files[@]}" >/dev/null
+# One file at a time: for several, the client lists the repository, which not every mirror can.
+while read -r _ file; do
+  "$prefix/bin/hf" download --quiet --local-dir "$download" "$model" "$file" >/dev/null </dev/null
+done <<<"$checksums"
 (cd "$download" && sha256sum --check --quiet <<<"$checksums")
 "$prefix/bin/python" "$converter" "$download" "$prefix/model.gguf"
 echo "$stamp" >"$prefix/installed"

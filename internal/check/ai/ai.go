@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +22,7 @@ const Name = "ai"
 
 // The limits of one review.
 const (
-	// partBytes bounds the diff in one request, and also the plan. Both fit a context of 128,000 tokens.
+	// partBytes bounds the diff in one request, and also the plan. A small context lowers it.
 	partBytes = 100_000
 	maxParts  = 6
 	maxCalls  = 10
@@ -40,6 +41,8 @@ type Request struct {
 	Summary change.Summary
 	// Secrets learns the API key.
 	Secrets *change.Redactor
+	// withoutLow leaves out the findings that ask nobody to look.
+	withoutLow bool
 }
 
 // Review gives the model's findings. An error means that the review could not run to its end. It is a
@@ -70,6 +73,9 @@ func Review(ctx context.Context, request Request) (diag.List, error) {
 	}
 	// A server's error may quote the key.
 	problem.Message = scrub.sentence(problem.Message)
+	if errors.As(err, new(badAnswerError)) {
+		return found, badAnswerError{problem}
+	}
 	return found, problem
 }
 
@@ -95,9 +101,12 @@ func review(ctx context.Context, request Request, scrub *scrubber) (diag.List, e
 		}
 		findings = append(findings, more...)
 	}
+	if request.withoutLow {
+		findings = slices.DeleteFunc(findings, func(f finding) bool { return f.Grade == lowGrade })
+	}
 	found := toDiagnostics(findings, files, scrub)
 	if len(reviewInput.leftOut) > 0 {
-		found = append(found, incomplete(reviewInput.leftOut, request.Workspace.Checks.AI))
+		found = append(found, incomplete(reviewInput.leftOut, request))
 	}
 	return found, err
 }
@@ -124,14 +133,18 @@ func connect(ctx context.Context, request Request) (asker, error) {
 }
 
 // incomplete fails a blocking review, which could otherwise be passed by padding the change.
-func incomplete(leftOut []string, mode registry.CheckMode) diag.Diagnostic {
+func incomplete(leftOut []string, request Request) diag.Diagnostic {
 	const named = 10
 	if len(leftOut) > named {
 		leftOut = append(leftOut[:named:named], fmt.Sprintf("%d more files", len(leftOut)-named))
 	}
 	d := note("incomplete", "the change is too large, and the model did not see all of: "+strings.Join(leftOut, ", ")).
 		WithFix("Split the pull request, or ask the platform team to waive %s.incomplete.", Name)
-	if mode == registry.Block {
+	if budgetOf(request.Model).partBytes < partBytes {
+		d.Message += fmt.Sprintf(" (its context is %d tokens)", request.Model.Context)
+		d.Fix += " A model with a larger pipeline.model.context would see more."
+	}
+	if request.Workspace.Checks.AI == registry.Block {
 		d.Severity = diag.Error
 	}
 	return d

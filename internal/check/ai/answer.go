@@ -13,11 +13,12 @@ import (
 const (
 	answerName  = "report_findings"
 	maxFindings = 20
+	lowGrade    = "low"
 )
 
 var (
 	// grades start with the only one that is an error.
-	grades     = []string{"high", "medium", "low"}
+	grades     = []string{"high", "medium", lowGrade}
 	categories = []string{"exposure", "access", "encryption", "secret", "data-loss", "availability", "cost", "other"}
 )
 

@@ -15,9 +15,6 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// bedrockTokens is the most that many of Bedrock's models allow in an answer.
-const bedrockTokens = 4096
-
 func bedrock(config aws.Config, model *registry.Model) asker {
 	client := bedrockruntime.NewFromConfig(config, func(o *bedrockruntime.Options) {
 		o.Region = cmp.Or(model.Region, o.Region)
@@ -34,7 +31,7 @@ func bedrock(config aws.Config, model *registry.Model) asker {
 			Messages: []types.Message{{
 				Role: types.ConversationRoleUser, Content: []types.ContentBlock{&types.ContentBlockMemberText{Value: prompt}},
 			}},
-			InferenceConfig: &types.InferenceConfiguration{MaxTokens: aws.Int32(bedrockTokens)},
+			InferenceConfig: &types.InferenceConfiguration{MaxTokens: aws.Int32(int32(budgetOf(model).answerTokens))},
 			// Many models refuse a request that forces the tool, so the instructions ask for it.
 			ToolConfig: &types.ToolConfiguration{Tools: []types.Tool{&types.ToolMemberToolSpec{Value: types.ToolSpecification{
 				Name: new(answerName), Description: new("Reports the review's findings, or an empty list."),
@@ -42,16 +39,18 @@ func bedrock(config aws.Config, model *registry.Model) asker {
 			}}}},
 		})
 		if err != nil {
-			return nil, bedrockFailure(err)
+			return nil, bedrockFailure(model, err)
 		}
-		return toolInput(answer)
+		return toolInput(model, answer)
 	}
 }
 
-func toolInput(answer *bedrockruntime.ConverseOutput) ([]byte, error) {
+func toolInput(model *registry.Model, answer *bedrockruntime.ConverseOutput) ([]byte, error) {
 	switch answer.StopReason {
-	case types.StopReasonMaxTokens, types.StopReasonModelContextWindowExceeded:
+	case types.StopReasonMaxTokens:
 		return nil, cutOff()
+	case types.StopReasonModelContextWindowExceeded:
+		return nil, contextRanOut(model, 0)
 	case types.StopReasonGuardrailIntervened, types.StopReasonContentFiltered:
 		return nil, declined()
 	}
@@ -69,7 +68,7 @@ func toolInput(answer *bedrockruntime.ConverseOutput) ([]byte, error) {
 	return inputs[0].MarshalSmithyDocument()
 }
 
-func bedrockFailure(err error) error {
+func bedrockFailure(model *registry.Model, err error) error {
 	var refusal smithy.APIError
 	if !errors.As(err, &refusal) {
 		return failure("Bedrock did not answer: %v", err).WithFix("Check pipeline.model.region, and that the runner can reach Bedrock.")
@@ -81,5 +80,8 @@ func bedrockFailure(err error) error {
 	case "AccessDeniedException":
 		return problem.WithFix("Apply the output of `rpp iam` again. Another maker's model needs a subscription: have an administrator of the pipeline's account call it once.")
 	}
-	return problem.WithFix("Check pipeline.model's id and region. The model must support tools and a context of 128,000 tokens; many need an inference profile's id.")
+	if contextComplaint.MatchString(refusal.ErrorMessage()) {
+		return contextTooSmall(model, problem.Message, 0)
+	}
+	return problem.WithFix("Check pipeline.model's id and region. The model must support tools; many need an inference profile's id.")
 }

@@ -22,6 +22,13 @@ type busyError struct {
 
 func (e busyError) Error() string { return e.reason }
 
+// badAnswerError is a failure of one answer. The model is there, and may do better with another change.
+type badAnswerError struct{ problem diag.Diagnostic }
+
+func (e badAnswerError) Error() string { return e.problem.Error() }
+
+func (e badAnswerError) Unwrap() error { return e.problem }
+
 const longestWait = time.Minute
 
 // neverReset keeps the pauses growing after a Retry-After, where the library would go back to the shortest.
@@ -68,16 +75,16 @@ func outOfCalls(reason string) diag.Diagnostic {
 		WithFix("Plan again later. If it recurs, raise the model's quota.")
 }
 
-func cutOff() diag.Diagnostic {
-	return failure("the model's answer was cut off").WithFix("Plan again, or split the pull request.")
+func cutOff() error {
+	return badAnswerError{failure("the model's answer was cut off").WithFix("Plan again, or split the pull request.")}
 }
 
-func declined() diag.Diagnostic {
-	return failure("the model, or a filter in front of it, declined to review the change").
-		WithFix("Plan again. If it recurs, ask the platform team to look at the model's filters.")
+func declined() error {
+	return badAnswerError{failure("the model, or a filter in front of it, declined to review the change").
+		WithFix("Plan again. If it recurs, ask the platform team to look at the model's filters.")}
 }
 
-func malformed(why string) diag.Diagnostic {
-	return failure("the model's answer is not a list of findings: %s", why).
-		WithFix("Plan again. If it recurs, choose a model in pipeline.model that supports tools (Bedrock) or structured outputs (OpenAI).")
+func malformed(why string) error {
+	return badAnswerError{failure("the model's answer is not a list of findings: %s", why).
+		WithFix("Plan again. If it recurs, choose a model in pipeline.model that supports tools (Bedrock) or structured outputs (OpenAI).")}
 }

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// chatTokens includes a model's hidden reasoning.
-	chatTokens     = 16_000
 	maxAnswerBytes = 1 << 20
 	chatPath       = "/chat/completions"
 )
@@ -45,7 +43,7 @@ var chatClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request
 func openAI(model *registry.Model, key string) asker {
 	address := strings.TrimSuffix(strings.TrimRight(model.URL, "/"), chatPath) + chatPath
 	return func(ctx context.Context, prompt string) ([]byte, error) {
-		chat := chatRequest{Model: model.ID, MaxTokens: chatTokens, Messages: []chatMessage{
+		chat := chatRequest{Model: model.ID, MaxTokens: budgetOf(model).answerTokens, Messages: []chatMessage{
 			{Role: "system", Content: instructions + "Answer only with JSON that fits the schema."}, {Role: "user", Content: prompt},
 		}}
 		chat.Format.Type = "json_schema"
@@ -75,18 +73,22 @@ func openAI(model *registry.Model, key string) asker {
 		case len(body) > maxAnswerBytes:
 			return nil, malformed("it is larger than 1 MiB")
 		case response.StatusCode != http.StatusOK:
-			return nil, chatFailure(response, body)
+			return nil, chatFailure(model, response, body)
 		}
-		return chatContent(body)
+		return chatContent(model, body)
 	}
 }
 
-func chatContent(body []byte) ([]byte, error) {
+func chatContent(model *registry.Model, body []byte) ([]byte, error) {
 	var answer struct {
 		Choices []struct {
 			Message      chatMessage `json:"message"`
 			FinishReason string      `json:"finish_reason"`
 		} `json:"choices"`
+		Usage struct {
+			Answer int `json:"completion_tokens"`
+			Total  int `json:"total_tokens"`
+		} `json:"usage"`
 	}
 	if json.Unmarshal(body, &answer) != nil || len(answer.Choices) != 1 {
 		return nil, malformed("it is not one chat completion")
@@ -94,6 +96,9 @@ func chatContent(body []byte) ([]byte, error) {
 	switch choice := answer.Choices[0]; {
 	case choice.Message.Refusal != "" || choice.FinishReason == "content_filter":
 		return nil, declined()
+	// llama.cpp takes any prompt that fits, and ends the answer where the context does, short of the length asked for.
+	case choice.FinishReason == "length" && answer.Usage.Answer > 0 && answer.Usage.Answer < budgetOf(model).answerTokens:
+		return nil, contextRanOut(model, answer.Usage.Total)
 	case choice.FinishReason != "stop":
 		return nil, cutOff()
 	default:
@@ -101,9 +106,13 @@ func chatContent(body []byte) ([]byte, error) {
 	}
 }
 
-func chatFailure(response *http.Response, body []byte) error {
+func chatFailure(model *registry.Model, response *http.Response, body []byte) error {
 	var answer struct {
-		Error struct{ Message, Type string }
+		Error struct {
+			Message, Type string
+			// Context comes from llama.cpp alone.
+			Context int `json:"n_ctx"`
+		}
 	}
 	_ = json.Unmarshal(body, &answer) // A proxy's error has another shape, and its status is enough.
 	status := response.StatusCode
@@ -123,6 +132,8 @@ func chatFailure(response *http.Response, body []byte) error {
 	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
 		wait, _ := time.ParseDuration(response.Header.Get("Retry-After") + "s") // Without one, the caller chooses.
 		return busyError{reason: problem.Message, wait: wait}
+	case contextComplaint.MatchString(answer.Error.Message):
+		return contextTooSmall(model, problem.Message, answer.Error.Context)
 	}
-	return problem.WithFix("Check pipeline.model's url and id. The model must support structured outputs and a context of 128,000 tokens.")
+	return problem.WithFix("Check pipeline.model's url and id. The model must support structured outputs.")
 }

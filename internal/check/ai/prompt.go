@@ -31,7 +31,8 @@ var terraformFile = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 // prepare starts each line of the author's with a prefix, so that none can pass for a heading.
 func prepare(request Request, files []*file, scrub *scrubber) reviewInput {
 	var m reviewInput
-	var diff, plan pages
+	size := budgetOf(request.Model).partBytes
+	diff, plan := pages{size: size}, pages{size: size}
 	// Code goes first, and then the smallest, so that a large asset displaces nothing.
 	rank := func(f *file) int {
 		if terraformFile.MatchString(f.path) {
@@ -44,7 +45,7 @@ func prepare(request Request, files []*file, scrub *scrubber) reviewInput {
 	})
 	scrub.learn(files)
 	for text := range strings.Lines(request.Plan) {
-		if len(text) >= partBytes || !plan.add("", "| "+scrub.planLine(strings.TrimRight(text, "\r\n"))) {
+		if len(text) >= size || !plan.add("", "| "+scrub.planLine(strings.TrimRight(text, "\r\n"))) {
 			m.leftOut = append(m.leftOut, "the plan")
 			break
 		}
@@ -64,13 +65,16 @@ func prepare(request Request, files []*file, scrub *scrubber) reviewInput {
 	return m
 }
 
-// pages holds text in at most maxParts pieces of partBytes.
-type pages struct{ list [][]byte }
+// pages holds text in at most maxParts pieces, each of at most size bytes.
+type pages struct {
+	size int
+	list [][]byte
+}
 
 // add repeats the heading on a new page, and reports whether the line found room.
 func (p *pages) add(heading, text string) bool {
-	if len(p.list) == 0 || len(p.list[len(p.list)-1])+len(text) >= partBytes {
-		if len(p.list) == maxParts || len(heading)+len(text) >= partBytes {
+	if len(p.list) == 0 || len(p.list[len(p.list)-1])+len(text) >= p.size {
+		if len(p.list) == maxParts || len(heading)+len(text) >= p.size {
 			return false
 		}
 		p.list = append(p.list, []byte(heading))
@@ -90,13 +94,13 @@ func (p *pages) addFile(f *file, scrub *scrubber) bool {
 	f.shownAs = name
 	for i, l := range f.lines {
 		text := "..."
-		if l.mark != '@' && len(l.text) < partBytes {
+		if l.mark != '@' && len(l.text) < p.size {
 			text = string(l.mark) + " " + scrub.line(l.text)
 		}
 		if l.number > 0 {
 			text = strconv.Itoa(l.number) + " " + text
 		}
-		if len(l.text) >= partBytes || !p.add(heading+"\n", text) {
+		if len(l.text) >= p.size || !p.add(heading+"\n", text) {
 			f.lines = f.lines[:i]
 			return false
 		}

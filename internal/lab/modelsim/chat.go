@@ -1,6 +1,8 @@
 package modelsim
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -22,10 +24,17 @@ type chatRequest struct {
 	} `json:"response_format"`
 }
 
-func (q chatRequest) flaw() (code, message string) {
+func (q chatRequest) promptTokens() int {
 	size := 0
 	for _, m := range q.Messages {
-		if size += len(m.Content); !slices.Contains([]string{"system", "developer", "user", "assistant"}, m.Role) {
+		size += len(m.Content)
+	}
+	return size / bytesPerToken
+}
+
+func (q chatRequest) flaw(limits Limits) (code, message string) {
+	for _, m := range q.Messages {
+		if !slices.Contains([]string{"system", "developer", "user", "assistant"}, m.Role) {
 			return "invalid_value", "A message has an unknown role."
 		}
 	}
@@ -36,10 +45,11 @@ func (q chatRequest) flaw() (code, message string) {
 		return "invalid_value", "response_format needs a valid name, and a schema of type object."
 	case format.Strict && !format.Schema.strict():
 		return "invalid_value", "In a strict schema, additionalProperties must be false and every property required."
+	case limits.LlamaCpp:
 	case q.MaxTokens > chatAnswerTokens:
 		return "invalid_value", "max_completion_tokens is too large."
-	case size/bytesPerToken+q.MaxTokens > contextTokens:
-		return "context_length_exceeded", "The messages exceed the model's context."
+	case q.promptTokens()+q.MaxTokens > limits.Context:
+		return "context_length_exceeded", fmt.Sprintf("This model's maximum context length is %d tokens.", limits.Context)
 	}
 	return "", ""
 }
@@ -60,11 +70,23 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
 		fail(http.StatusBadRequest, invalid, "unknown_parameter", "The body is not JSON, or has an unknown parameter.")
 		return
 	}
-	if code, message := request.flaw(); code != "" {
+	limits, prompt := s.currentLimits(), request.promptTokens()
+	if code, message := request.flaw(limits); code != "" {
 		fail(http.StatusBadRequest, invalid, code, message)
 		return
 	}
+	if limits.LlamaCpp && prompt >= limits.Context {
+		send(w, http.StatusBadRequest, object{"error": object{
+			"code": http.StatusBadRequest, "type": "exceed_context_size_error", "n_prompt_tokens": prompt, "n_ctx": limits.Context,
+			"message": fmt.Sprintf("request (%d tokens) exceeds the available context size (%d tokens), try increasing it", prompt, limits.Context),
+		}})
+		return
+	}
 	reply := s.next()
+	used, room := len(reply.Text)/bytesPerToken, min(cmp.Or(request.MaxTokens, limits.Context), limits.Context-prompt)
+	if limits.LlamaCpp && used > room {
+		reply = Reply{Text: reply.Text[:room*bytesPerToken], Ending: CutOff}
+	}
 	message, finish := object{"role": "assistant", "content": reply.Text, "refusal": nil}, "stop"
 	switch reply.Ending {
 	case Throttled:
@@ -77,10 +99,11 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request) {
 	case Refused:
 		message["content"], message["refusal"] = nil, "I cannot help with that."
 	case CutOff:
-		finish = "length"
+		finish, used = "length", room
 	}
 	send(w, http.StatusOK, object{
 		"id": "chatcmpl-1", "object": "chat.completion", "model": request.Model,
 		"choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
+		"usage":   object{"prompt_tokens": prompt, "completion_tokens": used, "total_tokens": prompt + used},
 	})
 }

@@ -28,7 +28,7 @@ type converseRequest struct {
 	}
 }
 
-func (q converseRequest) flaw() string {
+func (q converseRequest) flaw(contextTokens int) string {
 	blocks, size := q.System, 0
 	for i, message := range q.Messages {
 		if message.Role != []string{"user", "assistant"}[i%2] || len(message.Content) == 0 {
@@ -68,7 +68,7 @@ func (s *Server) Converse(w http.ResponseWriter, r *http.Request) {
 		fail(http.StatusBadRequest, "ValidationException", err.Error())
 		return
 	}
-	if flaw := request.flaw(); flaw != "" {
+	if flaw := request.flaw(s.currentLimits().Context); flaw != "" {
 		fail(http.StatusBadRequest, "ValidationException", flaw)
 		return
 	}

@@ -14,11 +14,19 @@ import (
 	"sync"
 )
 
-// A context of 128,000 tokens, at the three bytes to a token that dense code takes.
 const (
-	contextTokens = 128_000
+	defaultContext = 128_000
+	// bytesPerToken is what dense code takes.
 	bytesPerToken = 3
 )
+
+// Limits are the size of a model's context, and the way in which its server enforces it.
+type Limits struct {
+	Context int
+	// LlamaCpp makes the OpenAI API do as llama.cpp's server does: refuse only a prompt that does not fit by itself, and
+	// cut the answer off where the context ends. Otherwise the prompt and the longest answer must fit together.
+	LlamaCpp bool
+}
 
 // Ending is how an answer ends.
 type Ending int
@@ -47,13 +55,14 @@ type Server struct {
 	key  string
 
 	mu       sync.Mutex
+	limits   Limits
 	replies  []Reply
 	requests []string
 }
 
 // Start serves the OpenAI API on loopback. Converse is a handler for the AWS stand-in, which checks the caller.
 func Start() *Server {
-	s := &Server{key: rand.Text(), replies: []Reply{{Text: `{"findings": []}`}}}
+	s := &Server{key: rand.Text(), limits: Limits{Context: defaultContext}, replies: []Reply{{Text: `{"findings": []}`}}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.chat)
 	s.http = httptest.NewServer(mux)
@@ -74,6 +83,19 @@ func (s *Server) Answer(first Reply, rest ...Reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.replies = append([]Reply{first}, rest...)
+}
+
+// Limit replaces the default, a context of 128,000 tokens.
+func (s *Server) Limit(limits Limits) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.limits = limits
+}
+
+func (s *Server) currentLimits() Limits {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.limits
 }
 
 // Requests gives the body of each request so far, the refused ones too.
