@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,7 +21,9 @@ func TestEmulatorActionStartsTheContainer(t *testing.T) {
 	if err != nil {
 		t.Skipf("the emulator's port is taken: %v", err)
 	}
-	container := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}}
+	container := testenv.LocalStackStandIn(http.NotFoundHandler())
+	check(t, container.Listener.Close())
+	container.Listener = listener
 	container.Start()
 	defer container.Close()
 

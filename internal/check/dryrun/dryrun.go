@@ -52,6 +52,7 @@ type run struct {
 	Options
 	emulator *registry.Emulator
 	relay    *relay
+	claim    *claim
 	accounts accounts
 	// applied is the open session, once it may have made something.
 	applied *engine.DryRun
@@ -73,8 +74,9 @@ func Run(ctx context.Context, o Options) (diag.List, error) {
 	if err := r.checkAllowed(guard.Check(r.Head, r.Registry, r.Workspace)); err != nil {
 		return nil, err
 	}
+	r.claim = newClaim(address(r.emulator))
 	var err error
-	if r.relay, err = listen(ctx, address(r.emulator)); err != nil {
+	if r.relay, err = listen(ctx, address(r.emulator), r.claim); err != nil {
 		return nil, err
 	}
 	defer r.relay.close()
@@ -83,6 +85,8 @@ func Run(ctx context.Context, o Options) (diag.List, error) {
 	found, err := r.baseThenHead(limited)
 	if limited.Err() != nil {
 		found, err = nil, diag.Errorf(diag.Place{}, "it was cancelled, or took over %.0f minutes", timeLimit.Minutes())
+	} else if lost := r.claim.check(limited); lost != nil {
+		found, err = nil, lost
 	}
 	r.destroyApplied(limited)
 	return found, errors.Join(err, engine.Remove(r.Root))
@@ -201,7 +205,7 @@ func (r *run) startClean(ctx context.Context) error {
 	if r.emulator.Kind == registry.OtherEmulator {
 		r.accounts = newAccount()
 	}
-	return prepare(ctx, r.emulator)
+	return prepare(ctx, r.emulator, r.claim)
 }
 
 // destroyApplied frees the names that all accounts share, such as a bucket's, on an emulator that is never emptied.

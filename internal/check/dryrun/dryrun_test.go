@@ -140,7 +140,8 @@ func TestRun(t *testing.T) {
 
 func TestContainerGetsLoopbackAndNoMount(t *testing.T) {
 	cmd := container(t.Context(), &registry.Emulator{Kind: registry.LocalStack, Image: "image@sha256:00"}, "the-token\n")
-	const want = "docker run --detach --quiet --security-opt no-new-privileges --publish 127.0.0.1:4566:4566 --env LOCALSTACK_AUTH_TOKEN image@sha256:00"
+	const want = "docker run --detach --quiet --security-opt no-new-privileges --publish 127.0.0.1:4566:4566 " +
+		"--env DISABLE_EVENTS=1 --env SKIP_SSL_CERT_DOWNLOAD=1 --env LOCALSTACK_AUTH_TOKEN image@sha256:00"
 	if got := strings.Join(cmd.Args, " "); got != want || !slices.Contains(cmd.Env, "LOCALSTACK_AUTH_TOKEN=the-token") {
 		t.Errorf("got %s, or no token in its environment", got)
 	}

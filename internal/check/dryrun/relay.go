@@ -23,10 +23,10 @@ type relay struct {
 var (
 	accountKey = regexp.MustCompile(`Credential=([0-9]{12})/`)
 	// controls are the emulators' own APIs, which show and change their settings.
-	controls = regexp.MustCompile(`^/(_localstack|moto-api|_pods|_extension)`)
+	controls = regexp.MustCompile(`^/(_localstack|_aws|moto-api|_pods|_extension)`)
 )
 
-func listen(ctx context.Context, emulator string) (*relay, error) {
+func listen(ctx context.Context, emulator string, held *claim) (*relay, error) {
 	target, err := url.Parse(emulator)
 	if err != nil {
 		return nil, err
@@ -50,6 +50,11 @@ func listen(ctx context.Context, emulator string) (*relay, error) {
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, call *http.Request) {
 		if call.Method == http.MethodConnect || !strings.HasSuffix(call.Host, own.String()) || controls.MatchString(path.Clean(call.URL.Path)) {
 			http.Error(w, "a dry run reaches only the emulator's AWS services", http.StatusForbidden)
+			return
+		}
+		// What this run made now would spoil the run that has taken the emulator.
+		if err := held.check(call.Context()); err != nil {
+			http.Error(w, "this dry run no longer has the emulator", http.StatusBadGateway)
 			return
 		}
 		forward.ServeHTTP(w, call)
