@@ -48,7 +48,8 @@ type Analysis struct {
 	folders   map[version][]namedOutline
 	wholeTree map[*outline]bool
 	modules   map[version]*tfcode.Module
-	files     map[version]*tfcode.File
+	// traces holds each workspace's last.
+	traces map[*registry.Workspace]*trace
 }
 
 // New prepares an analysis of the repository that the registry knows as name.
@@ -62,7 +63,7 @@ func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 		code: c, repo: c.repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
 		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{}, changes: map[changeKey]*change{},
 		folders:   map[version][]namedOutline{},
-		wholeTree: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, files: map[version]*tfcode.File{},
+		wholeTree: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, traces: map[*registry.Workspace]*trace{},
 	}
 	for _, ws := range a.workspaces {
 		for _, file := range ws.VarFiles {
@@ -78,7 +79,7 @@ func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change, err := a.changeSince(ctx, base, head, len(a.workspaces))
+	change, err := a.changeFrom(ctx, changeKey{other: base, tip: head, many: true})
 	if err != nil {
 		return Result{}, err
 	}
@@ -94,7 +95,7 @@ func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, er
 func (a *Analysis) Among(ctx context.Context, base, head git.Hash, workspaces []*registry.Workspace) (Result, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change, err := a.changeSince(ctx, base, head, len(workspaces))
+	change, err := a.changeFrom(ctx, changeKey{other: base, tip: head, many: len(workspaces) >= manyWorkspaces})
 	if err != nil {
 		return Result{}, err
 	}

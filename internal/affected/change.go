@@ -24,6 +24,10 @@ type change struct {
 	inFolder map[string][]string
 	// matching remembers each pattern's files, since many workspaces take theirs from the same defaults.
 	matching map[string][]string
+	// many says that enough workspaces are asked about to make reading the whole tree worth while.
+	many bool
+	// places holds the paths as each commit's horizons are asked about them.
+	places map[*snapshot][]place
 }
 
 // manyWorkspaces is the number from which streaming all of the code is quicker than asking for each file.
@@ -36,11 +40,6 @@ type changeKey struct {
 	direct bool
 }
 
-// changeSince is what tip has changed since its merge base with other.
-func (a *Analysis) changeSince(ctx context.Context, other, tip git.Hash, workspaces int) (*change, error) {
-	return a.changeFrom(ctx, changeKey{other: other, tip: tip, many: workspaces >= manyWorkspaces})
-}
-
 func (a *Analysis) changeFrom(ctx context.Context, key changeKey) (_ *change, err error) {
 	if known := a.changes[key]; known != nil {
 		return known, nil
@@ -51,7 +50,7 @@ func (a *Analysis) changeFrom(ctx context.Context, key changeKey) (_ *change, er
 			return nil, err
 		}
 	}
-	c := &change{other: other, inFolder: map[string][]string{}, matching: map[string][]string{}}
+	c := &change{other: other, inFolder: map[string][]string{}, matching: map[string][]string{}, many: key.many, places: map[*snapshot][]place{}}
 	if c.paths, err = a.repo.Changed(ctx, start, tip); err != nil {
 		return nil, err
 	}
@@ -151,22 +150,45 @@ type hit struct {
 }
 
 // hits finds the workspace's dependencies that cover changed files. Each commit's code can have different ones.
+// It leaves out the paths that code reads where they could add no file.
 func (c *change) hits(ctx context.Context, ws *registry.Workspace, commits ...*snapshot) ([]hit, error) {
 	var hits []hit
+	explained := map[string]bool{}
 	for _, commit := range commits {
-		steps, err := commit.reach(ctx, ws)
+		computed := commit.computedCallsOf(ws)
+		modules, err := commit.modulesOf(ctx, ws, computed)
 		if err != nil {
 			return nil, err
 		}
-		for _, step := range steps {
-			for _, dependency := range step.dependencies {
-				if files := c.covered(dependency); len(files) > 0 {
-					hits = append(hits, hit{step, dependency, files})
-				}
+		hits = append(hits, c.hitsOf(modules, explained)...)
+		if mayRead, err := c.mayRead(ctx, commit, ws, modules, explained); err != nil {
+			return nil, err
+		} else if !mayRead {
+			continue
+		}
+		steps, err := commit.withReads(ws, modules, computed.calls)
+		if err != nil {
+			return nil, err
+		}
+		hits = append(hits, c.hitsOf(steps[len(modules):], explained)...)
+	}
+	return hits, nil
+}
+
+// hitsOf also marks each file that is hit.
+func (c *change) hitsOf(steps []*step, explained map[string]bool) (hits []hit) {
+	for _, step := range steps {
+		for _, dependency := range step.dependencies {
+			files := c.covered(dependency)
+			if len(files) > 0 {
+				hits = append(hits, hit{step, dependency, files})
+			}
+			for _, file := range files {
+				explained[file] = true
 			}
 		}
 	}
-	return hits, nil
+	return hits
 }
 
 // affects also goes by the code at the other branch's tip, where a module may have gained a user.

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"path"
 	"runtime"
+	"strings"
 	"sync"
 
+	"github.com/rpp-project/rpp/internal/affected/reads"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
@@ -15,12 +18,14 @@ import (
 type Code struct {
 	repo     *git.Repo
 	outlines map[outlineKey]*outline
+	// texts holds the leads of the other files. Most have none, and are nil.
+	texts map[git.Hash]*reads.Text
 	// whole holds the trees of which every file has been outlined.
 	whole map[git.Hash]bool
 }
 
 func newCode(repo *git.Repo) *Code {
-	return &Code{repo: repo, outlines: map[outlineKey]*outline{}, whole: map[git.Hash]bool{}}
+	return &Code{repo: repo, outlines: map[outlineKey]*outline{}, texts: map[git.Hash]*reads.Text{}, whole: map[git.Hash]bool{}}
 }
 
 // ReadCode reads all of the code at a commit. Make one Analysis from it.
@@ -33,8 +38,7 @@ func ReadCode(ctx context.Context, repo *git.Repo, commit git.Hash) (*Code, erro
 	return code, code.readAll(ctx, tree)
 }
 
-// readAll outlines each file of code that is not yet known, from one stream. It only saves time: a file that it
-// leaves out is read when it is needed.
+// readAll reads each file that is not yet known, from one stream.
 func (c *Code) readAll(ctx context.Context, tree *git.Tree) error {
 	if c.whole[tree.Hash()] {
 		return nil
@@ -48,17 +52,25 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 	var files []git.Entry
 	wanted := map[outlineKey]bool{}
 	for entry := range entries {
-		if !isRegular(entry) || !tfcode.IsCode(entry.Path) {
+		if !isRegular(entry) {
 			continue
 		}
-		if key := keyOf(entry.Path, entry); c.outlines[key] == nil && !wanted[key] {
+		if !tfcode.IsCode(entry.Path) {
+			if _, known := c.texts[entry.Hash]; !known && !isBinary(entry.Path) {
+				c.texts[entry.Hash], files = reads.UnreadText, append(files, entry)
+			}
+		} else if key := keyOf(entry.Path, entry); c.outlines[key] == nil && !wanted[key] {
 			wanted[key], files = true, append(files, entry)
 		}
 	}
 	outlines := make([]*outline, len(files))
 	var parsers sync.WaitGroup
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	err := tree.ReadEach(ctx, files, func(i int, src []byte) {
+	err := tree.ReadEach(ctx, files, tfcode.MaxFileSize, func(i int, src []byte) {
+		if !tfcode.IsCode(files[i].Path) {
+			c.texts[files[i].Hash] = reads.TextOf(src)
+			return
+		}
 		if outlines[i] = skimmed(files[i].Path, src); outlines[i] != nil {
 			return
 		}
@@ -80,4 +92,14 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 
 func isRegular(entry git.Entry) bool {
 	return entry.Mode == git.ModeFile || entry.Mode == git.ModeExecutable
+}
+
+// isBinary spares reading the largest files of a repository. One that it misses is read, and found to hold no text.
+func isBinary(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".zip", ".jar", ".war", ".gz", ".tgz", ".bz2", ".xz", ".whl", ".png", ".jpg", ".jpeg", ".gif", ".ico", ".pdf", ".mp4",
+		".xlsx", ".docx", ".pptx", ".exe", ".dll", ".so", ".msi", ".rpm", ".deb", ".pyc", ".woff", ".woff2", ".ttf":
+		return true
+	}
+	return false
 }

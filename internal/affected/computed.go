@@ -28,7 +28,7 @@ func (c *computedCalls) complete(shared *node) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		files := &watchedFS{Tree: c.tree}
+		files := c.watched()
 		load := func(dir string) *tfcode.Module { return c.module(files, nodeKey{dir, c.workspace.Engine}) }
 		if c.calls, c.parsed = tfcode.NewTree(files, c.workspace, load(root), load).LocalCalls(), true; files.err != nil {
 			return nil, files.err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 
+	"github.com/rpp-project/rpp/internal/affected/reads"
 	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -47,9 +48,9 @@ type edge struct {
 
 type node struct {
 	nodeKey
-	// readers holds the files that may read a path, and passes says that one may hand a path on.
-	readers      []string
-	passes       bool
+	// readers holds the files that may read a path, or hand one on.
+	readers      []namedOutline
+	leads        reads.Leads
 	dependencies []dependency
 	edges        []edge
 	// unbounded says that the code may depend on files that no dependency covers.
@@ -160,10 +161,10 @@ func (s *snapshot) addCode(n *node) error {
 		return err
 	}
 	for _, file := range files {
-		if file.Reads {
-			n.readers = append(n.readers, file.name)
+		if file.mayRead {
+			n.readers = append(n.readers, file)
 		}
-		n.passes = n.passes || file.Passes
+		n.leads.Add(file.leads)
 		// Stored plans hold the whole tree's hash for code with a computed source, and a narrower one would make them stale.
 		n.unbounded = n.unbounded || file.computedSource
 		n.downloads = n.downloads || file.downloads

@@ -1,6 +1,7 @@
 package affected
 
 import (
+	"bytes"
 	"errors"
 	"path"
 	"regexp"
@@ -23,7 +24,10 @@ type outline struct {
 	computedSource bool
 	// downloads says that it calls a module from outside the repository.
 	downloads bool
-	reads.Signs
+	// mayRead says that it looks as if it had to do with paths. Only the parser can give the signs, which are nil until then.
+	mayRead bool
+	signs   *reads.Signs
+	leads   reads.Leads
 }
 
 type outlineKey struct {
@@ -113,9 +117,12 @@ func parseOutline(name string, src []byte) *outline {
 		// What can still be made out counts, so that a slip of syntax hides no module.
 		rough, settled := skim(src)
 		rough.backend = rough.backend || !settled && looksLikeBackend.Match(src)
+		rough.mayRead, rough.leads = false, reads.Leads{}
 		return &rough
 	}
-	o := &outline{Signs: reads.SignsOf(file)}
+	signs := reads.SignsOf(file)
+	o := &outline{mayRead: signs.Reads, signs: &signs}
+	withoutSources := bytes.Clone(src)
 	for _, block := range file.Blocks {
 		switch block.Type {
 		case "terraform":
@@ -123,10 +130,14 @@ func parseOutline(name string, src []byte) *outline {
 			o.backend = o.backend || len(settings.Blocks) > 0
 		case "module":
 			if source, _ := tfcode.Attribute(block.Body, "source"); source != nil {
-				o.addSource(tfcode.KnownPrefix(source.Expr))
+				text, whole := tfcode.KnownPrefix(source.Expr)
+				if o.addSource(text, whole); whole {
+					clear(source.Expr.Range().SliceBytes(withoutSources))
+				}
 			}
 		}
 	}
+	o.leads = reads.LeadsOfCode(withoutSources)
 	return o
 }
 

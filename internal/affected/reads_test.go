@@ -90,7 +90,7 @@ func TestCodePastTheLimitsGetsAnAnswer(t *testing.T) {
 	for name, code := range map[string]string{
 		"large":    call("../spare") + strings.Repeat("# A comment.\n", tfcode.MaxFileSize/10) + `locals { a = file("a") }`,
 		"deep":     call("../spare") + "locals { a = " + strings.Repeat(`"${`, 50_000) + " }",
-		"tangled":  "locals {\n a = [local.a, local.a][0]\n b = [" + strings.Repeat("file(local.a),", 150) + "]\n}",
+		"tangled":  "locals {\n a = [local.a, local.a][0]\n b = [" + strings.Repeat("file(local.a),", 150) + `file("../../${local.a}")]` + "\n}",
 		"unclosed": call("../spare") + "resource {{",
 	} {
 		c, base := begin(t, files{"modules/tags/a.tf": code})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/affected/reads"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // maxSkimDepth is how far strings may nest before the parser, which has its own limit, takes over.
@@ -24,10 +25,12 @@ type skimmer struct {
 	header int
 	// depth counts open brackets and interpolations, and nesting the latter alone.
 	depth, nesting int
+	// inArgument says that this skimmer only seeks the comma after a call's argument.
+	inArgument bool
 }
 
-// skim gives a file's outline, and whether that is certainly what the parser would find. It is not when the file
-// shows any sign of a path.
+// skim gives a file's outline, and whether that is certainly what the parser would find. Of paths it notes too much
+// rather than too little.
 func skim(src []byte) (outline, bool) {
 	s := skimmer{src: src, text: string(src)}
 	s.code(-1)
@@ -51,7 +54,7 @@ var classes = func() (classes [256]uint8) {
 			classes[c] = inName
 		case c == '-':
 			classes[c] = inName | inert
-		case bytes.IndexByte([]byte(" \t\r\n,.:?!*+>&|%~"), byte(c)) >= 0:
+		case bytes.IndexByte([]byte(" \t\r\n.:?!*+>&|%~"), byte(c)) >= 0:
 			classes[c] = inert
 		}
 		if bytes.IndexByte([]byte("\"\\$%.\n"), byte(c)) < 0 {
@@ -94,6 +97,10 @@ func (s *skimmer) code(until int) {
 		}
 		s.at++
 		switch {
+		case c == ',':
+			if s.inArgument && s.depth == argumentDepth {
+				return
+			}
 		case c == '=':
 			s.doubt = s.doubt || s.depth == 0
 		case c == '{', c == '[', c == '(':
@@ -141,12 +148,47 @@ func (s *skimmer) name() {
 	case s.depth == 1 && s.block == "terraform" && (name == "backend" || name == "cloud"):
 		s.backend(name == "backend")
 	case name == "path":
-		rest := s.ahead()
-		s.doubt = s.doubt || !bytes.HasPrefix(rest, []byte("=")) || bytes.HasPrefix(rest, []byte("==")) || bytes.HasPrefix(rest, []byte("=>"))
-	case reads.IsFunction(name), s.block != "terraform" && reads.IsArgument(name):
-		s.doubt = true
+		if rest := s.ahead(); !bytes.HasPrefix(rest, []byte("=")) || bytes.HasPrefix(rest, []byte("==")) || bytes.HasPrefix(rest, []byte("=>")) {
+			s.outline.mayRead = true
+			s.outline.leads.NotePath(rest)
+		}
+	default:
+		s.outline.mayRead = s.outline.mayRead || reads.IsFunction(name) || s.block != "terraform" && reads.IsArgument(name)
+		if !s.inArgument && mayBeCall(s.ahead()) {
+			s.outline.leads.NoteFunction(name, s.argument)
+		}
 	}
 }
+
+// Between brackets, a line may end anywhere.
+func mayBeCall(rest []byte) bool {
+	return len(rest) > 0 && bytes.IndexByte([]byte("(\r\n#/"), rest[0]) >= 0
+}
+
+// maxArgument is how far the skimmer looks ahead, so that calls within calls take neither quadratic time nor the stack.
+const maxArgument = tfcode.MaxNesting
+
+// argument gives the source of an argument of the call whose name has just been read.
+func (s *skimmer) argument(index int) []byte {
+	if !s.has("(") {
+		return nil
+	}
+	end := min(s.at+maxArgument, len(s.src))
+	ahead := skimmer{src: s.src[:end], text: s.text[:end], at: s.at + len("("), depth: argumentDepth, inArgument: true}
+	for ; ahead.depth == argumentDepth; index-- {
+		start := ahead.at
+		if ahead.code(argumentDepth - 1); ahead.doubt || ahead.at >= end {
+			break
+		}
+		if index == 0 {
+			return s.src[start : ahead.at-1]
+		}
+	}
+	return nil
+}
+
+// argumentDepth is below every depth at which blocks and their settings stand.
+const argumentDepth = 2
 
 // literal splits off a quoted string that holds no escape and no interpolation, and the blanks after it.
 func literal(src []byte) (text, rest []byte, ok bool) {
@@ -194,7 +236,7 @@ func (s *skimmer) quoted() {
 			s.at++
 			if reads.IsArgument(text) {
 				rest := s.ahead() // It may be an object's key.
-				s.doubt = s.doubt || len(rest) > 0 && bytes.IndexByte([]byte("=:/"), rest[0]) >= 0
+				s.outline.mayRead = s.outline.mayRead || len(rest) > 0 && bytes.IndexByte([]byte("=:/"), rest[0]) >= 0
 			}
 			return
 		case '\\':
@@ -210,6 +252,10 @@ func (s *skimmer) quoted() {
 // mark reads one byte of a template that is not plain, and any interpolation that it starts.
 func (s *skimmer) mark() {
 	switch {
+	case s.has("."):
+		s.outline.mayRead = s.outline.mayRead || s.has("..")
+		s.outline.leads.NoteDot(s.src, s.at)
+		s.at++
 	case s.has("${"), s.has("%{"):
 		s.at += 2
 		if s.nesting++; s.nesting > maxSkimDepth {
@@ -222,7 +268,7 @@ func (s *skimmer) mark() {
 		s.at += 3
 		s.doubt = s.doubt || s.has("$") || s.has("%") || s.has("~")
 	default:
-		s.doubt = s.doubt || s.has("..") || s.has("$$") || s.has("%%") || s.has("$%") || s.has("%$")
+		s.doubt = s.doubt || s.has("$$") || s.has("%%") || s.has("$%") || s.has("%$")
 		s.at++
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/rpp-project/rpp/internal/affected/reads"
 )
 
 // randomCode writes a file full of things that look like what the skimmer seeks, or that could make it lose its place.
@@ -56,7 +58,12 @@ func TestSkimmingAgreesWithParsing(t *testing.T) {
 		src := []byte(randomCode(r))
 		if quick := skimmed("a.tf", src); quick != nil {
 			settled++
-			if parsed := parseOutline("a.tf", src); !reflect.DeepEqual(quick, parsed) {
+			structure := func(o outline) outline {
+				o.mayRead, o.signs, o.leads = false, nil, reads.Leads{}
+				return o
+			}
+			parsed := parseOutline("a.tf", src)
+			if !reflect.DeepEqual(structure(*quick), structure(*parsed)) || parsed.mayRead && !quick.mayRead {
 				t.Fatalf("skimmed %+v, parsed %+v:\n%s", quick, parsed, src)
 			}
 		}

@@ -23,6 +23,8 @@ type snapshot struct {
 	linking  map[string]bool
 	backends map[string]bool
 	nodes    map[nodeKey]*node
+	// survey is nil until a horizon is needed.
+	*survey
 }
 
 func (a *Analysis) snapshot(ctx context.Context, commit git.Hash) (*snapshot, error) {

@@ -91,7 +91,7 @@ func (t *Tree) write(ctx context.Context, root *os.Root, entries []Entry) error 
 	}
 	defer closeFolder()
 	buffer := make([]byte, 64<<10)
-	return t.repo.streamBlobs(ctx, hashes, func(i int, content io.Reader) (err error) {
+	return t.repo.streamBlobs(ctx, hashes, failIfAbsent, func(i int, content io.Reader) (err error) {
 		entry := entries[i]
 		if entry.Mode == ModeLink {
 			return writeLink(root, entry, content)

@@ -79,8 +79,18 @@ func (o *objectReader) close() error {
 	return errors.Join(closeErr, drainErr, cmd.Wait())
 }
 
+// whenAbsent says what to do about a blob that a partial clone lacks.
+type whenAbsent bool
+
+const (
+	failIfAbsent whenAbsent = false
+	skipAbsent   whenAbsent = true
+)
+
+var errMissing = errors.New("it is missing")
+
 // streamBlobs hands each blob to use, in order. It asks for all at once, which spares a round trip for each.
-func (r *Repo) streamBlobs(ctx context.Context, hashes []Hash, use func(index int, content io.Reader) error) error {
+func (r *Repo) streamBlobs(ctx context.Context, hashes []Hash, absent whenAbsent, use func(index int, content io.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	cmd := r.command(ctx, "cat-file", "--batch", "--buffer")
@@ -96,6 +106,9 @@ func (r *Repo) streamBlobs(ctx context.Context, hashes []Hash, use func(index in
 	for index, hash := range hashes {
 		var useErr error
 		readErr := nextBlob(answer, hash, func(_ int64, content io.Reader) { useErr = use(index, content) })
+		if errors.Is(readErr, errMissing) && absent == skipAbsent {
+			continue
+		}
 		if readErr != nil || useErr != nil {
 			err := errors.Join(ctx.Err(), readErr, useErr)
 			cancel()
@@ -107,8 +120,8 @@ func (r *Repo) streamBlobs(ctx context.Context, hashes []Hash, use func(index in
 }
 
 // ReadEach hands the content of each file to use, in order, from one stream. The bytes are valid only during the call.
-// It skips a file over MaxFileSize.
-func (t *Tree) ReadEach(ctx context.Context, files []Entry, use func(index int, content []byte)) error {
+// It skips a file of more than limit bytes, and one that the clone lacks.
+func (t *Tree) ReadEach(ctx context.Context, files []Entry, limit int64, use func(index int, content []byte)) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -117,10 +130,10 @@ func (t *Tree) ReadEach(ctx context.Context, files []Entry, use func(index int, 
 		hashes[i] = file.Hash
 	}
 	var buffer bytes.Buffer
-	return t.repo.streamBlobs(ctx, hashes, func(index int, content io.Reader) error {
+	return t.repo.streamBlobs(ctx, hashes, skipAbsent, func(index int, content io.Reader) error {
 		buffer.Reset()
-		size, err := buffer.ReadFrom(io.LimitReader(content, MaxFileSize+1))
-		if err == nil && size <= MaxFileSize {
+		size, err := buffer.ReadFrom(io.LimitReader(content, limit+1))
+		if err == nil && size <= limit {
 			use(index, buffer.Bytes())
 		}
 		return err
@@ -143,6 +156,9 @@ func nextBlob(answer *bufio.Reader, hash Hash, use func(size int64, content io.R
 		return fmt.Errorf("git cat-file ended before blob %s: %w", hash, err)
 	}
 	header = strings.TrimSuffix(header, "\n")
+	if header == string(hash)+" missing" {
+		return fmt.Errorf("git cat-file cannot read blob %s: %w", hash, errMissing)
+	}
 	digits, ok := strings.CutPrefix(header, string(hash)+" blob ")
 	size, err := strconv.ParseInt(digits, 10, 64)
 	if !ok || err != nil {

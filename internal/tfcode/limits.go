@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -26,8 +27,23 @@ func tooDeep(at diag.Place) diag.List {
 		WithFix("Split the expression into locals.")}
 }
 
-// mayBeTooDeep spares most files a second pass of the lexer: each level needs one of these bytes.
-func mayBeTooDeep(src []byte) bool {
+// safeToParse is a depth at which the parser is still quick, and far from the end of its stack.
+const safeToParse = 10 * MaxNesting
+
+func mayBeTooDeep(src []byte) bool { return mostLevels(src) > MaxNesting }
+
+// isShallow reports whether no argument of a parsed body could be nested past a number of levels.
+func isShallow(body *hclsyntax.Body, src []byte, levels int) bool {
+	for _, attribute := range body.Attributes {
+		if mostLevels(attribute.SrcRange.SliceBytes(src)) > levels {
+			return false
+		}
+	}
+	return levels > 0 && !slices.ContainsFunc(body.Blocks, func(block *hclsyntax.Block) bool { return !isShallow(block.Body, src, levels-1) })
+}
+
+// mostLevels counts the bytes of which each level of nesting needs one.
+func mostLevels(src []byte) int {
 	count := 0
 	for _, b := range src {
 		switch b {
@@ -35,7 +51,7 @@ func mayBeTooDeep(src []byte) bool {
 			count++
 		}
 	}
-	return count > MaxNesting
+	return count
 }
 
 func checkNativeNesting(name string, src []byte) diag.List {

@@ -3,8 +3,10 @@ package tfcode
 import (
 	"io/fs"
 	"path"
+	"runtime"
 
 	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -66,8 +68,23 @@ func LoadModule(fsys fs.FS, dir string, engine registry.Engine) (*Module, diag.L
 		module.Problems = diag.List{unreadable(dir, links, err)}
 		return module, module.Problems
 	}
-	for _, name := range ConfigFiles(names, engine) {
-		module.Problems = append(module.Problems, module.load(fsys, path.Join(realDir, name))...)
+	names = ConfigFiles(names, engine)
+	files := make([]parsedFile, len(names))
+	var parsers errgroup.Group
+	parsers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		name = path.Join(realDir, name)
+		if src, problems := module.read(fsys, name); problems != nil {
+			files[i].problems = problems
+		} else {
+			parsers.Go(func() error { files[i].file, files[i].problems = ParseFile(name, src); return nil })
+		}
+	}
+	_ = parsers.Wait() // None fails.
+	for _, parsed := range files {
+		if module.Problems = append(module.Problems, parsed.problems...); parsed.file != nil {
+			module.Problems = append(module.Problems, module.add(parsed.file)...)
+		}
 	}
 	return module, module.Problems
 }
@@ -83,18 +100,14 @@ func fileNames(fsys fs.FS, dir string) ([]string, error) {
 	return names, err
 }
 
-func (m *Module) load(fsys fs.FS, name string) diag.List {
+func (m *Module) read(fsys fs.FS, name string) ([]byte, diag.List) {
 	src, err := read(fsys, name)
 	m.Paths = append(m.Paths, src.links...)
 	if src.realPath != "" {
 		m.Paths = append(m.Paths, src.realPath)
 	}
 	if err != nil {
-		return diag.List{unreadable(name, src.links, err)}
+		return nil, diag.List{unreadable(name, src.links, err)}
 	}
-	file, problems := ParseFile(name, src.content)
-	if file == nil {
-		return problems
-	}
-	return append(problems, m.add(file)...)
+	return src.content, nil
 }

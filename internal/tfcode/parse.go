@@ -2,6 +2,7 @@ package tfcode
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -42,12 +43,15 @@ var topLevel = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 
 // ParseFile parses native syntax, or JSON when the path ends in ".json". The file is nil when it does not parse.
 func ParseFile(path string, src []byte) (*File, diag.List) {
-	body, problems := parseBody(path, src)
-	if problems.HasErrors() {
-		return nil, problems
-	}
-	content, _, invalid := body.PartialContent(topLevel)
-	return &File{Path: path, Override: isOverride(path), Blocks: content.Blocks, Body: body}, syntaxErrors(invalid)
+	found := recent.parsed(path, src, func() parsedFile {
+		body, problems := parseBody(path, src)
+		if problems.HasErrors() {
+			return parsedFile{nil, problems}
+		}
+		content, _, invalid := body.PartialContent(topLevel)
+		return parsedFile{&File{Path: path, Override: isOverride(path), Blocks: slices.Clip(content.Blocks), Body: body}, syntaxErrors(invalid)}
+	})
+	return found.file, slices.Clone(found.problems)
 }
 
 func parseBody(name string, src []byte) (hcl.Body, diag.List) {
@@ -62,10 +66,19 @@ func parseBody(name string, src []byte) (hcl.Body, diag.List) {
 		file, invalid := hcljson.Parse(src, name)
 		return file.Body, syntaxErrors(invalid)
 	}
-	if problems := checkNativeNesting(name, src); problems != nil {
-		return nil, problems
+	// Measuring the depth takes a second pass of the lexer, which most files can be spared.
+	measureFirst := mostLevels(src) > safeToParse
+	if measureFirst {
+		if problems := checkNativeNesting(name, src); problems != nil {
+			return nil, problems
+		}
 	}
 	file, invalid := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
+	if body, _ := file.Body.(*hclsyntax.Body); !measureFirst && (invalid.HasErrors() || !isShallow(body, src, MaxNesting)) {
+		if problems := checkNativeNesting(name, src); problems != nil {
+			return nil, problems
+		}
+	}
 	return file.Body, syntaxErrors(invalid)
 }
 

@@ -125,7 +125,7 @@ func (t *Tracer) templatesAt(read Read, call *hclsyntax.FunctionCallExpr, in *sc
 			continue
 		}
 		if resolved, src, ok := t.contentAt(name); ok {
-			t.template(resolved, src, call, in)
+			t.template(resolved, []byte(src), call, in)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"go.yaml.in/yaml/v3"
 
@@ -124,17 +125,35 @@ func (t *Tracer) matches(dir, glob string) []string {
 func (t *Tracer) decoded(source hclsyntax.Expression, in *scope, parts []selector) (texts []string) {
 	for _, text := range t.texts(source, in, nil) {
 		t.steps += len(text) / 64
-		var document any
-		var value ctyjson.SimpleJSONValue
-		if strings.Contains(text, hole) || t.steps > maxPathSteps || yaml.Unmarshal([]byte(text), &document) != nil {
+		if strings.Contains(text, hole) || t.steps > maxPathSteps {
 			texts = union(texts, unknown)
-		} else if encoded, err := json.Marshal(document); err != nil || value.UnmarshalJSON(encoded) != nil {
+			continue
+		}
+		document, known := t.documents[text]
+		if !known {
+			document = decode(text)
+			t.documents[text] = document
+		}
+		if document.Type() == cty.NilType {
 			texts = union(texts, unknown)
 		} else {
-			texts = union(texts, t.constant(value.Value, parts))
+			texts = union(texts, t.constant(document, parts))
 		}
 	}
 	return texts
+}
+
+// decode reads YAML, of which JSON is a kind. It gives NilVal for anything else.
+func decode(text string) cty.Value {
+	var document any
+	var value ctyjson.SimpleJSONValue
+	if yaml.Unmarshal([]byte(text), &document) != nil {
+		return cty.NilVal
+	}
+	if encoded, err := json.Marshal(document); err != nil || value.UnmarshalJSON(encoded) != nil {
+		return cty.NilVal
+	}
+	return value.Value
 }
 
 var verb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
@@ -206,7 +225,7 @@ func (t *Tracer) edit(name, text string, others []string) string {
 	case "file":
 		if t.steps += stepsPerFile; t.steps < maxPathSteps {
 			if _, src, ok := t.content(text); ok && len(src) <= maxPathSteps*64 {
-				return string(src)
+				return src
 			}
 		}
 	case "abspath":
@@ -238,10 +257,14 @@ func (t *Tracer) edit(name, text string, others []string) string {
 	case "trimsuffix":
 		return strings.TrimSuffix(text, others[0])
 	case "replace":
-		isPattern := len(others[0]) > 1 && others[0][0] == '/' && strings.HasSuffix(others[0], "/")
-		if !isPattern && strings.Count(text, others[0])*len(others[1]) < maxTextLength {
+		if !isPattern(others[0]) && strings.Count(text, others[0])*len(others[1]) < maxTextLength {
 			return strings.ReplaceAll(text, others[0], others[1])
 		}
 	}
 	return hole
+}
+
+// isPattern reports whether replace takes a text for a regular expression.
+func isPattern(text string) bool {
+	return len(text) > 1 && text[0] == '/' && strings.HasSuffix(text, "/")
 }

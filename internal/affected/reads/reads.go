@@ -67,10 +67,24 @@ type Tracer struct {
 	depth           int
 	// templates holds those that are being rendered.
 	templates []string
+	// The same file, document or call is met on the way to many paths. Each meeting still counts its steps.
+	contents  map[string]content
+	documents map[string]cty.Value
+	called    map[*tfcode.Call][]string
+}
+
+type content struct {
+	resolved, text string
+	isFile, isRead bool
 }
 
 // NewTracer starts with no reads.
-func NewTracer(code Code) *Tracer { return &Tracer{Code: code, seen: map[Read]bool{}} }
+func NewTracer(code Code) *Tracer {
+	return &Tracer{
+		Code: code, seen: map[Read]bool{},
+		contents: map[string]content{}, documents: map[string]cty.Value{}, called: map[*tfcode.Call][]string{},
+	}
+}
 
 // Reads lists what has been found.
 func (t *Tracer) Reads() []Read { return t.found }
@@ -120,25 +134,42 @@ func (t *Tracer) locate(text string) (Read, bool) {
 }
 
 // content reads the file at a text, if there is one.
-func (t *Tracer) content(text string) (name string, src []byte, ok bool) {
+func (t *Tracer) content(text string) (name, src string, ok bool) {
 	read, ok := t.locate(text)
 	if !ok || read.Kind != Exact {
-		return "", nil, false
+		return "", "", false
 	}
 	return t.contentAt(read.Path)
 }
 
-func (t *Tracer) contentAt(name string) (resolved string, src []byte, ok bool) {
+// maxKeptContents bounds the memory that the files take which one workspace reads.
+const maxKeptContents = 64
+
+func (t *Tracer) contentAt(name string) (resolved, src string, ok bool) {
+	found, known := t.contents[name]
+	if !known {
+		if found = t.readContent(name); len(t.contents) >= maxKeptContents {
+			clear(t.contents)
+			clear(t.documents)
+		}
+		t.contents[name] = found
+	}
+	if found.isFile {
+		t.allSteps += stepsPerFile
+	}
+	return found.resolved, found.text, found.isRead
+}
+
+func (t *Tracer) readContent(name string) content {
 	resolved, _, err := tfcode.Resolve(t.FS, path.Clean(name))
 	if err != nil {
-		return "", nil, false
+		return content{}
 	}
 	if info, err := fs.Lstat(t.FS, resolved); err != nil || !info.Mode().IsRegular() || info.Size() > tfcode.MaxFileSize {
-		return "", nil, false
+		return content{}
 	}
-	t.allSteps += stepsPerFile
-	src, err = fs.ReadFile(t.FS, resolved)
-	return resolved, src, err == nil
+	src, err := fs.ReadFile(t.FS, resolved)
+	return content{resolved, string(src), true, err == nil}
 }
 
 // under lists the files whose path starts with a text.

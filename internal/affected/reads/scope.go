@@ -122,8 +122,17 @@ func localSource(expr hcl.Expression) (string, bool) {
 }
 
 // callees gives the real folders of the local modules that a call leads to.
-func (t *Tracer) callees(caller string, call *tfcode.Call) (dirs []string) {
+func (t *Tracer) callees(caller string, call *tfcode.Call) []string {
 	t.steps++
+	dirs, known := t.called[call]
+	if !known {
+		dirs = t.findCallees(caller, call)
+		t.called[call] = dirs
+	}
+	return dirs
+}
+
+func (t *Tracer) findCallees(caller string, call *tfcode.Call) (dirs []string) {
 	argument := call.Arguments["source"]
 	if argument == nil {
 		return nil

@@ -148,6 +148,8 @@ func (s search) word(word string, expr hclsyntax.Expression, in *scope) {
 	}
 }
 
+const chartFile = "Chart.yaml"
+
 var localChart = regexp.MustCompile(`file://([^\s"',}]+)`)
 
 // chartDependencies follows the charts that a local Helm chart takes from other folders.
@@ -157,13 +159,13 @@ func (s search) chartDependencies(argument string, chart Read, expr hclsyntax.Ex
 	}
 	seen := map[string]bool{}
 	for queue := []string{chart.Path}; len(queue) > 0; queue = queue[1:] {
-		name, src, ok := s.contentAt(queue[0] + "/Chart.yaml")
+		name, src, ok := s.contentAt(queue[0] + "/" + chartFile)
 		if !ok || seen[name] {
 			continue
 		}
 		seen[name] = true
-		for _, match := range localChart.FindAllSubmatch(src, -1) {
-			queue = append(queue, path.Join(path.Dir(name), string(match[1])))
+		for _, match := range localChart.FindAllStringSubmatch(src, -1) {
+			queue = append(queue, path.Join(path.Dir(name), match[1]))
 			s.record(Read{Kind: Exact, Path: queue[len(queue)-1]}, expr, in)
 		}
 	}

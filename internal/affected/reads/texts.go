@@ -177,6 +177,12 @@ func (t *Tracer) constant(value cty.Value, parts []selector) (texts []string) {
 		return unknown
 	}
 	first, rest := step(parts)
+	if kind := value.Type(); first.kind == byName && kind.IsObjectType() {
+		if _, has := kind.AttributeTypes()[first.name]; !has {
+			return nil
+		}
+		return t.constant(value.GetAttr(first.name), rest)
+	}
 	for key, element := range value.Elements() {
 		switch {
 		case isText(key) && (first.kind == anyKey || first.kind == anyIndex):
@@ -209,6 +215,9 @@ func (t *Tracer) product(starts, endings []string) (texts []string) {
 }
 
 func union(a, b []string) []string {
+	if len(a) == 0 && len(b) <= 1 || len(a) == 1 && len(b) == 1 && a[0] == b[0] {
+		return b
+	}
 	texts := slices.Concat(a, b)
 	slices.Sort(texts)
 	if texts = slices.Compact(texts); len(texts) > maxTexts {
