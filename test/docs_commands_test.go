@@ -68,8 +68,8 @@ func TestTheInstallationPageRunsAsWritten(t *testing.T) {
 	check(t, os.Rename(infra.Dir, filepath.Join(dir, "infra")))
 	admin := r.AWS.Admin()
 	for _, line := range commandsIn(t, "docs/install.md") {
-		// The doctor needs IAM, which the lab lacks. It has tests of its own.
-		if strings.HasPrefix(line, "rpp doctor") {
+		// The doctor needs IAM, which the lab lacks, and the self-test starts on GitHub. Each has tests of its own.
+		if strings.HasPrefix(line, "rpp doctor") || strings.HasPrefix(line, "gh workflow run") {
 			continue
 		}
 		cmd := exec.CommandContext(t.Context(), "bash", "-c", line)

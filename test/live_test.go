@@ -133,12 +133,12 @@ func TestAPushWithNoPullRequestIsReportedAndNeverApplied(t *testing.T) {
 		"merge 2 by dns-dev squash", "expect issue dns terraform_data.zone", "! expect says 2 dns",
 		"comment dns-dev 2 'rpp apply'", "! expect assumed dns-apply", "expect state dns")
 
-	// Even with an approved plan and an owner's merge, a push is no command.
+	// Even with an approved plan and an owner's merge, an apply job that no route started does nothing.
 	r.do("open app-dev topic", "review app-lead 4 approve")
 	events, err := r.GitHub.Merge(t.Context(), "app-dev", 4, githubsim.Squash)
 	check(t, err)
 	check(t, r.CallOn(t.Context(), events[1], lab.Apply, "app"))
-	contains(t, "the log", r.job("apply app").Log, "applies nothing")
+	contains(t, "the log", r.job("apply app").Log, "route job did not finish")
 	r.do("! expect assumed app-apply", "expect state app")
 }
 

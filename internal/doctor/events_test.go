@@ -59,7 +59,7 @@ func TestEventsThatACallerMayLack(t *testing.T) {
 
 func TestEditsOfTheCentralWorkflow(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
-		{"ubuntu-latest", "[self-hosted, linux]", ""},
+		{"ubuntu-24.04", "[self-hosted, linux]", ""},
 		{"\n", "\r\n", ""},
 		{"\n      && (", " && (", ""},
 		{"'rpp-run-{0}', github.run_id", "'rpp-run-{0}', github.ref", "in its concurrency, so"},
