@@ -128,12 +128,20 @@ func (l *Leads) NoteFunction(name string, argument Argument) {
 	case "file":
 		l.Opened = added(l.Opened, lastName(parsedArgument(argument(0))))
 	case "replace", "trimsuffix":
-		// The tracer knows nothing of what a pattern leaves.
-		if start, whole := tfcode.KnownPrefix(parsedArgument(argument(1))); !whole || start != "" && (name != "replace" || !isPattern(start)) {
+		if start, whole := tfcode.KnownPrefix(parsedArgument(argument(1))); !whole || start != "" && (name != "replace" || !leavesNoPath(start, argument)) {
 			subject := argument(0)
 			l.Cuts, l.Loose = added(l.Cuts, strings.ToLower(start)), l.Loose || subject == nil || bytes.Contains(subject, []byte("path"))
 		}
 	}
+}
+
+// leavesNoPath is true of a replace that takes out every slash, and of a pattern, of whose result the tracer knows nothing.
+func leavesNoPath(sought string, argument Argument) bool {
+	if sought != "/" {
+		return isPattern(sought)
+	}
+	replacement, whole := tfcode.KnownPrefix(parsedArgument(argument(2)))
+	return whole && !strings.ContainsAny(replacement, `/\`)
 }
 
 func parsedArgument(src []byte) hclsyntax.Expression {
