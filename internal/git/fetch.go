@@ -49,14 +49,23 @@ func (r Remote) redact(text string) string {
 	return strings.NewReplacer(r.credentials(), "***", r.Token, "***").Replace(text)
 }
 
-// Fetch brings in the commits that are missing and the present tip of each branch, with their history and no tags.
+// Fetch brings in the commits that are missing and the present tip of each branch, with their recent history and no
+// tags. A question about history fetches as much more as its answer needs.
 func (r *Repo) Fetch(ctx context.Context, remote Remote, commits []Hash, branches []string) error {
+	r.history.Lock()
+	defer r.history.Unlock()
 	refspecs, err := r.refspecs(ctx, commits, branches)
 	if err != nil || len(refspecs) == 0 {
 		return err
 	}
+	r.history.remote, r.history.depth = &remote, max(r.history.depth, firstDepth)
+	return r.fetch(ctx, refspecs)
+}
+
+// fetch needs the history's lock.
+func (r *Repo) fetch(ctx context.Context, refspecs []string) error {
 	pauses := &backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: pauseGrowth, MaxInterval: time.Second}
-	_, err = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, r.fetchOnce(ctx, remote, refspecs) },
+	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, r.fetchOnce(ctx, *r.history.remote, refspecs) },
 		backoff.WithBackOff(pauses), backoff.WithMaxTries(fetchTries), backoff.WithMaxElapsedTime(0))
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
@@ -70,7 +79,7 @@ func (r *Repo) fetchOnce(ctx context.Context, remote Remote, refspecs []string) 
 		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
 		"-c", "credential.helper=",
 		"-c", "fetch.unpackLimit=1", // A pack arrives whole or not at all, so a commit that is present is complete.
-		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin", "--", remote.URL)
+		"fetch", "--quiet", fmt.Sprint("--depth=", r.history.depth), "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--stdin", "--", remote.URL)
 	cmd.Env = append(cmd.Env, remote.environment()...)
 	cmd.Stdin = strings.NewReader(strings.Join(refspecs, "\n") + "\n")
 	_, err := output(ctx, cmd)
@@ -88,11 +97,7 @@ func (r *Repo) refspecs(ctx context.Context, commits []Hash, branches []string) 
 	if err != nil {
 		return nil, err
 	}
-	var refspecs []string
-	for _, commit := range missing {
-		// The ref lets the next fetch tell the server what is here already.
-		refspecs = append(refspecs, fmt.Sprintf("+%s:refs/rpp/commits/%[1]s", commit))
-	}
+	refspecs := commitRefspecs(missing)
 	for _, name := range branches {
 		if name == "" || strings.ContainsFunc(name, func(c rune) bool { return c <= ' ' || c == ':' || c == '*' }) {
 			return nil, fmt.Errorf("%q is not the name of a branch", name)
@@ -100,6 +105,14 @@ func (r *Repo) refspecs(ctx context.Context, commits []Hash, branches []string) 
 		refspecs = append(refspecs, "+refs/heads/"+name+":"+branchRef(name))
 	}
 	return refspecs, nil
+}
+
+// commitRefspecs gives each commit a ref, which lets the next fetch tell the server what is here already.
+func commitRefspecs(commits []Hash) (refspecs []string) {
+	for _, commit := range commits {
+		refspecs = append(refspecs, fmt.Sprintf("+%s:refs/rpp/commits/%[1]s", commit))
+	}
+	return refspecs
 }
 
 func (r *Repo) missing(ctx context.Context, commits []Hash) ([]Hash, error) {

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,14 +11,23 @@ import (
 
 // MergeBase finds the best common ancestor of two commits.
 func (r *Repo) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
+	base, err := r.mergeBase(ctx, a, b)
+	if err == nil && base == "" {
+		return "", fmt.Errorf("commits %.12s and %.12s share no history: in a shallow clone, run `git fetch --unshallow`", a, b)
+	}
+	return base, err
+}
+
+// mergeBase gives nothing for commits that share no history.
+func (r *Repo) mergeBase(ctx context.Context, a, b Hash) (base Hash, err error) {
 	if err := checkHashes(a, b); err != nil {
 		return "", err
 	}
-	out, err := r.line(ctx, "merge-base", string(a), string(b))
-	if isExitOne(err) {
-		return "", fmt.Errorf("commits %.12s and %.12s share no history: in a shallow clone, run `git fetch --unshallow`", a, b)
-	}
-	return Hash(out), err
+	err = r.whenSure(ctx, []Hash{a, b}, func(cut cuts) (sure bool, err error) {
+		base, sure, err = r.mergeBaseIn(ctx, cut, a, b)
+		return sure, err
+	})
+	return base, err
 }
 
 // IsCleanMerge reports whether after merges before with an ancestor of base, and holds exactly what git makes of
@@ -29,21 +39,31 @@ func (r *Repo) IsCleanMerge(ctx context.Context, before, after, base Hash) (bool
 	if missing, err := r.missing(ctx, []Hash{after}); err != nil || len(missing) > 0 {
 		return false, cmp.Or(err, ErrGone)
 	}
-	out, err := r.run(ctx, "rev-parse", string(after)+"^{tree}", string(after)+"^@")
-	if err != nil {
+	var names []Hash
+	if err := r.whenSure(ctx, []Hash{after}, func(cut cuts) (bool, error) {
+		out, err := r.run(ctx, "rev-parse", string(after)+"^{tree}", string(after)+"^@")
+		names = hashesIn(out)
+		return !cut[after], err
+	}); err != nil {
 		return false, err
 	}
-	names := strings.Fields(out)
 	tree, parents := names[0], names[1:]
-	at := slices.Index(parents, string(before))
+	at := slices.Index(parents, before)
 	if len(parents) != 2 || at < 0 {
 		return false, nil
 	}
-	if _, err := r.run(ctx, "merge-base", "--is-ancestor", parents[1-at], string(base)); err != nil {
-		return false, ignoreExitOne(err)
+	if onBase, err := r.IsAncestor(ctx, parents[1-at], base); err != nil || !onBase {
+		return false, err
 	}
-	merged, err := r.mergedTree(ctx, parents[0], parents[1])
-	return merged == tree, err
+	var merged string
+	err := r.whenSure(ctx, parents, func(cut cuts) (bool, error) {
+		shared, sure, err := r.mergeBaseIn(ctx, cut, parents[0], parents[1])
+		if err == nil && shared != "" {
+			merged, err = r.mergedTree(ctx, string(parents[0]), string(parents[1]))
+		}
+		return sure, err
+	})
+	return Hash(merged) == tree, err
 }
 
 // mergedTree gives the tree of git's merge of two commits, or nothing when they conflict.
@@ -62,41 +82,70 @@ func ignoreExitOne(err error) error {
 	return err
 }
 
-// IsAncestor reports whether a commit is another, or in its history. One that is not here is not.
+// IsAncestor reports whether a commit is another, or in its history. One that is gone is not.
 func (r *Repo) IsAncestor(ctx context.Context, commit, of Hash) (bool, error) {
 	if err := checkHashes(commit, of); err != nil {
 		return false, err
 	}
-	if missing, err := r.missing(ctx, []Hash{commit}); err != nil || len(missing) > 0 {
+	if err := r.fetchBehindCuts(ctx, commit); errors.Is(err, ErrGone) {
+		return false, nil
+	} else if err != nil {
 		return false, err
 	}
-	_, err := r.run(ctx, "merge-base", "--is-ancestor", string(commit), string(of))
-	return err == nil, ignoreExitOne(err)
+	base, err := r.mergeBase(ctx, commit, of)
+	return base == commit, err
+}
+
+// fetchBehindCuts brings in a commit that may be missing only because the history was cut. Any other missing commit is gone.
+func (r *Repo) fetchBehindCuts(ctx context.Context, commit Hash) error {
+	if missing, err := r.missing(ctx, []Hash{commit}); err != nil || len(missing) == 0 {
+		return err
+	}
+	r.history.Lock()
+	defer r.history.Unlock()
+	// A push event has zeros for the commit before a new branch.
+	if cut, err := r.cuts(); err != nil || len(cut) == 0 || strings.Trim(string(commit), "0") == "" {
+		return cmp.Or(err, ErrGone)
+	}
+	return r.fetch(ctx, commitRefspecs([]Hash{commit}))
 }
 
 // FirstParents lists a commit and its first parents, newest first, up to a limit. It stops before the history of
 // another commit, if one is given.
-func (r *Repo) FirstParents(ctx context.Context, commit, until Hash, limit int) ([]Hash, error) {
-	if err := checkHashes(commit, cmp.Or(until, commit)); err != nil {
+func (r *Repo) FirstParents(ctx context.Context, commit, until Hash, limit int) (commits []Hash, err error) {
+	about := []Hash{commit, cmp.Or(until, commit)}
+	if err := checkHashes(about...); err != nil {
 		return nil, err
 	}
 	args := []string{"rev-list", "--first-parent", fmt.Sprint("--max-count=", limit), string(commit)}
 	if until != "" {
 		args = append(args, "^"+string(until))
 	}
-	out, err := r.run(ctx, args...)
-	var commits []Hash
-	for _, name := range strings.Fields(out) {
-		commits = append(commits, Hash(name))
-	}
+	err = r.whenSure(ctx, about, func(cut cuts) (bool, error) {
+		out, err := r.run(ctx, args...)
+		if commits = hashesIn(out); len(commits) == 0 || len(cut) == 0 {
+			return true, err
+		}
+		oldest := commits[len(commits)-1]
+		if whole := len(commits) == limit || !cut[oldest]; !whole || until == "" {
+			return whole, nil
+		}
+		// What comes after a commit cannot be in its history.
+		_, err = r.run(ctx, "merge-base", "--is-ancestor", string(until), string(oldest))
+		return err == nil, ignoreExitOne(err)
+	})
 	return commits, err
 }
 
 // LastChange gives the newest of a commit's first parents, or itself, that changed something under a folder. It may be empty.
-func (r *Repo) LastChange(ctx context.Context, commit Hash, dir string) (Hash, error) {
+func (r *Repo) LastChange(ctx context.Context, commit Hash, dir string) (found Hash, err error) {
 	if err := checkHashes(commit); err != nil {
 		return "", err
 	}
-	found, err := r.line(ctx, "rev-list", "--first-parent", "--max-count=1", string(commit), "--", dir)
-	return Hash(found), err
+	err = r.whenSure(ctx, []Hash{commit}, func(cut cuts) (bool, error) {
+		out, err := r.line(ctx, "rev-list", "--first-parent", "--max-count=1", string(commit), "--", dir)
+		found = Hash(out)
+		return found != "" && !cut[found], err
+	})
+	return found, err
 }

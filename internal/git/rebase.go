@@ -16,14 +16,21 @@ func (r *Repo) IsCleanRebase(ctx context.Context, before, after, base Hash) (boo
 	if err := checkHashes(before, after, base); err != nil {
 		return false, err
 	}
-	onto, err := r.line(ctx, "merge-base", string(after), string(base))
-	if err != nil {
-		return false, ignoreExitOne(err)
+	onto, err := r.mergeBase(ctx, after, base)
+	if err != nil || onto == "" {
+		return false, err
 	}
 	// Commits that stay on their base were rewritten for some other reason.
-	if shared, err := r.line(ctx, "merge-base", onto, string(before)); err != nil || shared == onto {
-		return false, ignoreExitOne(err)
+	if shared, err := r.mergeBase(ctx, onto, before); err != nil || shared == "" || shared == onto {
+		return false, err
 	}
+	if err := r.fetchWholeHistory(ctx, before, after); err != nil {
+		return false, err
+	}
+	return r.isRebaseOnto(ctx, before, after, string(onto))
+}
+
+func (r *Repo) isRebaseOnto(ctx context.Context, before, after Hash, onto string) (bool, error) {
 	made, err := r.steps(ctx, onto+".."+string(after))
 	if err != nil || !isShortLine(made) {
 		return false, err

@@ -31,6 +31,7 @@ type Repo struct {
 	env []string
 
 	objects objectReader
+	history history
 
 	treesMu sync.Mutex
 	trees   map[Hash]func() (*Tree, error)
