@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -41,8 +42,8 @@ type Subject struct {
 type Selection struct {
 	// ProtectOnly is for code that has been reviewed.
 	ProtectOnly bool
-	// Only, if set, is the one check to run.
-	Only Name
+	// Only, if set, are the checks to run.
+	Only []Name
 	// Asked are checks that give advice even if the registry has them off.
 	Asked []Name
 	// KeepGoing runs every check, whatever the earlier ones found.
@@ -73,6 +74,6 @@ type PullRequest interface {
 }
 
 func (s *Subject) takes(check Check) bool {
-	return (s.Only == "" || s.Only == check.Name) && (check.Protects || !s.ProtectOnly) &&
+	return (len(s.Only) == 0 || slices.Contains(s.Only, check.Name)) && (check.Protects || !s.ProtectOnly) &&
 		(s.Session != nil || !check.NeedsEngine) && (s.PullRequest != nil || !check.NeedsPullRequest)
 }

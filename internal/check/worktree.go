@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/git"
@@ -23,7 +24,7 @@ func WorkingTree(ctx context.Context, repo *git.Repo) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree := workingTree{disk: os.DirFS(repo.Top()), tracked: map[string]bool{}, ignored: map[string]bool{}}
+	tree := workingTree{disk: os.DirFS(repo.Top()), tracked: map[string]bool{}, ignored: map[string]bool{}, folders: &sync.Map{}}
 	for _, name := range files {
 		for ; !tree.tracked[name]; name = path.Dir(name) {
 			tree.tracked[name] = true
@@ -39,6 +40,8 @@ type workingTree struct {
 	disk fs.FS
 	// tracked holds the tracked files and their folders.
 	tracked, ignored map[string]bool
+	// folders remembers each folder's fs.FileInfo, since following a path looks at every folder on the way.
+	folders *sync.Map
 }
 
 func (w workingTree) hides(name string) bool {
@@ -59,7 +62,17 @@ func ifShown[T any](w workingTree, name string, get func(fs.FS, string) (T, erro
 
 func (w workingTree) Open(name string) (fs.File, error) { return ifShown(w, name, fs.FS.Open) }
 
-func (w workingTree) Lstat(name string) (fs.FileInfo, error) { return ifShown(w, name, fs.Lstat) }
+func (w workingTree) Lstat(name string) (fs.FileInfo, error) {
+	known, _ := w.folders.Load(name)
+	if info, isKnown := known.(fs.FileInfo); isKnown {
+		return info, nil
+	}
+	info, err := ifShown(w, name, fs.Lstat)
+	if err == nil && info.IsDir() {
+		w.folders.Store(name, info)
+	}
+	return info, err
+}
 
 func (w workingTree) ReadLink(name string) (string, error) { return ifShown(w, name, fs.ReadLink) }
 

@@ -20,7 +20,7 @@ type checkOptions struct {
 	registry   string
 	workspaces []string
 	repo, plan string
-	only       check.Name
+	only       []check.Name
 	examples   bool
 	format     format
 }
@@ -38,17 +38,17 @@ func checkCommand() *cobra.Command {
 			"  rpp check --registry registry.yaml --only ai --examples",
 		Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			if options.examples != (options.only == check.AI) {
+			if options.examples != slices.Contains(options.only, check.AI) || options.examples && len(options.only) > 1 {
 				return errors.New("the AI review needs a pull request, so by hand it runs only on examples: give both --only ai and --examples")
 			}
 			if options.examples && (len(options.workspaces) > 0 || options.repo != "" || options.plan != "") {
 				return errors.New("the examples come with rpp: leave out --workspace, --repo and --plan")
 			}
-			if options.only == check.Policy && options.plan == "" || options.plan != "" && len(options.workspaces) != 1 {
+			if slices.Contains(options.only, check.Policy) && options.plan == "" || options.plan != "" && len(options.workspaces) != 1 {
 				return errors.New("the policies check one workspace's plan: give --workspace and --plan")
 			}
-			if options.plan != "" && options.only != "" && options.only != check.Policy {
-				return fmt.Errorf("only the policies read a plan: leave out --plan or --only %s", options.only)
+			if options.plan != "" && len(options.only) > 0 && !slices.Contains(options.only, check.Policy) {
+				return fmt.Errorf("only the policies read a plan: leave out --plan or --only %s", options.only[0])
 			}
 			return nil
 		},
@@ -56,7 +56,7 @@ func checkCommand() *cobra.Command {
 	}
 	options.addCheckoutFlags(cmd)
 	cmd.Flags().StringSliceVar(&options.workspaces, "workspace", nil, "a workspace to check; repeat it for more (default: all of this repository's)")
-	addChoiceFlag(cmd, &options.only, "only", "run one check", append(check.Offline(), check.AI)...)
+	addChoicesFlag(cmd, &options.only, "only", "run only these checks, with commas between them", append(check.Offline(), check.AI)...)
 	cmd.Flags().BoolVar(&options.examples, "examples", false, "with --only ai: score the registry's model on example changes")
 	cmd.Flags().StringVar(&options.plan, "plan", "", "a `file` with the output of terraform show -json, for the policies")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("workspace", completeWorkspaces))
@@ -105,9 +105,7 @@ func (o checkOptions) run(cmd *cobra.Command) error {
 	}
 	at, found := o.open(cmd)
 	workspaces := at.workspaces
-	for _, workspace := range workspaces {
-		found = append(found, o.check(cmd.Context(), at, workspace)...)
-	}
+	found = append(found, o.checkEach(cmd.Context(), at)...)
 	allClear := fmt.Sprintf("%d workspaces pass.", len(workspaces))
 	if len(workspaces) == 1 {
 		allClear = fmt.Sprintf("%s passes.", workspaces[0].Name)

@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
@@ -13,11 +17,24 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
+// checkEach checks the workspaces side by side, and gives their findings in order.
+func (o checkOptions) checkEach(ctx context.Context, at checkout) diag.List {
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // Little lives long, so the heap stays small.
+	found := make([]diag.List, len(at.workspaces))
+	var checks errgroup.Group
+	checks.SetLimit(runtime.GOMAXPROCS(0))
+	for i, workspace := range at.workspaces {
+		checks.Go(func() error { found[i] = o.check(ctx, at, workspace); return nil })
+	}
+	_ = checks.Wait() // None fails.
+	return slices.Concat(found...)
+}
+
 // check runs the checks that need no engine. One that --only or --plan asks for runs even if the registry has it off.
 func (o checkOptions) check(ctx context.Context, at checkout, workspace *registry.Workspace) diag.List {
 	subject := &check.Subject{
 		Registry: at.registry, Rules: at.rules, Workspace: workspace, Code: at.tree, Now: time.Now(),
-		Selection: check.Selection{Only: o.only, Asked: []check.Name{o.only, check.Policy}, KeepGoing: true},
+		Selection: check.Selection{Only: o.only, Asked: append([]check.Name{check.Policy}, o.only...), KeepGoing: true},
 	}
 	run := func(when check.When) diag.List {
 		found, err := check.Run(ctx, subject, when)
@@ -51,7 +68,7 @@ func readPlan(name string) ([]byte, change.Reading, error) {
 // skippedChecksNote says when a pass here is not the whole of what the pipeline will ask.
 func (o checkOptions) skippedChecksNote(workspaces []*registry.Workspace) string {
 	hasPolicies := func(workspace *registry.Workspace) bool { return workspace.Checks.Policy != registry.Off }
-	if o.only != "" || o.plan != "" || !slices.ContainsFunc(workspaces, hasPolicies) {
+	if len(o.only) > 0 || o.plan != "" || !slices.ContainsFunc(workspaces, hasPolicies) {
 		return ""
 	}
 	return " The policies did not run: they need --workspace and --plan."

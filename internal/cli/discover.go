@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -56,6 +57,8 @@ func (o discoverOptions) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
+	// The parsed code is needed until the end, so frequent collection is wasted.
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	result, err := discover.Repository(cmd.Context(), tree, registry.NewRepo(o.repo), under)
 	if err != nil {
 		return err

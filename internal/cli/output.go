@@ -40,13 +40,46 @@ func (c choice[T]) Set(word string) error {
 	return nil
 }
 
-func addChoiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
+// choices is a flag that takes several of a few words, with commas between them.
+type choices[T ~string] struct {
+	choice[T]
+	values *[]T
+}
+
+func (c choices[T]) Set(words string) error {
+	for word := range strings.SplitSeq(words, ",") {
+		if err := c.choice.Set(strings.TrimSpace(word)); err != nil {
+			return err
+		}
+		if !slices.Contains(*c.values, *c.value) {
+			*c.values = append(*c.values, *c.value)
+		}
+	}
+	return nil
+}
+
+func newChoice[T ~string](value *T, allowed []T) choice[T] {
 	flag := choice[T]{value: value}
 	for _, word := range allowed {
 		flag.allowed = append(flag.allowed, string(word))
 	}
+	return flag
+}
+
+func (c choice[T]) complete(cmd *cobra.Command, name string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func addChoiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
+	flag := newChoice(value, allowed)
 	cmd.Flags().Var(flag, name, usage)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp)))
+	flag.complete(cmd, name)
+}
+
+func addChoicesFlag[T ~string](cmd *cobra.Command, values *[]T, name, usage string, allowed ...T) {
+	flag := choices[T]{newChoice(new(T), allowed), values}
+	cmd.Flags().Var(flag, name, usage)
+	flag.complete(cmd, name)
 }
 
 func addFormatFlag(cmd *cobra.Command, value *format, more ...format) {

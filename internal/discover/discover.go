@@ -16,6 +16,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Result is a draft of the registry. Its lists are never nil.
@@ -100,6 +101,7 @@ type Unsupported struct {
 // Repository drafts entries for the roots in one folder of a repository, or in all of it if that is ".".
 // The file system is rooted at the repository, and implements fs.ReadLinkFS.
 func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under string) (*Result, error) {
+	tfcode.KeepRepository()
 	scanned, err := scanRepository(ctx, fsys)
 	if err != nil {
 		return nil, err
@@ -109,13 +111,20 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 		return nil, err
 	}
 	result := &Result{Repo: repo, Workspaces: []*Workspace{}, Unsupported: []Unsupported{}, Ignore: []string{}}
-	var drafts []*Workspace
+	var supported []*folder
 	for _, f := range scanned.roots(under) {
 		if problems := f.whyUnsupported(fsys); len(problems) > 0 {
 			result.Unsupported = append(result.Unsupported, Unsupported{Dir: f.dir, Problems: problems})
-			continue
+		} else {
+			supported = append(supported, f)
 		}
-		drafts = append(drafts, scanned.workspaces(f)...)
+	}
+	if err := inParallel(ctx, supported, func(f *folder) { f.drafts = scanned.workspaces(f) }); err != nil {
+		return nil, err
+	}
+	var drafts []*Workspace
+	for _, f := range supported {
+		drafts = append(drafts, f.drafts...)
 	}
 	nameWorkspaces(repo, drafts)
 	if err := grant(ctx, fsys, repo, drafts); err != nil {

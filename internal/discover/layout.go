@@ -39,6 +39,7 @@ type folder struct {
 	looksLikeRoot, terragrunt, usesCLIWorkspace bool
 	// hasComputedSource says that a variable or a local is part of a module's source.
 	hasComputedSource bool
+	drafts            []*Workspace
 }
 
 var (

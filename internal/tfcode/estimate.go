@@ -23,6 +23,8 @@ type Estimator struct {
 	depth int
 	// paths says that only the file that a text leads to matters.
 	paths bool
+	// readsPhase, if not nil, is set when a value may depend on terraform.applying.
+	readsPhase *bool
 }
 
 // Estimator makes an estimator from the values of the variables, and of other names such as "path".
@@ -44,7 +46,7 @@ func (m *Module) Estimator(variables, names map[string]cty.Value) *Estimator {
 // ForPaths gives an estimator of the file that a path leads to, for which abspath() and pathexpand() change nothing.
 // Its "path" has the given value, in locals too.
 func (e *Estimator) ForPaths(path cty.Value) *Estimator {
-	paths := &Estimator{module: e.outer.module, names: maps.Clone(e.outer.names), locals: map[string]cty.Value{}, paths: true}
+	paths := &Estimator{module: e.outer.module, names: maps.Clone(e.outer.names), locals: map[string]cty.Value{}, paths: true, readsPhase: e.outer.readsPhase}
 	paths.names["path"], paths.outer = path, paths
 	return paths
 }
@@ -99,10 +101,13 @@ func (e *Estimator) Value(expr hcl.Expression) cty.Value {
 		if value, known := e.names[root]; known {
 			scope.Variables[root] = value
 		}
+		step, named := reference[min(1, len(reference)-1)].(hcl.TraverseAttr)
+		if (root == "terraform" || root == "tofu") && step.Name != "workspace" && e.outer.readsPhase != nil {
+			*e.outer.readsPhase = true
+		}
 		if root != "local" {
 			continue
 		}
-		step, named := reference[min(1, len(reference)-1)].(hcl.TraverseAttr)
 		if !named {
 			return cty.DynamicVal
 		}

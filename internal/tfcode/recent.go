@@ -3,12 +3,16 @@ package tfcode
 import (
 	"crypto/sha256"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// generationSize is in bytes of source. A syntax tree takes some thirty times as much, and two generations are kept.
-const generationSize = 768 << 10
+// A generation's size is in bytes of source. A syntax tree takes some twenty times as much, and two generations are kept.
+const (
+	workspaceGeneration  = 768 << 10
+	repositoryGeneration = 24 << 20
+)
 
 type sourceKey struct {
 	path string
@@ -26,11 +30,17 @@ type recentFiles struct {
 	mu         sync.Mutex
 	young, old map[sourceKey]parsedFile
 	youngSize  int
+	// generation is the size at which the young become the old.
+	generation atomic.Int64
 }
 
 var recent recentFiles
 
+// KeepRepository is for a command that reads every workspace, and would otherwise parse each file several times.
+func KeepRepository() { recent.generation.Store(repositoryGeneration) }
+
 func (r *recentFiles) parsed(path string, src []byte, parse func() parsedFile) parsedFile {
+	generationSize := int(max(r.generation.Load(), workspaceGeneration))
 	if len(src) > generationSize/2 {
 		return parse()
 	}

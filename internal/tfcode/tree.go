@@ -25,7 +25,8 @@ type Tree struct {
 	load      func(dir string) *Module
 	modules   map[string]*Module
 	// installed maps each module's key to the folder that init gave it. It is nil before ReadInstalled.
-	installed map[string]string
+	installed  map[string]string
+	readsPhase bool
 }
 
 // LoadTree reads a workspace's root module. What cannot be read is in each module's Problems.
@@ -59,6 +60,9 @@ func (t *Tree) Module(dir string) *Module {
 func (t *Tree) RootVariables() (map[string]cty.Value, diag.List) {
 	return RootVariables(t.fsys, t.Root, t.workspace)
 }
+
+// ReadsPhase reports whether any value that a node has given so far could be another in the other phase.
+func (t *Tree) ReadsPhase() bool { return t.readsPhase }
 
 // Node is a module at one place in the tree, with the values that its caller gives it.
 type Node struct {
@@ -119,6 +123,7 @@ func (n *Node) withScope(variables map[string]cty.Value) *Node {
 		"applying": cty.BoolVal(n.phase == registry.Apply), "workspace": cliWorkspace, "env": cty.DynamicVal,
 	})
 	n.Scope = n.Estimator(variables, map[string]cty.Value{"terraform": engine, "tofu": engine, "path": n.PathValue(cty.UnknownVal(cty.String))})
+	n.Scope.readsPhase = &n.tree.readsPhase
 	return n
 }
 

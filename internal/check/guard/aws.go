@@ -74,7 +74,18 @@ func (v *visit) mayAssume(role registry.RoleARN) bool {
 	return v.listsRole(role, v.phase) || slices.Contains(v.workspace.Allow.Roles.Plan, role)
 }
 
+type assumedRole struct {
+	by    visit
+	at    hcl.Range
+	value cty.Value
+}
+
 func (v *visit) role(at hcl.Range, value cty.Value) {
+	v.assumed = append(v.assumed, assumedRole{*v, at, value})
+	v.judgeRole(at, value)
+}
+
+func (v *visit) judgeRole(at hcl.Range, value cty.Value) {
 	arn, known := textOr(value, "")
 	role, phase := registry.RoleARN(arn), v.phase
 	const byPhase = "Choose the role by phase: role_arn = terraform.applying ? APPLY_ROLE : PLAN_ROLE, and list each under allow.roles."

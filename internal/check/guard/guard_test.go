@@ -155,6 +155,7 @@ func TestCheck(t *testing.T) {
 		"role by phase":      {roles, assume("local.r") + `locals { r = terraform.applying ? "` + writer + `" : "` + reader + `" }`, ""},
 		"apply role in plan": {roles, assume(`"` + writer + `"`), "error role main.tf:2"},
 		"unlisted role":      {"", assume(`"` + reader + `"`), "error role main.tf:2"},
+		"phase by index":     {"", assume(`terraform["applying"] ? "` + writer + `" : "` + reader + `"`), "error role main.tf:2; error role main.tf:2"},
 		"unlisted roles":     {"", assume(`terraform.applying ? "` + writer + `" : "` + reader + `"`), "error role main.tf:2; error role main.tf:2"},
 		"profile":            {"", `provider "aws" { profile = "prod" }`, "error profile main.tf:1"},
 		"key":                {"", `provider "aws" { secret_key = "hunter2" }`, "error credentials main.tf:1"},

@@ -31,6 +31,8 @@ type guard struct {
 	phase registry.Phase
 	seen  map[string]bool
 	calls int
+	// assumed holds each role that the walk has met.
+	assumed []assumedRole
 
 	found []finding
 	// grants holds the workspace's own, and those that its refusals ask for.
@@ -60,15 +62,25 @@ func newGuard(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace)
 // needsCheck is false for the repository's own modules after init, since they were checked before it.
 func (v *visit) needsCheck() bool { return !v.tree.IsInstalled() || v.downloadedBy != nil }
 
-// walkRoot reads the code once for each phase, since terraform.applying can choose any value.
+// walkRoot reads the code once for each phase, since terraform.applying can choose any value. Where it chooses none, a
+// second walk would find the same values, and only the roles among them are judged by phase.
 func (g *guard) walkRoot() {
 	variables, problems := g.tree.RootVariables()
 	if len(g.tree.Root.Files) > 0 {
 		(&visit{guard: g}).unreadable(problems)
 	}
-	for _, g.phase = range []registry.Phase{registry.Plan, registry.Apply} {
-		g.seen, g.calls = map[string]bool{}, 0
+	walk := func() {
+		g.seen, g.calls, g.assumed = map[string]bool{}, 0, nil
 		(&visit{guard: g, code: g.codeOf(g.tree.Root), node: g.tree.RootNode(g.phase, variables)}).walk()
+	}
+	g.phase = registry.Plan
+	walk()
+	if g.phase = registry.Apply; g.tree.ReadsPhase() {
+		walk()
+		return
+	}
+	for _, role := range g.assumed {
+		role.by.judgeRole(role.at, role.value)
 	}
 }
 
