@@ -42,17 +42,24 @@ func Among[T ~string](wanted []string, values ...T) bool {
 }
 
 func (f Filter) matches(e records.Event) bool {
-	return !e.Time.Before(f.Since) && e.Time.Before(f.Until) && (!f.Exceptions || usedException(e)) &&
-		Among(f.Teams, e.Team) && Among(f.Repos, e.Repo) && Among(f.Workspaces, e.Workspace) && Among(f.Kinds, e.Kind) &&
-		(Among(f.People, e.Person) || Among(f.People, e.Approvers...))
+	return f.wants(records.EventLabel{Time: e.Time, Kind: e.Kind, Workspace: e.Workspace, Team: e.Team}) && Among(f.Repos, e.Repo) &&
+		(!f.Exceptions || usedException(e)) && (Among(f.People, e.Person) || Among(f.People, e.Approvers...))
+}
+
+// wants is the part of the filter that an event's key can answer. A start with no end is shown as an apply.
+func (f Filter) wants(e records.EventLabel) bool {
+	if e.Kind == records.StartEvent {
+		e.Kind = records.ApplyEvent
+	}
+	return !e.Time.Before(f.Since) && e.Time.Before(f.Until) && Among(f.Teams, e.Team) && Among(f.Workspaces, e.Workspace) && Among(f.Kinds, e.Kind)
 }
 
 func (f Filter) last() time.Time { return f.Until.Add(-time.Nanosecond) }
 
-// span is the smallest part of the audit trail that holds every match. Teams and workspaces do not narrow it: today's registry
-// cannot say in which repositories they once were.
+// span is the smallest part of the audit trail that holds every match. Teams and workspaces choose no folders: today's
+// registry cannot say in which repositories they once were.
 func (f Filter) span() records.Span {
-	span := records.Span{Folders: []records.Kind{records.ApplyEvents}, First: f.Since, Last: f.last()}
+	span := records.Span{Folders: []records.Kind{records.ApplyEvents}, First: f.Since, Last: f.last(), Wants: f.wants}
 	ofPlans := func(kind string) bool { return !records.EventKind(strings.ToLower(kind)).ApplyOnly() }
 	if !f.Exceptions && (len(f.Kinds) == 0 || slices.ContainsFunc(f.Kinds, ofPlans)) {
 		span.Folders = append(span.Folders, records.PlanEvents)

@@ -45,10 +45,14 @@ func Read(ctx context.Context, store *records.Store, filter Filter) (Report, err
 		return Report{}, err
 	}
 	// An apply that was running when the period closed has its end in a later day's folder.
-	later := records.Span{Folders: []records.Kind{records.ApplyEvents}, First: filter.last().Add(day)}
+	running := map[string]bool{}
+	later := records.Span{
+		Folders: []records.Kind{records.ApplyEvents}, First: filter.last().Add(day),
+		Wants: func(label records.EventLabel) bool { return running[label.Attempt] },
+	}
 	for _, entry := range entries(trail.Events, filter) {
 		if latest := entry.Time.Add(longestJob); entry.Outcome == Unknown && latest.After(filter.Until) {
-			later.Repos, later.Last = append(later.Repos, entry.Repo), latest
+			later.Repos, later.Last, running[entry.Attempt] = append(later.Repos, entry.Repo), latest, true
 		}
 	}
 	if len(later.Repos) > 0 {
@@ -76,8 +80,7 @@ func entries(events []records.StoredEvent, filter Filter) []Entry {
 	}
 	ended := map[attempt]bool{}
 	for _, event := range events {
-		// A refusal ends an apply too: Terraform can find the plan stale after the start is recorded.
-		if event.Folder == records.ApplyEvents && (event.Kind == records.ApplyEvent || event.Kind == records.RefusalEvent) {
+		if event.Folder == records.ApplyEvents && event.Kind.EndsApply() {
 			ended[attempt{event.Repo, event.Attempt}] = true
 		}
 	}

@@ -44,10 +44,13 @@ type CommentVersion struct {
 	Plans    map[registry.WorkspaceName]ShownPlan `json:"plans"`
 }
 
-// CommentHistory is everything that a pull request's plan comment has shown.
+// CommentHistory is what a pull request's plan comment has shown.
 type CommentHistory struct {
 	// Versions are oldest first.
 	Versions []CommentVersion
+	// Unread counts the versions that are left out. With any, only the times in Covers can be asked about.
+	Unread int
+	Covers []time.Time
 	// Live is the comment as it stands now.
 	Live Revision
 }
@@ -90,6 +93,9 @@ type VisiblePlan struct {
 // At gives what was on show at a time. When the comment was rewritten in that very second, either version may have
 // been seen, and so both must show the same digest.
 func (d CommentHistory) At(at time.Time, name registry.WorkspaceName) VisiblePlan {
+	if d.Unread > 0 && !slices.ContainsFunc(d.Covers, at.Equal) {
+		return VisiblePlan{}
+	}
 	var since time.Time
 	var visible VisiblePlan
 	for _, version := range d.Versions {

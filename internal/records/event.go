@@ -2,7 +2,6 @@ package records
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/gate"
@@ -63,12 +62,16 @@ func (e *Event) NoteRequest(request *gate.Request) {
 	}
 }
 
-// SaveEvent adds an event to the phase's part of the trail, in a folder for its day.
+// SaveEvent adds an event to the phase's part of the trail.
 func (r *Repo) SaveEvent(ctx context.Context, phase registry.Phase, event Event) error {
+	return write(ctx, r.store, EventKey(r.name, phase, event), event)
+}
+
+// EventKey makes a new key for an event, in a folder for its day.
+func EventKey(repo registry.Repo, phase registry.Phase, event Event) string {
 	kind := PlanEvents
 	if phase == registry.Apply {
 		kind = ApplyEvents
 	}
-	id := Run{ID: event.RunID, Attempt: event.RunAttempt}.NewID()
-	return write(ctx, r.store, fmt.Sprintf("%s%s/%s.json", kind.Prefix(r.name), event.Time.UTC().Format(time.DateOnly), id), event)
+	return kind.Prefix(repo) + day(event.Time) + "/" + event.label().name(Run{ID: event.RunID, Attempt: event.RunAttempt}.NewID())
 }

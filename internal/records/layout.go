@@ -51,5 +51,8 @@ type Run struct {
 
 // NewID makes a record's name. Names sort by run, and no other job can come by the same one.
 func (r Run) NewID() string {
-	return fmt.Sprintf("%014d-%03d-%s", r.ID, r.Attempt, strings.ToLower(rand.Text()[:10]))
+	return fmt.Sprintf("%s%03d-%s", r.idPrefix(), r.Attempt, strings.ToLower(rand.Text()[:10]))
 }
+
+// idPrefix starts the names of all attempts of the run.
+func (r Run) idPrefix() string { return fmt.Sprintf("%014d-", r.ID) }

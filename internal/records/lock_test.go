@@ -59,14 +59,16 @@ func startLockBucket(t *testing.T) lockBucket {
 }
 
 // job gives a client of its own, as each job has.
-func (b lockBucket) job(losses int) *records.Repo {
+func (b lockBucket) job(losses int) *records.Repo { return b.store(losses).Repo("acme/infra") }
+
+func (b lockBucket) store(losses int) *records.Store {
 	admin := b.server.Admin()
 	return records.Open(aws.Config{
 		Region: "us-east-1", BaseEndpoint: new(b.server.URL()), HTTPClient: &lossyNetwork{b.client, losses},
 		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 			return aws.Credentials{AccessKeyID: admin.AccessKeyID, SecretAccessKey: admin.SecretAccessKey}, nil
 		}),
-	}, "records").Repo("acme/infra")
+	}, "records")
 }
 
 // race has every taker swap the same version at once. Pairs of them write the same lock, as two jobs of one run would.

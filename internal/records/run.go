@@ -2,7 +2,9 @@ package records
 
 import (
 	"context"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/change"
@@ -43,17 +45,32 @@ type Emergency struct {
 	Plans map[registry.WorkspaceName]change.Digest `json:"plans"`
 }
 
+// A routing is labelled with its head, and with whether it matters once that head is past.
+const (
+	lasting = "lasting"
+	passing = "passing"
+)
+
 // SaveRouting records what a run will do.
 func (r *Repo) SaveRouting(ctx context.Context, routing Routing) error {
-	return write(ctx, r.store, Runs.pullPrefix(r.name, routing.PullRequest)+routing.Run.NewID()+".json", routing)
+	life := passing
+	if routing.Request != nil || routing.Amends || routing.Merged || routing.Emergency.Plans != nil {
+		life = lasting
+	}
+	return write(ctx, r.store, Runs.pullPrefix(r.name, routing.PullRequest)+labelled(routing.Run.NewID(), string(routing.Head), life), routing)
 }
 
-// Routings lists what the pull request's runs set in motion, in the order of the runs.
-func (r *Repo) Routings(ctx context.Context, pullRequest int) ([]*Routing, error) {
+// Routings lists what a pull request's runs set in motion, in the order of the runs. It has every routing of one head
+// and of one run, every request and emergency, and all since the merge. It may leave out the others.
+func (r *Repo) Routings(ctx context.Context, pullRequest int, head gate.Commit, run Run) ([]*Routing, error) {
 	objects, err := r.store.list(ctx, Runs.pullPrefix(r.name, pullRequest))
 	if err != nil {
 		return nil, err
 	}
+	objects = slices.DeleteFunc(objects, func(item object) bool {
+		labels := labelsOf(item.key, 2)
+		return labels != nil && labels[1] == passing && labels[0] != string(head) && !strings.HasPrefix(path.Base(item.key), run.idPrefix())
+	})
 	routings, err := readAll[Routing](ctx, r.store, objects)
 	if err != nil {
 		return nil, err

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"path"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	"golang.org/x/sync/errgroup"
 
@@ -20,6 +18,10 @@ import (
 // ApplyOnly reports whether only the apply phase writes events of this kind.
 func (k EventKind) ApplyOnly() bool { return k == StartEvent || k == ApplyEvent || k == UnlockEvent }
 
+// EndsApply reports whether an event of this kind ends the apply of its attempt. A refusal does: Terraform can find the
+// plan stale after the start is recorded.
+func (k EventKind) EndsApply() bool { return k == ApplyEvent || k == RefusalEvent }
+
 // Span is a part of the audit trail.
 type Span struct {
 	// Folders holds PlanEvents, ApplyEvents or both.
@@ -28,6 +30,8 @@ type Span struct {
 	Repos []registry.Repo
 	// First and Last lie in the span's first and last day.
 	First, Last time.Time
+	// Wants spares the reading of an event whose key shows that it is not wanted.
+	Wants func(EventLabel) bool
 }
 
 // StoredEvent is an event and where it lies.
@@ -49,13 +53,49 @@ type Trail struct {
 	Unreadable []Unreadable
 }
 
-// Trail reads a span. One bad object does not hide the others, but a list that fails is an error.
+// Trail reads a span. One bad object does not hide the others, but a list that fails is an error. It leaves out the
+// start of an apply whose end it has, or has passed over.
 func (s *Store) Trail(ctx context.Context, span Span) (Trail, error) {
-	keys, err := s.eventKeys(ctx, span)
+	type attempt struct{ repoFolder, id string }
+	var keys []string
+	starts, ends := map[attempt][]string{}, map[attempt]string{}
+	err := s.eachEventKey(ctx, span, func(key string) {
+		label, isLabelled := eventLabelOf(key)
+		wanted := !isLabelled || span.Wants(label)
+		if isLabelled && label.Attempt != "" && strings.HasPrefix(key, string(ApplyEvents)+"/") {
+			switch id := (attempt{path.Dir(path.Dir(key)), label.Attempt}); {
+			case label.Kind.EndsApply():
+				ends[id] = s.Address(key)
+			case label.Kind == StartEvent && wanted:
+				starts[id], wanted = append(starts[id], key), false
+			}
+		}
+		if wanted {
+			keys = append(keys, key)
+		}
+	})
+	var trail Trail
+	if err == nil {
+		err = s.readEvents(ctx, keys, &trail)
+	}
 	if err != nil {
 		return Trail{}, err
 	}
-	var trail Trail
+	unread := map[string]bool{"": true}
+	for _, object := range trail.Unreadable {
+		unread[object.Address] = true
+	}
+	keys = nil
+	for id, start := range starts {
+		if unread[ends[id]] {
+			keys = append(keys, start...)
+		}
+	}
+	err = s.readEvents(ctx, keys, &trail)
+	return trail, err
+}
+
+func (s *Store) readEvents(ctx context.Context, keys []string, trail *Trail) error {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(Parallel)
@@ -81,8 +121,7 @@ func (s *Store) Trail(ctx context.Context, span Span) (Trail, error) {
 			return nil
 		})
 	}
-	err = group.Wait()
-	return trail, err
+	return group.Wait()
 }
 
 // openEvent holds an event to its key. IAM limits where a job writes, and not what, so the key is the better witness.
@@ -95,83 +134,17 @@ func openEvent(key string, data []byte) (StoredEvent, error) {
 	if strings.HasPrefix(key, string(ApplyEvents)+"/") {
 		folder = ApplyEvents
 	}
-	switch {
+	switch label, isLabelled := eventLabelOf(key); {
 	case event.Kind == "":
 		err = errors.New("it has no kind")
 	case !strings.HasPrefix(key, folder.Prefix(event.Repo)+day(event.Time)+"/"):
 		err = errors.New("its repository or its day is not that of its folder")
+	case isLabelled && label != event.label():
+		err = errors.New("its time, kind, workspace, team or attempt is not that of its name")
 	case event.Kind.ApplyOnly() && folder != ApplyEvents:
 		err = fmt.Errorf("the plan phase wrote it, and only the apply phase writes the kind %q", event.Kind)
 	case min(event.Added, event.Changed, event.Destroyed) < 0:
 		err = errors.New("it has a negative count")
 	}
 	return StoredEvent{Event: *event, Folder: folder}, err
-}
-
-func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
-
-// eventKeys walks down from the span's folders, through owners and repositories, to its days. An object that lies
-// higher than an event should is among the keys, so that it is reported.
-func (s *Store) eventKeys(ctx context.Context, span Span) ([]string, error) {
-	var folders, keys []string
-	for _, folder := range span.Folders {
-		if len(span.Repos) == 0 {
-			folders = append(folders, string(folder)+"/")
-		}
-		for _, repo := range span.Repos {
-			folders = append(folders, folder.Prefix(repo))
-		}
-	}
-	slices.Sort(folders)
-	folders = slices.Compact(folders)
-	first, last := day(span.First), day(span.Last)
-	for len(folders) > 0 {
-		var below []string
-		var mu sync.Mutex
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(Parallel)
-		for _, folder := range folders {
-			group.Go(func() error {
-				subfolders, objects, err := s.children(ctx, folder)
-				subfolders = slices.DeleteFunc(subfolders, func(subfolder string) bool {
-					name := strings.TrimSuffix(strings.TrimPrefix(subfolder, folder), "/")
-					_, notDay := time.Parse(time.DateOnly, name)
-					return strings.Count(folder, "/") == repoDepth && notDay == nil && (name < first || name > last)
-				})
-				mu.Lock()
-				defer mu.Unlock()
-				below, keys = append(below, subfolders...), append(keys, objects...)
-				return err
-			})
-		}
-		if err := group.Wait(); err != nil {
-			return nil, err
-		}
-		folders = below
-	}
-	return keys, nil
-}
-
-// repoDepth counts the parts of audit/PHASE/OWNER/NAME/.
-const repoDepth = 4
-
-// children lists what lies directly in a folder.
-func (s *Store) children(ctx context.Context, folder string) (folders, keys []string, err error) {
-	pages := s3.NewListObjectsV2Paginator(s.s3, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &folder, Delimiter: new("/")})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, nil, s.failed("list", folder, err)
-		}
-		for _, common := range page.CommonPrefixes {
-			folders = append(folders, aws.ToString(common.Prefix))
-		}
-		for _, item := range page.Contents {
-			// S3's console marks a folder with an empty object of the folder's name.
-			if key := aws.ToString(item.Key); key != folder {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return folders, keys, nil
 }

@@ -171,7 +171,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.idToken(grant, r).send(w)
 	case r.Method == http.MethodPost && r.URL.Path == graphQLPath:
 		// A query is a read, and GraphQL has an allowance of its own.
-		s.answer(r, s.queryComments).send(w)
+		s.answer(r, s.query).send(w)
 	case !s.admit(w, r, &s.limits.jobs):
 	default:
 		s.api.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), grantKey{}, grant)))

@@ -19,17 +19,21 @@ func LoadAsMerged(ctx context.Context, j *job.Job) (*PullRequest, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p, p.takeAsMerged(ctx)
+}
+
+func (p *PullRequest) takeAsMerged(ctx context.Context) error {
 	if !p.InDefaultBranch() {
-		return nil, gate.NotMerged()
+		return gate.NotMerged()
 	}
 	p.asMerged = true
 	p.setHead(git.Hash(p.BranchHead()))
-	return p, p.ReadRecords(ctx)
+	return p.ReadRecords(ctx)
 }
 
 // mergeCommand names the merger only if they merged it themselves.
 func mergeCommand(ctx context.Context, p *PullRequest) (gate.Command, error) {
-	inPerson, err := p.job.GitHub.MergedInPerson(ctx, p.PullRequest)
+	inPerson, err := p.inPerson.Get(func() (bool, error) { return p.job.GitHub.MergedInPerson(ctx, p.PullRequest) })
 	if err != nil || !inPerson {
 		return gate.MergeCommand(*p.Merged, ""), err
 	}

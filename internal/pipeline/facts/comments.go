@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/github"
+	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/render"
 )
 
@@ -39,30 +41,29 @@ func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
 	return command, nil
 }
 
-// CommentHistory gives every comment version, and the plan comment as it stands.
-func (p *PullRequest) CommentHistory(ctx context.Context) (gate.CommentHistory, error) {
-	return p.shown.Get(func() (gate.CommentHistory, error) {
-		versions, err := p.job.Records.CommentVersions(ctx, p.Number)
-		if err != nil {
-			return gate.CommentHistory{}, err
-		}
-		comments, err := p.conversation.all(ctx)
-		if err != nil {
-			return gate.CommentHistory{}, err
-		}
-		history, live := gate.CommentHistory{Versions: versions}, planComment(comments, versions)
-		if live == nil {
-			return history, nil
-		}
-		if history.Live = gate.RevisionOf(*live); !history.MayBeHidden() {
-			return history, nil
-		}
-		edits, err := p.job.GitHub.LastEdits(ctx, live.Node)
-		if err != nil {
-			return gate.CommentHistory{}, err
-		}
-		return history.LastEditedAt(edits[live.Node]), nil
-	})
+// CommentHistory gives the plan comment as it stands, and the versions that tell what it showed at some times.
+func (p *PullRequest) CommentHistory(ctx context.Context, times ...time.Time) (gate.CommentHistory, error) {
+	log, err := p.shown.Get(func() (*records.CommentLog, error) { return p.job.Records.CommentLog(ctx, p.Number) })
+	if err != nil {
+		return gate.CommentHistory{}, err
+	}
+	versions, err := log.Around(ctx, times...)
+	if err != nil {
+		return gate.CommentHistory{}, err
+	}
+	comments, err := p.conversation.all(ctx)
+	if err != nil {
+		return gate.CommentHistory{}, err
+	}
+	history, live := gate.CommentHistory{Versions: versions, Unread: log.Len() - len(versions), Covers: times}, planComment(comments, versions)
+	if live == nil {
+		return history, nil
+	}
+	history.Live = gate.RevisionOf(*live)
+	if err := p.conversation.askEdits(ctx, []gate.Comment{*live}, func(gate.Comment) bool { return history.MayBeHidden() }); err != nil {
+		return gate.CommentHistory{}, err
+	}
+	return history.LastEditedAt(p.conversation.edits[live.Node]), nil
 }
 
 // planComment finds rpp's plan comment, or gives nil.

@@ -75,7 +75,7 @@ type Clearance struct {
 func (p *PullRequest) DecideApply(ctx context.Context, workspace *registry.Workspace, command gate.Command, lock *gate.Lock, first Beforehand) (
 	Clearance, error,
 ) {
-	history, err := p.CommentHistory(ctx)
+	history, err := p.CommentHistory(ctx, command.At)
 	if err != nil {
 		return Clearance{}, err
 	}
@@ -141,6 +141,13 @@ func (p *PullRequest) applyFacts(ctx context.Context, workspace *registry.Worksp
 		return facts, nil, err
 	}
 	if facts.Reviews, err = p.verdicts(ctx, name); err != nil {
+		return facts, nil, err
+	}
+	times := slices.Clone(history.Covers)
+	for _, approval := range gate.LatestReviews(facts.Reviews, gate.Approved) {
+		times = append(times, approval.At)
+	}
+	if facts.Comment, err = p.CommentHistory(ctx, times...); err != nil {
 		return facts, nil, err
 	}
 	if facts.BaseChanges, err = p.BaseChanges(ctx, workspace); err != nil {

@@ -108,8 +108,8 @@ func (p *PullRequest) Lock(ctx context.Context, workspace *registry.Workspace) (
 	if err != nil || stored.PullRequest == 0 {
 		return stored, nil, err
 	}
-	holder, err := p.Other(ctx, stored.PullRequest)
-	lock := &gate.Lock{PullRequest: stored.PullRequest, Open: holder.Open, Merged: holder.Merged != nil, Since: stored.Stored}
+	lock, err := holderOf(ctx, p, stored.PullRequest)
+	lock.Since = stored.Stored
 	if err == nil && stored.Busy {
 		var ended bool
 		ended, err = p.runEnded(ctx, stored.Run)

@@ -27,11 +27,15 @@ type PullRequest struct {
 	Ledger     *records.Ledger
 
 	job *job.Job
+	// asRead is GitHub's own answer, whose head no merge has moved.
+	asRead gate.PullRequest
 
 	conversation conversation
 	reviews      memo.Value[[]gate.Review]
+	activity     memo.Value[[]gate.Push]
+	inPerson     memo.Value[bool]
 	pushes       memo.Value[[]gate.Push]
-	shown        memo.Value[gate.CommentHistory]
+	shown        memo.Value[*records.CommentLog]
 	routings     memo.Value[[]*records.Routing]
 	teams        memo.Map[registry.TeamName, gate.Team]
 	writers      memo.Map[registry.Login, bool]
@@ -47,7 +51,7 @@ type PullRequest struct {
 	lives        map[registry.WorkspaceName]records.Live
 	// noComments keeps Scope from asking GitHub. A workspace that was planned then counts as asked for.
 	noComments bool
-	// asMerged is set by LoadAsMerged.
+	// asMerged is set by takeAsMerged.
 	asMerged bool
 	// restsOnReviews is set once a workspace is cleared for the merge.
 	restsOnReviews bool
@@ -65,35 +69,47 @@ func Load(ctx context.Context, j *job.Job) (*PullRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}}
+	p := newPullRequest(j, pr)
+	return p, p.fetch(ctx)
+}
+
+func newPullRequest(j *job.Job, pr gate.PullRequest) *PullRequest {
+	return &PullRequest{PullRequest: pr, asRead: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}}
+}
+
+// fetch reads what git and the records have of the pull request.
+func (p *PullRequest) fetch(ctx context.Context) (err error) {
+	j := p.job
+	p.PullRequest = p.asRead
 	// A closed pull request's base branch may be gone.
-	base := pr.Base
-	if !pr.Open {
-		base = pr.DefaultBranch
+	base := p.Base
+	if !p.Open {
+		base = p.DefaultBranch
 	}
-	if err := j.Git.Fetch(ctx, j.Remote(), []git.Hash{p.HeadCommit}, slices.Compact([]string{base, pr.DefaultBranch})); err != nil {
-		return nil, err
+	if err := j.Git.Fetch(ctx, j.Remote(), []git.Hash{p.HeadCommit}, slices.Compact([]string{base, p.DefaultBranch})); err != nil {
+		return err
 	}
 	if p.BaseTip, err = j.Git.Branch(ctx, base); err != nil {
-		return nil, err
+		return err
 	}
-	if p.DefaultTip = p.BaseTip; base != pr.DefaultBranch {
-		if p.DefaultTip, err = j.Git.Branch(ctx, pr.DefaultBranch); err != nil {
-			return nil, err
+	if p.DefaultTip = p.BaseTip; base != p.DefaultBranch {
+		if p.DefaultTip, err = j.Git.Branch(ctx, p.DefaultBranch); err != nil {
+			return err
 		}
 	}
-	if p.ChangeBase = p.BaseTip; pr.InDefaultBranch() {
+	if p.ChangeBase = p.BaseTip; p.InDefaultBranch() {
 		if err := p.loadMerge(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return p, p.ReadRecords(ctx)
+	return p.ReadRecords(ctx)
 }
 
 // FromRecords is Load for an open pull request onto the default branch, of which only the progress is wanted. It
 // costs no call to GitHub's API.
 func FromRecords(ctx context.Context, j *job.Job, pr gate.PullRequest) (_ *PullRequest, err error) {
-	p := &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}, noComments: true}
+	p := newPullRequest(j, pr)
+	p.noComments = true
 	if err := j.Git.Fetch(ctx, j.Remote(), []git.Hash{p.HeadCommit}, nil); err != nil {
 		return nil, err
 	}
@@ -153,19 +169,22 @@ func (p *PullRequest) IsStillGreen(ctx context.Context) (bool, error) {
 	return tip == p.BaseTip, err
 }
 
-// Routings lists what the pull request's runs set in motion.
+// Routings lists what the pull request's runs set in motion, less the plain runs of earlier heads.
 func (p *PullRequest) Routings(ctx context.Context) ([]*records.Routing, error) {
-	return p.routings.Get(func() ([]*records.Routing, error) { return p.job.Records.Routings(ctx, p.Number) })
+	return p.routings.Get(func() ([]*records.Routing, error) {
+		return p.job.Records.Routings(ctx, p.Number, p.BranchHead(), p.job.Run)
+	})
 }
 
 // allPushes reads the branch's activity record, and marks the pushes that only catch up with the default branch.
 // Another base does not count: anyone may have pushed to that.
 func (p *PullRequest) allPushes(ctx context.Context) ([]gate.Push, error) {
 	return p.pushes.Get(func() ([]gate.Push, error) {
-		pushes, err := p.job.GitHub.PushesTo(ctx, p.PullRequest)
+		pushes, err := p.activity.Get(func() ([]gate.Push, error) { return p.job.GitHub.PushesTo(ctx, p.PullRequest) })
 		if err != nil {
 			return nil, err
 		}
+		pushes = slices.Clone(pushes)
 		contributed := map[registry.Login]bool{p.Author: true}
 		for i, push := range pushes {
 			if push.Before == "" || contributed[push.By] {

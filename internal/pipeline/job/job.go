@@ -52,6 +52,8 @@ type Job struct {
 	Records  *records.Repo
 	Git      *git.Repo
 	Analysis *affected.Analysis
+	// KnownMerged holds the pull requests that GitHub has told this job are merged.
+	KnownMerged map[int]bool
 
 	store     *records.Store
 	published *records.Published
@@ -118,7 +120,10 @@ func (e *Env) Enter(ctx context.Context, phase registry.Phase) (*Job, error) {
 		return nil, err
 	}
 	store := records.Open(entry.Config(), runner.Bucket)
-	j := &Job{Env: e, Phase: phase, Entry: entry, Records: store.Repo(e.Repo), Git: e.clone, store: store, apps: &memo.Map[registry.GitHubApp, *github.App]{}}
+	j := &Job{
+		Env: e, Phase: phase, Entry: entry, Records: store.Repo(e.Repo), Git: e.clone, KnownMerged: map[int]bool{},
+		store: store, apps: &memo.Map[registry.GitHubApp, *github.App]{},
+	}
 	if err := j.ReadRegistry(ctx); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ import (
 const (
 	// OwnJobLimit is the most workspaces that each get a job of their own. Every job costs calls to GitHub, which are rationed.
 	OwnJobLimit = 64
+	// sharedJobs is how many jobs share more workspaces than that, unless there are more teams.
+	sharedJobs = 48
 	// matrixLimit is the most jobs that GitHub starts from one matrix.
 	matrixLimit = 256
 )
@@ -92,7 +94,7 @@ func Batches(reg *registry.Registry, names []registry.WorkspaceName) ([]Batch, e
 	spare := matrixLimit - len(byTeam)
 	for _, team := range slices.Sorted(maps.Keys(byTeam)) {
 		owned := byTeam[team]
-		extra := min(spare, max(0, OwnJobLimit*len(owned)/len(names)-1))
+		extra := min(spare, max(0, sharedJobs*len(owned)/len(names)-1))
 		spare -= extra
 		for part := range slices.Chunk(owned, (len(owned)+extra)/(extra+1)) {
 			name := part[0]

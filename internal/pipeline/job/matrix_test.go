@@ -10,7 +10,7 @@ import (
 
 func TestBatches(t *testing.T) {
 	for _, test := range []struct{ workspaces, teams, jobs int }{
-		{1, 1, 1}, {64, 2, 64}, {65, 1, 33}, {1000, 1, 63}, {1000, 50, 50}, {1000, 256, 256}, {1000, 257, 0},
+		{1, 1, 1}, {64, 2, 64}, {65, 1, 33}, {1000, 1, 48}, {1000, 50, 50}, {1000, 256, 256}, {1000, 257, 0},
 	} {
 		reg := &registry.Registry{Workspaces: map[registry.WorkspaceName]*registry.Workspace{}}
 		var names []registry.WorkspaceName

@@ -93,7 +93,7 @@ func (w *publisher) superseded(ctx context.Context, own *records.Routing) bool {
 	if w.job == nil {
 		return false
 	}
-	routings, err := w.job.Records.Routings(ctx, w.env.Runner.Event.PullRequest)
+	routings, err := w.job.Records.Routings(ctx, w.env.Runner.Event.PullRequest, own.Head, w.env.Run)
 	return err == nil && slices.ContainsFunc(routings, func(r *records.Routing) bool {
 		return r.Run.ID > w.env.Run.ID && r.Head == own.Head && covers(r.Plans, own.Plans)
 	})

@@ -47,6 +47,7 @@ func (r *router) routeMergeApplies(ctx context.Context, workspaces []*registry.W
 		return err
 	}
 	r.routing.By = command.By
+	facts.LearnMergedHolders(ctx, r.job, workspaces)
 	for _, workspace := range r.inOrder(workspaces) {
 		r.routeWorkspace(ctx, command, workspace, true)
 	}

@@ -168,7 +168,7 @@ func (w *publisher) writeComment(ctx context.Context, pr *facts.PullRequest, sta
 		return err
 	}
 	version.Revision = gate.RevisionOf(comment)
-	return w.job.Records.SaveCommentVersion(ctx, pr.Number, w.env.Run, len(history.Versions), version)
+	return w.job.Records.SaveCommentVersion(ctx, pr.Number, w.env.Run, len(history.Versions)+history.Unread, version)
 }
 
 // reply answers the run's command.

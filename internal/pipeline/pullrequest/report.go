@@ -37,7 +37,7 @@ func newReporter(ctx context.Context, out *publisher) (*reporter, error) {
 
 func reporterIn(ctx context.Context, out *publisher) (*reporter, error) {
 	j := out.job
-	routings, err := j.Records.Routings(ctx, j.Runner.Event.PullRequest)
+	routings, err := j.Records.Routings(ctx, j.Runner.Event.PullRequest, "", j.Run)
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,9 @@ func (r *router) routeCommand(ctx context.Context) error {
 	if err := r.pr.Ledger.Preload(ctx, scope.Names()); err != nil {
 		return err
 	}
+	if command.Verb.Applies() {
+		facts.LearnMergedHolders(ctx, r.job, workspaces)
+	}
 	for _, workspace := range r.inOrder(workspaces) {
 		r.routeWorkspace(ctx, command, workspace, scope.Affects(workspace.Name) || command.Verb.IsRequest())
 	}

@@ -16,7 +16,7 @@ const deployIAM = "Apply the output of `rpp iam` again, the buckets' policies in
 
 func usesRecords(ctx context.Context, j *job.Job) (string, error) {
 	// No pull request has this number, and no workspace this name, so both answers are "none" and not a denial.
-	if _, err := j.Records.Routings(ctx, 0); err != nil {
+	if _, err := j.Records.Routings(ctx, 0, "", j.Run); err != nil {
 		return "", fault(deployIAM, "%v", err)
 	}
 	if _, err := j.Records.Lock(ctx, "."); err != nil {

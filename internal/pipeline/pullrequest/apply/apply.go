@@ -28,8 +28,16 @@ func Run(ctx context.Context, env *job.Env, names job.Names) error {
 func In(ctx context.Context, j *job.Job, names job.Names) error {
 	timeLeft, stop := outlast(ctx, waitAfterCancel)
 	defer stop()
+	var known []*registry.Workspace
+	for _, typed := range names {
+		if workspace, unknown := j.Workspace(typed); unknown == nil {
+			known = append(known, workspace)
+		}
+	}
+	facts.LearnMergedHolders(ctx, j, known)
+	reader := facts.NewReader(j, j.Runner.Event.Name == actions.Push)
 	return j.Each(ctx, names, func(workspace *registry.Workspace) error {
-		a := &applying{job: j, workspace: workspace, timeLeft: timeLeft, attempt: records.Attempt{
+		a := &applying{job: j, reader: reader, workspace: workspace, timeLeft: timeLeft, attempt: records.Attempt{
 			ID: j.Run.NewID(), PullRequest: j.Runner.Event.PullRequest, Workspace: workspace.Name, Run: j.Run,
 		}}
 		err := a.carryOut(ctx)
@@ -47,6 +55,7 @@ func In(ctx context.Context, j *job.Job, names job.Names) error {
 // applying is one command's work on one workspace.
 type applying struct {
 	job       *job.Job
+	reader    *facts.Reader
 	workspace *registry.Workspace
 	command   gate.Command
 	attempt   records.Attempt
@@ -66,24 +75,19 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if err := a.awaitTurn(ctx); err != nil {
 		return err
 	}
-	pr, err := a.loadCommand(ctx)
-	if err != nil {
-		return err
+	pr, cleared, err := a.admit(ctx, a.reader.Recent)
+	// Only an admitted apply is decided again, so nothing else may rest on what was read for an earlier workspace.
+	if (err != nil || cleared.Plan == nil) && !a.reader.IsFresh() {
+		pr, cleared, err = a.admit(ctx, a.reader.Fresh)
 	}
-	if a.command.Verb == gate.VerbUnlock {
+	switch {
+	case err != nil:
+		return err
+	case a.command.Verb == gate.VerbUnlock:
 		return a.unlock(ctx, pr)
-	}
-	scope, err := pr.ScopeAmong(ctx, a.workspace)
-	if err != nil {
-		return err
-	}
-	if note, err := pr.NothingToApply(ctx, a.workspace, scope.Affects(a.workspace.Name)); err != nil || note != "" {
-		a.attempt.Outcome, a.attempt.Note = records.Skipped, note
-		return err
-	}
-	cleared, err := pr.AdmitApply(ctx, a.workspace, a.command, facts.Beforehand{Waits: a.byMerge()})
-	if err != nil {
-		return err
+	case cleared.Plan == nil:
+		a.attempt.Outcome = records.Skipped
+		return nil
 	}
 	a.attempt.Plan, a.attempt.Request, a.attempt.Merged = cleared.Plan.Shown(), cleared.Plan.Request, pr.Merged != nil
 	if a.restored, err = a.restore(ctx, pr, cleared.Plan); err != nil {
@@ -107,6 +111,25 @@ func (a *applying) carryOut(ctx context.Context) error {
 	return a.runEngine(ctx)
 }
 
+// admit clears no plan for an unlock, nor when there is nothing to apply, which it notes.
+func (a *applying) admit(ctx context.Context, load loader) (pr *facts.PullRequest, none facts.Clearance, err error) {
+	a.attempt.Note = ""
+	if pr, err = a.loadCommand(ctx, load); err != nil || a.command.Verb == gate.VerbUnlock {
+		return pr, none, err
+	}
+	scope, err := pr.ScopeAmong(ctx, a.workspace)
+	if err != nil {
+		return nil, none, err
+	}
+	if a.attempt.Note, err = pr.NothingToApply(ctx, a.workspace, scope.Affects(a.workspace.Name)); err != nil || a.attempt.Note != "" {
+		return pr, none, err
+	}
+	cleared, err := pr.AdmitApply(ctx, a.workspace, a.command, facts.Beforehand{Waits: a.byMerge()})
+	return pr, cleared, err
+}
+
+type loader func(context.Context) (*facts.PullRequest, error)
+
 func (a *applying) byMerge() bool { return a.job.Runner.Event.Name == actions.Push }
 
 func (a *applying) awaitTurn(ctx context.Context) error {
@@ -116,13 +139,9 @@ func (a *applying) awaitTurn(ctx context.Context) error {
 	return a.job.AwaitTurn(ctx, a.workspace.Name)
 }
 
-// loadCommand reads the pull request afresh, and finds the command for this workspace in it.
-func (a *applying) loadCommand(ctx context.Context) (*facts.PullRequest, error) {
-	load := facts.Load
-	if a.byMerge() {
-		load = facts.LoadAsMerged
-	}
-	pr, err := load(ctx, a.job)
+// loadCommand finds the command for this workspace in the pull request.
+func (a *applying) loadCommand(ctx context.Context, load loader) (*facts.PullRequest, error) {
+	pr, err := load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +165,7 @@ func (a *applying) gateAgain(ctx context.Context, first facts.Clearance) (facts.
 		return facts.Clearance{}, unknown
 	}
 	a.workspace = workspace
-	pr, err := a.loadCommand(ctx)
+	pr, err := a.loadCommand(ctx, a.reader.Fresh)
 	if err != nil {
 		return facts.Clearance{}, err
 	}
