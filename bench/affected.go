@@ -12,8 +12,8 @@ import (
 // repository is a change to measure.
 type repository struct {
 	dir, registry, name, base, head string
-	// want is the number of workspaces that it affects, or zero if that is not known.
-	want int
+	// want is the number of workspaces that it affects, and roots the number that it has. Zero is not known.
+	want, roots int
 }
 
 func (b *bench) affectedAtScale(ctx context.Context) error {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/lab"
@@ -19,27 +18,21 @@ var jobKinds = []lab.JobKind{lab.Route, lab.Plan, lab.Apply, lab.Report}
 
 // ownTime measures each job apart from git and Terraform, with the registry spread over twenty repositories.
 func (b *bench) ownTime(ctx context.Context) error {
-	return b.printJobs(ctx, registeredWorkspaces/20, jobKinds...)
+	return b.printJobs(ctx, registeredWorkspaces/20)
 }
 
-// ownTimeInMonorepo sets no limit for route and report, whose time includes git's reading of every file.
 func (b *bench) ownTimeInMonorepo(ctx context.Context) error {
-	return b.printJobs(ctx, registeredWorkspaces, lab.Plan, lab.Apply)
+	return b.printJobs(ctx, registeredWorkspaces)
 }
 
-func (b *bench) printJobs(ctx context.Context, here int, limited ...lab.JobKind) error {
+func (b *bench) printJobs(ctx context.Context, here int) error {
 	wall, cpu, err := b.timeJobs(ctx, here)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("rpp's own time, with %d of %d workspaces in the repository\n", here, registeredWorkspaces)
 	for _, kind := range jobKinds {
-		what, milliseconds := fmt.Sprintf("%s (%d ms of processor)", kind, median(cpu[kind]).Milliseconds()), median(wall[kind]).Seconds()*1000
-		if slices.Contains(limited, kind) {
-			b.figure(what, milliseconds, 300, "ms")
-		} else {
-			fmt.Printf("  %-44s %8.2f ms\n", what, milliseconds)
-		}
+		b.figure(fmt.Sprintf("%s (%d ms of processor)", kind, median(cpu[kind]).Milliseconds()), median(wall[kind]).Seconds()*1000, 300, "ms")
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 )
 
 // bench is one run of the benchmarks.
@@ -29,7 +30,7 @@ func main() {
 func run() error {
 	var own repository
 	rpp := flag.String("rpp", "bin/rpp", "the binary to measure")
-	flag.StringVar(&own.dir, "dir", "", "measure `rpp affected` on this git repository, and nothing else")
+	flag.StringVar(&own.dir, "dir", "", "measure the reading of the code in this git `checkout`, and nothing else")
 	flag.StringVar(&own.registry, "registry", "", "its registry")
 	flag.StringVar(&own.name, "repo", "acme/infra", "its name in the registry")
 	flag.StringVar(&own.base, "base", "main", "the base of the change")
@@ -48,7 +49,7 @@ func run() error {
 	}
 	if own.dir != "" {
 		if own.registry, err = filepath.Abs(own.registry); err == nil {
-			_, err = b.affected(ctx, own)
+			err = b.wholeRepository(ctx, own)
 		}
 	} else {
 		err = b.runParts(ctx, flag.Args())
@@ -61,19 +62,25 @@ func run() error {
 
 // runParts runs the named benchmarks, or all of them.
 func (b *bench) runParts(ctx context.Context, names []string) error {
-	parts := map[string]func(context.Context) error{
-		"affected": b.affectedAtScale, "plan": b.planAgainstBare, "jobs": b.ownTime, "monorepo": b.ownTimeInMonorepo, "large": b.largePlan,
-		"status": b.statusAtScale,
+	type part struct {
+		name string
+		run  func(context.Context) error
 	}
-	if len(names) == 0 {
-		names = []string{"affected", "plan", "jobs", "monorepo", "large", "status"}
+	parts := []part{
+		{"affected", b.affectedAtScale}, {"intricate", b.intricateCode}, {"fetch", b.fetchAgainstClone}, {"plan", b.planAgainstBare},
+		{"jobs", b.ownTime}, {"monorepo", b.ownTimeInMonorepo}, {"large", b.largePlan}, {"status", b.statusAtScale},
+		{"github", b.githubCalls}, {"s3", b.s3Calls}, {"audit", b.auditAtScale},
 	}
 	for _, name := range names {
-		part, known := parts[name]
-		if !known {
+		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
 			return fmt.Errorf("there is no benchmark %q", name)
 		}
-		if err := part(ctx); err != nil {
+	}
+	for _, p := range parts {
+		if len(names) > 0 && !slices.Contains(names, p.name) {
+			continue
+		}
+		if err := p.run(ctx); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -37,14 +38,15 @@ func measure(commands ...*exec.Cmd) (sample, error) {
 		}
 	}
 	var taken sample
+	var failures []error
 	for i, cmd := range commands {
 		if err := cmd.Wait(); err != nil {
-			return sample{}, fmt.Errorf("%s: %w: %s", cmd, err, &stderr[i])
+			failures = append(failures, fmt.Errorf("%s: %w: %s", cmd, err, &stderr[i]))
 		}
 		taken.megabytes = max(taken.megabytes, peakMegabytes(cmd.ProcessState))
 	}
 	taken.wall = time.Since(began)
-	return taken, nil
+	return taken, errors.Join(failures...)
 }
 
 func peakMegabytes(state *os.ProcessState) float64 {

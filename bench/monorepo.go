@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,32 +19,22 @@ const (
 
 // monorepo writes a repository, or finds the one that an earlier run wrote. Its branch "module" changes a base module.
 func (b *bench) monorepo(ctx context.Context, workspaces int) (repository, error) {
-	top := filepath.Join(b.cache, fmt.Sprint(workspaces, "-workspaces"))
-	repo := repository{dir: top, registry: filepath.Join(top, "registry.yaml"), name: "acme/infra", base: "main", head: "module"}
 	calls := moduleCalls(workspaces)
+	top, err := b.generated(ctx, fmt.Sprint(workspaces, "-workspaces"), func() *bytes.Buffer {
+		var s script
+		s.commit("main")
+		eachFile(calls, s.file)
+		s.commit("module", "from refs/heads/main")
+		s.file("modules/part-0/more.tf", queues("more", 1))
+		return &s.Buffer
+	}, registryOf(workspaces, workspaces))
+	repo := repository{dir: top, registry: filepath.Join(top, registryFile), name: "acme/infra", base: "main", head: "module"}
 	for _, called := range calls {
 		if slices.ContainsFunc(called, func(module int) bool { return module%baseModules == 0 }) {
 			repo.want++
 		}
 	}
-	// The registry is written last, so it marks a repository that is whole.
-	if _, err := os.Stat(repo.registry); err == nil {
-		return repo, nil
-	}
-	fmt.Printf("Writing %s\n", top)
-	if err := os.MkdirAll(top, 0o755); err != nil {
-		return repo, err
-	}
-	for _, args := range [][]string{{"init", "--quiet"}, {"fast-import", "--quiet", "--force"}, {"repack", "-adfq"}} {
-		cmd := command(ctx, top, "git", args...)
-		if args[0] == "fast-import" {
-			cmd.Stdin = history(calls)
-		}
-		if _, err := measure(cmd); err != nil {
-			return repo, err
-		}
-	}
-	return repo, os.WriteFile(repo.registry, []byte(registryOf(workspaces, workspaces)), 0o644)
+	return repo, err
 }
 
 // moduleCalls picks the modules that each workspace calls.
@@ -60,23 +49,6 @@ func moduleCalls(workspaces int) [][]int {
 
 func folderOf(workspace int) string {
 	return fmt.Sprintf("teams/team-%d/service-%d", workspace%teams, workspace)
-}
-
-// history is a script for git fast-import.
-func history(calls [][]int) *bytes.Buffer {
-	var script bytes.Buffer
-	commit := func(branch string) {
-		fmt.Fprintf(&script, "commit refs/heads/%s\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n", branch)
-	}
-	file := func(name, text string) {
-		fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
-	}
-	commit("main")
-	eachFile(calls, file)
-	commit("module")
-	script.WriteString("from refs/heads/main\n")
-	file("modules/part-0/more.tf", queues("more", 1))
-	return &script
 }
 
 // eachFile gives the code of the modules and the workspaces.
