@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -29,6 +30,7 @@ func command(ctx context.Context, dir, program string, args ...string) *exec.Cmd
 
 // measure runs commands side by side, as a shell runs a pipeline, and waits for them all.
 func measure(commands ...*exec.Cmd) (sample, error) {
+	forgetOwnPeak()
 	stderr := make([]bytes.Buffer, len(commands))
 	began := time.Now()
 	for i, cmd := range commands {
@@ -47,6 +49,12 @@ func measure(commands ...*exec.Cmd) (sample, error) {
 	}
 	taken.wall = time.Since(began)
 	return taken, errors.Join(failures...)
+}
+
+// forgetOwnPeak is for Linux, where a child starts with its parent's peak as its own.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o600)
 }
 
 func peakMegabytes(state *os.ProcessState) float64 {

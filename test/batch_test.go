@@ -70,6 +70,7 @@ func TestAChangeBetweenTwoAppliesOfAJobIsSeen(t *testing.T) {
 	t.Parallel()
 	for step, want := range map[string]string{
 		"dismiss app-lead 1": "one", "review app-ops 1 changes": "one", "push app-dev 1 second": "one", "close 1": "one",
+		"a dismissal whose event is lost": "one",
 		// These move the plan comment or the time of the update, and stop nothing.
 		"comment app-ops 1 thanks": "one two three", "review app-ops 1 approve": "one two three",
 	} {
@@ -90,7 +91,12 @@ func TestAChangeBetweenTwoAppliesOfAJobIsSeen(t *testing.T) {
 			case err := <-done:
 				r.fatalf("nothing was applied (%v)", err)
 			}
-			err := r.Do(t.Context(), step)
+			var err error
+			if strings.HasSuffix(step, "is lost") {
+				_, err = r.GitHub.Dismiss("app-lead", 1)
+			} else {
+				err = r.Do(t.Context(), step)
+			}
 			close(resume)
 			check(t, err)
 			check(t, <-done)

@@ -38,7 +38,7 @@ func ReadCode(ctx context.Context, repo *git.Repo, commit git.Hash) (*Code, erro
 	return code, code.readAll(ctx, tree)
 }
 
-// readAll reads each file that is not yet known, from one stream.
+// readAll reads each file that is not yet known.
 func (c *Code) readAll(ctx context.Context, tree *git.Tree) error {
 	if c.whole[tree.Hash()] {
 		return nil
@@ -63,12 +63,12 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 			wanted[key], files = true, append(files, entry)
 		}
 	}
-	outlines := make([]*outline, len(files))
+	outlines, texts, wasRead := make([]*outline, len(files)), make([]*reads.Text, len(files)), make([]bool, len(files))
 	var parsers sync.WaitGroup
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	err := tree.ReadEach(ctx, files, tfcode.MaxFileSize, func(i int, src []byte) {
 		if !tfcode.IsCode(files[i].Path) {
-			c.texts[files[i].Hash] = reads.TextOf(src)
+			texts[i], wasRead[i] = reads.TextOf(src), true
 			return
 		}
 		if outlines[i] = skimmed(files[i].Path, src); outlines[i] != nil {
@@ -85,6 +85,8 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 	for i, file := range files {
 		if outlines[i] != nil {
 			c.outlines[keyOf(file.Path, file)] = outlines[i]
+		} else if wasRead[i] {
+			c.texts[file.Hash] = texts[i]
 		}
 	}
 	return nil

@@ -85,7 +85,13 @@ func (s *skimmer) skipPast(text string) bool {
 }
 
 // ahead gives what follows, less the blanks at its start.
-func (s *skimmer) ahead() []byte { return bytes.TrimLeft(s.src[s.at:], " \t") }
+func (s *skimmer) ahead() []byte {
+	rest := s.src[s.at:]
+	for len(rest) > 0 && (rest[0] == ' ' || rest[0] == '\t') {
+		rest = rest[1:]
+	}
+	return rest
+}
 
 // code reads until a bracket closes at the given depth.
 func (s *skimmer) code(until int) {
@@ -162,7 +168,7 @@ func (s *skimmer) name() {
 
 // Between brackets, a line may end anywhere.
 func mayBeCall(rest []byte) bool {
-	return len(rest) > 0 && bytes.IndexByte([]byte("(\r\n#/"), rest[0]) >= 0
+	return len(rest) > 0 && (rest[0] == '(' || rest[0] == '\r' || rest[0] == '\n' || rest[0] == '#' || rest[0] == '/')
 }
 
 // maxArgument is how far the skimmer looks ahead, so that calls within calls take neither quadratic time nor the stack.

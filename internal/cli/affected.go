@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -43,8 +42,7 @@ func affectedCommand() *cobra.Command {
 }
 
 func (o affectedOptions) run(cmd *cobra.Command) (err error) {
-	// Nearly all that this command allocates is needed until it ends, so frequent collection is wasted.
-	defer debug.SetGCPercent(debug.SetGCPercent(300))
+	defer collectRarely()()
 	// The registry loads while git reads the code.
 	load := sync.OnceValues(func() (*registry.Registry, diag.List) { return registry.Load(o.registry) })
 	go load()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 
 // checkEach checks the workspaces side by side, and gives their findings in order.
 func (o checkOptions) checkEach(ctx context.Context, at checkout) diag.List {
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // Little lives long, so the heap stays small.
+	defer collectRarely()()
 	found := make([]diag.List, len(at.workspaces))
 	var checks errgroup.Group
 	checks.SetLimit(runtime.GOMAXPROCS(0))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -57,8 +56,7 @@ func (o discoverOptions) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	// The parsed code is needed until the end, so frequent collection is wasted.
-	defer debug.SetGCPercent(debug.SetGCPercent(200))
+	defer collectRarely()()
 	result, err := discover.Repository(cmd.Context(), tree, registry.NewRepo(o.repo), under)
 	if err != nil {
 		return err

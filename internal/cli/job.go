@@ -14,7 +14,7 @@ import (
 
 func jobCommand() *cobra.Command {
 	return group("job", "Run one job of the central workflows",
-		wholeRunJob("route", "Decide which workspaces the run plans or applies", pipeline.Route),
+		wholeRunJob("route", "Decide which workspaces the run plans or applies", readingAllCode(pipeline.Route)),
 		workspaceJob("emulator", "Start the emulator that a dry run needs", pipeline.StartEmulator),
 		workspaceJob("plan", "Plan workspaces at the pull request's head, or at the default branch for drift",
 			func(ctx context.Context, env *job.Env, names job.Names) error {
@@ -25,8 +25,15 @@ func jobCommand() *cobra.Command {
 				return pipeline.FlowOf(env).Apply(ctx, names)
 			}),
 		wholeRunJob("report", "Write the comment, the reply and the statuses, or the drift issues",
-			func(ctx context.Context, env *job.Env) error { return pipeline.FlowOf(env).Report(ctx) }),
+			readingAllCode(func(ctx context.Context, env *job.Env) error { return pipeline.FlowOf(env).Report(ctx) })),
 	)
+}
+
+func readingAllCode(run func(context.Context, *job.Env) error) func(context.Context, *job.Env) error {
+	return func(ctx context.Context, env *job.Env) error {
+		defer collectRarely()()
+		return run(ctx, env)
+	}
 }
 
 func wholeRunJob(use, short string, run func(context.Context, *job.Env) error) *cobra.Command {

@@ -9,9 +9,12 @@ import (
 	"io"
 	"io/fs"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // MaxFileSize is the most that a Tree reads into memory, and the most that GitHub accepts. Export has no limit.
@@ -119,25 +122,32 @@ func (r *Repo) streamBlobs(ctx context.Context, hashes []Hash, absent whenAbsent
 	return cmd.Wait()
 }
 
-// ReadEach hands the content of each file to use, in order, from one stream. The bytes are valid only during the call.
-// It skips a file of more than limit bytes, and one that the clone lacks.
+// minFilesPerReader is the fewest files that are worth a git process of their own to read.
+const minFilesPerReader = 2000
+
+// ReadEach hands the content of each file to use, from a stream for each core, so calls overlap. The bytes are valid only
+// during the call. It skips a file of more than limit bytes, and one that the clone lacks.
 func (t *Tree) ReadEach(ctx context.Context, files []Entry, limit int64, use func(index int, content []byte)) error {
-	if len(files) == 0 {
-		return nil
-	}
 	hashes := make([]Hash, len(files))
 	for i, file := range files {
 		hashes[i] = file.Hash
 	}
-	var buffer bytes.Buffer
-	return t.repo.streamBlobs(ctx, hashes, skipAbsent, func(index int, content io.Reader) error {
-		buffer.Reset()
-		size, err := buffer.ReadFrom(io.LimitReader(content, limit+1))
-		if err == nil && size <= limit {
-			use(index, buffer.Bytes())
-		}
-		return err
-	})
+	var readers errgroup.Group
+	share := max(minFilesPerReader, len(files)/runtime.GOMAXPROCS(0)+1)
+	for first := 0; first < len(hashes); first += share {
+		readers.Go(func() error {
+			var buffer bytes.Buffer
+			return t.repo.streamBlobs(ctx, hashes[first:min(first+share, len(hashes))], skipAbsent, func(index int, content io.Reader) error {
+				buffer.Reset()
+				size, err := buffer.ReadFrom(io.LimitReader(content, limit+1))
+				if err == nil && size <= limit {
+					use(first+index, buffer.Bytes())
+				}
+				return err
+			})
+		})
+	}
+	return readers.Wait()
 }
 
 func requests(hashes []Hash) io.Reader {

@@ -16,6 +16,7 @@ type conversation struct {
 	job         *job.Job
 	pullRequest int
 	comments    memo.Value[[]gate.Comment]
+	verbs       memo.Map[int64, gate.Verb]
 	parsed      memo.Map[gate.Verb, []gate.Command]
 	// edits has GitHub's word on each comment that it was asked about.
 	edits map[gate.NodeID]time.Time
@@ -102,8 +103,11 @@ func (c *conversation) commands(ctx context.Context, verb gate.Verb) ([]gate.Com
 			return nil, err
 		}
 		comments = slices.DeleteFunc(slices.Clone(comments), func(comment gate.Comment) bool {
-			command, _ := gate.ParseCommand(gate.Comment{Body: comment.Body}, c.job.IsWorkspace)
-			return command.Verb != verb
+			found, _ := c.verbs.Get(comment.ID, func() (gate.Verb, error) {
+				command, _ := gate.ParseCommand(gate.Comment{Body: comment.Body}, c.job.IsWorkspace)
+				return command.Verb, nil
+			})
+			return found != verb
 		})
 		err = c.checkEdits(ctx, comments)
 		return gate.Commands(comments, verb, c.job.IsWorkspace), err
