@@ -2,11 +2,11 @@ package affected
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -55,20 +55,30 @@ func (a *Analysis) changeFrom(ctx context.Context, key changeKey) (_ *change, er
 		return nil, err
 	}
 	slices.Sort(c.paths)
-	if c.before, err = a.snapshot(ctx, start); err != nil {
-		return nil, err
-	}
 	if c.after, err = a.snapshot(ctx, tip); err != nil {
 		return nil, err
 	}
-	if key.many && len(c.paths) > 0 {
+	readsAll := key.many && len(c.paths) > 0
+	if readsAll {
+		var listing sync.WaitGroup
+		// The repository keeps the tree for the snapshot, which meets any error again.
+		listing.Go(func() { _, _ = a.repo.Tree(ctx, start) })
+		err = a.code.readAll(ctx, c.after.tree)
+		if listing.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	if c.before, err = a.snapshot(ctx, start); err != nil {
+		return nil, err
+	}
+	if readsAll {
 		var old []git.Entry
 		for _, file := range c.paths {
 			if entry, ok := c.before.tree.Entry(file); ok {
 				old = append(old, entry)
 			}
 		}
-		if err := errors.Join(a.code.readAll(ctx, c.after.tree), a.code.read(ctx, c.before.tree, slices.Values(old))); err != nil {
+		if err := a.code.read(ctx, c.before.tree, slices.Values(old)); err != nil {
 			return nil, err
 		}
 	}
