@@ -59,7 +59,7 @@ func (b *bench) largePlan(ctx context.Context) error {
 		if peaks[kind] == 0 {
 			return fmt.Errorf("the memory of the %s job was not measured: that needs Linux", kind)
 		}
-		b.figure(fmt.Sprint("memory of ", kind), peaks[kind], 500, "MB")
+		b.figure(fmt.Sprint("memory of ", kind), peaks[kind], 287, "MB")
 	}
 	b.figure("comment", float64(len(comment))/1024, 64, "KiB")
 	return nil

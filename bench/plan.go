@@ -69,7 +69,7 @@ func (b *bench) planAgainstBare(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("A plan job with the AWS provider: %.2f s; the bare commands %.2f s\n", results[1].wall.Seconds(), results[0].wall.Seconds())
-	b.figure("against the bare commands", results[1].wall.Seconds()/results[0].wall.Seconds(), 1, "times")
+	b.figure("against the bare commands", results[1].wall.Seconds()/results[0].wall.Seconds(), 0.85, "times")
 	return nil
 }
 
