@@ -25,12 +25,13 @@ func (c *checker) grants(ctx context.Context, want role, t *task) {
 	if hasCode(err, "NoSuchEntity") || err == nil && (!want.ofWorkspace || uncovered(want.policy, own) != nil) {
 		others, err = c.otherPolicies(ctx, account, name)
 	}
-	if hasCode(err, "NoSuchEntity") {
+	switch {
+	case hasCode(err, "NoSuchEntity"):
 		t.add(diag.Errorf(at, "the role does not exist, and so has no policy").WithFix(applyIAM))
-	} else if err != nil {
+	case err != nil:
 		t.notChecked(at, "its policies", err, "Use credentials that have iam:GetRolePolicy, iam:ListRolePolicies, "+
 			"iam:ListAttachedRolePolicies, iam:GetPolicy and iam:GetPolicyVersion.")
-	} else {
+	default:
 		t.add(checkGrants(at, own, others, want)...)
 	}
 }

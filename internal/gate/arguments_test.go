@@ -13,7 +13,7 @@ func TestCommandsWithArguments(t *testing.T) {
 		"emergency [app dns]": {"rpp emergency dns app\nrpp apply app was refused, and dns is down.", "rpp emergency app dns\napp only serves errors"},
 		"unknown-workspace":   {"rpp destroy prod", "rpp replace prod a_b.c", "rpp emergency app now\nIt is down."},
 		"bad-command": {
-			"rpp destroy", "rpp destroy app dns", "rpp destroy app a_b.c", "rpp destroy app\na_b.c", "rpp destroy app\nand dns", "rpp destory app",
+			"rpp destroy", "rpp destroy app dns", "rpp destroy app a_b.c", "rpp destroy app\na_b.c", "rpp destroy app\nand dns", "rpp dsetroy app",
 			"rpp destroys app", "rpp destroy -auto-approve", "rpp replace", "rpp replace app", "rpp replace a_b.c", "rpp replace app dns a_b.c",
 			"rpp replace app -target=a_b.c", "rpp replace app a_b.c -destroy", "rpp replace app a_b.c;id", "rpp replace app a_b.c[x]",
 			"rpp replace app a_b.*", "rpp replace app a_b.c[*]", `rpp replace app a_b.c["${x}"]`, "rpp replace app a_b.c[1e999999]", "rpp replace app a_b.c[0.5]",

@@ -14,8 +14,8 @@ import (
 // GitHub allows no refs/ in a call, AWS trusts a workflow by name, and an organisation may require the rest to be pinned.
 func TestEveryCallHasAFormThatGitHubTakes(t *testing.T) {
 	const others = `|Acme/RPP/\.github/workflows/\w+\.yml@main|\./actions/\w+|actions/\w+@[0-9a-f]{40})$`
-	for setting, action := range map[string]string{"": `\$/actions/\w+`, "actions: by_name, ": `Acme/RPP/actions/\w+@main`} {
-		dir := put(t, t.TempDir(), registryFile, strings.Replace(given, "repo: acme/rpp", setting+"repo: Acme/RPP", 1))
+	for setting, action := range map[string]string{"": `\$/actions/\w+`, "actions: by_name,": `Acme/RPP/actions/\w+@main`} {
+		dir := put(t, t.TempDir(), registryFile, strings.Replace(given, "repo: acme/rpp", setting+" repo: Acme/RPP", 1))
 		write(t, Options{Dir: dir})
 		var all string
 		for _, pattern := range []string{".github/workflows/*", "actions/*/action.yml", "caller/*"} {

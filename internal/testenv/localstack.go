@@ -34,7 +34,7 @@ func LocalStack(t testing.TB) string {
 	// Port 0 would not do, since Python's HTTP client takes it for port 80.
 	deadEnd := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(deadEnd.Close)
-	cmd := exec.Command(Installed(t, "localstack/bin/localstack-supervisor"))
+	cmd := exec.CommandContext(t.Context(), Installed(t, "localstack/bin/localstack-supervisor"))
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = localStackSettings(home, address, deadEnd.URL), home, log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {

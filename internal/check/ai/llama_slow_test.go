@@ -71,7 +71,7 @@ func TestLlamaCpp(t *testing.T) {
 
 	// The prompt does not spell out the schema, so only the server can have made the answer fit it.
 	t.Run("the answer fits the schema", func(t *testing.T) {
-		if found := run(t, request); len(found) == 0 || found[0].Place.File != "main.tf" {
+		if found := run(t, request); len(found) == 0 || found[0].File != "main.tf" {
 			t.Errorf("got %q, want a finding in main.tf", found)
 		}
 	})
