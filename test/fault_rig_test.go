@@ -50,6 +50,7 @@ const (
 
 var (
 	varying = regexp.MustCompile(`[0-9a-f]{40}|(?:\d{8}T\d{6}Z-)?\d[\d-]*-\d{3}-[a-z2-7]{10}|\b\d[\d-]*`)
+	labels  = regexp.MustCompile(`(@|%40).*\.json$`)
 	shared  = strings.NewReplacer("/repos/acme/infra/", "", "/"+lab.RecordsBucket+"/", "", "acme/infra/", "")
 )
 
@@ -61,7 +62,7 @@ func kindOf(call traffic.Call) string {
 	if query, _ := url.ParseQuery(call.Query); query.Has("prefix") {
 		path = strings.TrimSuffix(path, "/") + "/" + query.Get("prefix") + "*"
 	}
-	return call.Method + " " + varying.ReplaceAllString(strings.TrimPrefix(shared.Replace(path), "/"), "N")
+	return call.Method + " " + varying.ReplaceAllString(labels.ReplaceAllString(strings.TrimPrefix(shared.Replace(path), "/"), ".json"), "N")
 }
 
 func (r rig) intercept(hook func(job lab.JobKind, kind string) int) {

@@ -137,7 +137,8 @@ func (i *inspector) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	httputil.NewSingleHostReverseProxy(i.target).ServeHTTP(answer, request)
 	request.Body = io.NopCloser(bytes.NewReader(body))
-	if err := i.validate(request, answer); err != nil {
+	// The description is of the REST API alone.
+	if err := i.validate(request, answer); err != nil && request.URL.Path != "/api/graphql" {
 		i.t.Errorf("%s %s (%d): %v", request.Method, request.URL, answer.Code, err)
 	}
 	if _, route := i.routes.Handler(request); answer.Code < http.StatusBadRequest {

@@ -25,6 +25,10 @@ func TestUnlockClearsTheLockThatAnEndedJobLeft(t *testing.T) {
 			_ = r.Kill()
 			return http.StatusForbidden
 		}
+		// On a busy machine the engine can outlive its job long enough to unlock.
+		if strings.HasSuffix(call.Path, engineLock) && call.Method == http.MethodDelete {
+			return http.StatusForbidden
+		}
 		return 0
 	})
 	r.do("comment app-dev 1 'rpp apply'")

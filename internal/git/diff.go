@@ -17,7 +17,9 @@ func (r *Repo) Changed(ctx context.Context, from, to Hash) ([]string, error) {
 	if err := checkHashes(from, to); err != nil {
 		return nil, err
 	}
-	return r.list(ctx, slices.Concat(diffTree, []string{"-z", "--name-only", string(from), string(to), "--"})...)
+	return withCommits(ctx, r, []Hash{from, to}, func() ([]string, error) {
+		return r.list(ctx, slices.Concat(diffTree, []string{"-z", "--name-only", string(from), string(to), "--"})...)
+	})
 }
 
 // Diff is the patch between two commits, for the given files and folders or else for all. Every file is shown as
@@ -31,7 +33,7 @@ func (r *Repo) patch(ctx context.Context, from, to Hash, unified string, paths [
 		return "", err
 	}
 	options := []string{"--patch", unified, "--text", "--no-ext-diff", "--no-textconv", string(from), string(to), "--"}
-	return r.run(ctx, slices.Concat(diffTree, options, paths)...)
+	return withCommits(ctx, r, []Hash{from, to}, func() (string, error) { return r.run(ctx, slices.Concat(diffTree, options, paths)...) })
 }
 
 // LineRange is a run of lines, counted from 1. Both ends belong to it.

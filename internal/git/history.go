@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // MergeBase finds the best common ancestor of two commits.
@@ -94,20 +93,6 @@ func (r *Repo) IsAncestor(ctx context.Context, commit, of Hash) (bool, error) {
 	}
 	base, err := r.mergeBase(ctx, commit, of)
 	return base == commit, err
-}
-
-// fetchBehindCuts brings in a commit that may be missing only because the history was cut. Any other missing commit is gone.
-func (r *Repo) fetchBehindCuts(ctx context.Context, commit Hash) error {
-	if missing, err := r.missing(ctx, []Hash{commit}); err != nil || len(missing) == 0 {
-		return err
-	}
-	r.history.Lock()
-	defer r.history.Unlock()
-	// A push event has zeros for the commit before a new branch.
-	if cut, err := r.cuts(); err != nil || len(cut) == 0 || strings.Trim(string(commit), "0") == "" {
-		return cmp.Or(err, ErrGone)
-	}
-	return r.fetch(ctx, commitRefspecs([]Hash{commit}))
 }
 
 // FirstParents lists a commit and its first parents, newest first, up to a limit. It stops before the history of

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -35,6 +36,11 @@ type cuts map[Hash]bool
 
 // whenSure asks a question about some commits, and fetches more of their history until no missing part can change the answer.
 func (r *Repo) whenSure(ctx context.Context, commits []Hash, ask func(cuts) (sure bool, _ error)) error {
+	_, err := withCommits(ctx, r, commits, func() (struct{}, error) { return struct{}{}, r.deepenUntil(ctx, commits, ask) })
+	return err
+}
+
+func (r *Repo) deepenUntil(ctx context.Context, commits []Hash, isSure func(cuts) (bool, error)) error {
 	r.history.Lock()
 	defer r.history.Unlock()
 	for isWhole := false; ; isWhole = r.history.depth == wholeHistory {
@@ -42,7 +48,7 @@ func (r *Repo) whenSure(ctx context.Context, commits []Hash, ask func(cuts) (sur
 		if err != nil {
 			return err
 		}
-		if sure, err := ask(cut); err != nil || sure || len(cut) == 0 || isWhole {
+		if sure, err := isSure(cut); err != nil || sure || len(cut) == 0 || isWhole {
 			return err
 		}
 		r.history.deepen()
@@ -58,6 +64,29 @@ func (h *history) deepen() {
 	} else {
 		h.depth = wholeHistory
 	}
+}
+
+// fetchBehindCuts brings in a commit that may be missing only because the history was cut. Any other missing commit is gone.
+func (r *Repo) fetchBehindCuts(ctx context.Context, commit Hash) error {
+	if missing, err := r.missing(ctx, []Hash{commit}); err != nil || len(missing) == 0 {
+		return err
+	}
+	r.history.Lock()
+	defer r.history.Unlock()
+	// A push event has zeros for the commit before a new branch.
+	if cut, err := r.cuts(); err != nil || len(cut) == 0 || strings.Trim(string(commit), "0") == "" {
+		return cmp.Or(err, ErrGone)
+	}
+	return r.fetch(ctx, commitRefspecs([]Hash{commit}))
+}
+
+// withCommits asks once more, if a question failed and some of its commits were left out with the older history.
+func withCommits[T any](ctx context.Context, r *Repo, commits []Hash, ask func() (T, error)) (T, error) {
+	answer, err := ask()
+	if err == nil || slices.ContainsFunc(commits, func(commit Hash) bool { return r.fetchBehindCuts(ctx, commit) != nil }) {
+		return answer, err
+	}
+	return ask()
 }
 
 // fetchWholeHistory is for a question whose answer any part of the history could change. No later fetch cuts it again.

@@ -139,6 +139,24 @@ func TestABranchNearItsBaseNeedsNoOldHistory(t *testing.T) {
 	}
 }
 
+// A report job reads the commit that was planned, however many have landed since.
+func TestACommitBehindTheCutCanStillBeRead(t *testing.T) {
+	t.Parallel()
+	c, ctx := gittest.New(t), t.Context()
+	planned := c.Commit(gittest.Files{"app/f": "1"})
+	longLine(c)
+	tip := c.Commit(gittest.Files{"app/f": "2"})
+	if _, has := must(fetched(t, c, tip).Tree(ctx, planned)).Entry("app/f"); !has {
+		t.Error("its tree lacks the file")
+	}
+	if changed := must(fetched(t, c, tip).Changed(ctx, planned, tip)); !slices.Equal(changed, []string{"app/f"}) {
+		t.Errorf("changed: %v", changed)
+	}
+	if last := must(fetched(t, c, tip).LastChange(ctx, planned, "app")); last != planned {
+		t.Errorf("the last change is %s", last)
+	}
+}
+
 func TestCatchingUpIsToldAcrossTheCut(t *testing.T) {
 	t.Parallel()
 	c, ctx := gittest.New(t), t.Context()

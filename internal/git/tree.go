@@ -63,7 +63,7 @@ func (r *Repo) Tree(ctx context.Context, commit Hash) (*Tree, error) {
 }
 
 func (r *Repo) loadTree(ctx context.Context, commit Hash) (*Tree, error) {
-	hash, err := r.line(ctx, "rev-parse", "--verify", string(commit)+"^{tree}")
+	hash, err := withCommits(ctx, r, []Hash{commit}, func() (string, error) { return r.line(ctx, "rev-parse", "--verify", string(commit)+"^{tree}") })
 	if err != nil {
 		return nil, err
 	}

@@ -19,10 +19,10 @@ func LoadAsMerged(ctx context.Context, j *job.Job) (*PullRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p, p.takeAsMerged(ctx)
+	return p, takeAsMerged(ctx, p)
 }
 
-func (p *PullRequest) takeAsMerged(ctx context.Context) error {
+func takeAsMerged(ctx context.Context, p *PullRequest) error {
 	if !p.InDefaultBranch() {
 		return gate.NotMerged()
 	}

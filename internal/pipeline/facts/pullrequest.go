@@ -70,15 +70,15 @@ func Load(ctx context.Context, j *job.Job) (*PullRequest, error) {
 		return nil, err
 	}
 	p := newPullRequest(j, pr)
-	return p, p.fetch(ctx)
+	return p, fetchCommits(ctx, p)
 }
 
 func newPullRequest(j *job.Job, pr gate.PullRequest) *PullRequest {
 	return &PullRequest{PullRequest: pr, asRead: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}}
 }
 
-// fetch reads what git and the records have of the pull request.
-func (p *PullRequest) fetch(ctx context.Context) (err error) {
+// fetchCommits reads what git, and then the records, have of the pull request.
+func fetchCommits(ctx context.Context, p *PullRequest) (err error) {
 	j := p.job
 	p.PullRequest = p.asRead
 	// A closed pull request's base branch may be gone.

@@ -76,12 +76,12 @@ func (r *Reader) load(ctx context.Context, p *PullRequest) (_ *PullRequest, err 
 	if p == nil {
 		p, err = Load(ctx, r.job)
 	} else {
-		err = p.fetch(ctx)
+		err = fetchCommits(ctx, p)
 	}
 	if err != nil || !r.asMerged {
 		return p, err
 	}
-	return p, p.takeAsMerged(ctx)
+	return p, takeAsMerged(ctx, p)
 }
 
 func (r *Reader) keep(p *PullRequest, err error) (*PullRequest, error) {

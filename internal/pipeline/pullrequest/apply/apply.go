@@ -99,7 +99,7 @@ func (a *applying) carryOut(ctx context.Context) error {
 	if a.lock, err = lock.Take(ctx, a.job, pr, a.workspace); err != nil {
 		return err
 	}
-	if cleared, err = a.gateAgain(ctx, cleared); err != nil {
+	if pr, cleared, err = a.gateAgain(ctx, cleared); err != nil {
 		return err
 	}
 	if err := a.recordStart(ctx, cleared); err != nil {
@@ -156,24 +156,24 @@ func (a *applying) loadCommand(ctx context.Context, load loader) (*facts.PullReq
 
 // gateAgain decides once more under the lock, on fresh facts. Restoring a plan takes minutes, in which an approval can
 // be withdrawn, the registry changed, or the lock's last holder merged.
-func (a *applying) gateAgain(ctx context.Context, first facts.Clearance) (facts.Clearance, error) {
+func (a *applying) gateAgain(ctx context.Context, first facts.Clearance) (*facts.PullRequest, facts.Clearance, error) {
 	if err := a.job.ReadRegistry(ctx); err != nil {
-		return facts.Clearance{}, err
+		return nil, facts.Clearance{}, err
 	}
 	workspace, unknown := a.job.Workspace(string(a.workspace.Name))
 	if unknown != nil {
-		return facts.Clearance{}, unknown
+		return nil, facts.Clearance{}, unknown
 	}
 	a.workspace = workspace
 	pr, err := a.loadCommand(ctx, a.reader.Fresh)
 	if err != nil {
-		return facts.Clearance{}, err
+		return nil, facts.Clearance{}, err
 	}
 	second, err := pr.DecideApply(ctx, workspace, a.command, nil, facts.Beforehand{})
 	if err == nil && second.Plan.ID != first.Plan.ID {
 		err = gate.Refuse(gate.NoPlan, "The plan on show changed while the apply was being prepared.", "Comment `rpp apply` again.")
 	}
-	return second, err
+	return pr, second, err
 }
 
 // recordStart must succeed before the apply role is assumed: no apply is unrecorded.
