@@ -5,6 +5,9 @@ package ai
 import (
 	"bufio"
 	"io"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os/exec"
 	"regexp"
 	"strconv"
@@ -24,9 +27,7 @@ func startLlama(t *testing.T) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), testenv.Installed(t, "model/bin/llama-server"),
 		"--model", testenv.Installed(t, "model/model.gguf"), "--offline", "--no-webui", "--host", "127.0.0.1", "--port", "0",
-		"--threads", "1", "--parallel", "1", "--ctx-size", strconv.Itoa(llamaContext), "--temp", "0", "--no-warmup",
-		// So small a model repeats a finding without end. Without its tokens for "}," it closes the list after one.
-		"--logit-bias", "7950-100", "--logit-bias", "6663-100")
+		"--threads", "1", "--parallel", "1", "--ctx-size", strconv.Itoa(llamaContext), "--temp", "0", "--no-warmup")
 	cmd.Env = []string{"HOME=" + t.TempDir()}
 	output, err := cmd.StderrPipe()
 	if err == nil {
@@ -45,6 +46,24 @@ func startLlama(t *testing.T) string {
 	}
 	t.Fatalf("llama-server ended:\n%s", &log)
 	return ""
+}
+
+// withOneShortFinding adds bounds to the schema on its way, since so small a model repeats itself without end.
+func withOneShortFinding(t *testing.T, address string) string {
+	t.Helper()
+	target, err := url.Parse(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	bounds := strings.NewReplacer(`"type":"array"`, `"type":"array","minItems":1,"maxItems":1`, `{"type":"string"}`, `{"type":"string","maxLength":80}`)
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		body, _ := io.ReadAll(r.In.Body)
+		bounded := bounds.Replace(string(body))
+		r.SetURL(target)
+		r.Out.Body, r.Out.ContentLength = io.NopCloser(strings.NewReader(bounded)), int64(len(bounded))
+	}})
+	t.Cleanup(proxy.Close)
+	return proxy.URL
 }
 
 // TestLlamaCpp proves the protocol. The model is far too small to show anything about a review's quality.
@@ -71,7 +90,10 @@ func TestLlamaCpp(t *testing.T) {
 
 	// The prompt does not spell out the schema, so only the server can have made the answer fit it.
 	t.Run("the answer fits the schema", func(t *testing.T) {
-		if found := run(t, request); len(found) == 0 || found[0].File != "main.tf" {
+		bounded := request
+		bounded.Model = model(0)
+		bounded.Model.URL = withOneShortFinding(t, address)
+		if found := run(t, bounded); len(found) == 0 || found[0].File != "main.tf" {
 			t.Errorf("got %q, want a finding in main.tf", found)
 		}
 	})
@@ -94,9 +116,9 @@ func TestLlamaCpp(t *testing.T) {
 	})
 
 	t.Run("an answer that outgrows the context names the setting", func(t *testing.T) {
-		// Each digit is a token, so this leaves room for three.
+		// Each character is a token, so this leaves room for three. Digits alone would be masked as Base64.
 		tight := request
-		tight.Plan = strings.Repeat("7", llamaContext)
+		tight.Plan = strings.Repeat("7,", llamaContext/2)
 		tight.Plan = tight.Plan[:2*llamaContext-promptTokens(t, tight)-3]
 		if text := fails(t, tight, "context is too small: the answer was cut off"); !strings.Contains(text, "pipeline.model.context") {
 			t.Error(text)
