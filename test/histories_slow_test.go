@@ -11,6 +11,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/lab"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
+	"github.com/rpp-project/rpp/internal/lab/traffic"
 	"github.com/rpp-project/rpp/test/histories"
 )
 
@@ -187,8 +188,12 @@ func (p *historyPlayer) take(step histories.Step, world *histories.World) (seen 
 	for _, workspace := range world.Workspaces() {
 		own, name := &seen.Workspaces[workspace], workspace.String()
 		own.Live = p.resources(name)
+		// An unlock takes the apply role too, to clear a lock that a failed apply may have left.
+		mayApply := step.Kind != histories.Unlock || slices.ContainsFunc(p.LastStep().Calls, func(call traffic.Call) bool {
+			return kindOf(call) == "PUT acme-tfstate/"+name+".tfstate"
+		})
 		for turn, session := range sessions {
-			if session.RoleName() == name+"-apply" {
+			if session.RoleName() == name+"-apply" && mayApply {
 				own.Applied, own.Turn = true, turn
 			}
 		}

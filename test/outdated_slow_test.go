@@ -13,6 +13,8 @@ import (
 func TestAPlanUnderWayEndsAfterANewerPush(t *testing.T) {
 	t.Parallel()
 	r := start(t, "-- more/app/more.tf --\n# More.\n", lab.Options{})
+	// The engine asks for no state that a listing does not show.
+	check(t, r.AWS.Put("acme-tfstate", "app.tfstate", []byte(`{"version": 4, "serial": 1, "lineage": "empty"}`)))
 	reading, ended, done := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	began := sync.OnceFunc(func() { close(reading) })
 	r.intercept(func(job lab.JobKind, kind string) int {
