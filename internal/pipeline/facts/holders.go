@@ -4,13 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
-	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
@@ -20,23 +16,15 @@ func LearnMergedHolders(ctx context.Context, j *job.Job, workspaces []*registry.
 	if len(workspaces) <= 2 {
 		return
 	}
-	holders := map[int]bool{}
-	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(records.Parallel)
-	for _, workspace := range workspaces {
-		group.Go(func() error {
-			lock, err := j.Records.Lock(ctx, workspace.Name)
-			if err == nil && lock.PullRequest != 0 && lock.PullRequest != j.Runner.Event.PullRequest {
-				mu.Lock()
-				defer mu.Unlock()
-				holders[lock.PullRequest] = true
-			}
-			return err
-		})
-	}
-	if group.Wait() != nil || len(holders) == 0 {
+	locks, err := j.Records.Locks(ctx, workspaces)
+	if err != nil {
 		return
+	}
+	holders := map[int]bool{}
+	for _, lock := range locks {
+		if lock.PullRequest != 0 && lock.PullRequest != j.Runner.Event.PullRequest {
+			holders[lock.PullRequest] = true
+		}
 	}
 	merged, _ := j.GitHub.MergedAmong(ctx, slices.Sorted(maps.Keys(holders)))
 	for _, number := range merged {

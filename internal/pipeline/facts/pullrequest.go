@@ -27,8 +27,6 @@ type PullRequest struct {
 	Ledger     *records.Ledger
 
 	job *job.Job
-	// asRead is GitHub's own answer, whose head no merge has moved.
-	asRead gate.PullRequest
 
 	conversation conversation
 	reviews      memo.Value[[]gate.Review]
@@ -74,13 +72,12 @@ func Load(ctx context.Context, j *job.Job) (*PullRequest, error) {
 }
 
 func newPullRequest(j *job.Job, pr gate.PullRequest) *PullRequest {
-	return &PullRequest{PullRequest: pr, asRead: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}}
+	return &PullRequest{PullRequest: pr, HeadCommit: git.Hash(pr.Head), job: j, conversation: conversation{job: j, pullRequest: pr.Number}}
 }
 
 // fetchCommits reads what git, and then the records, have of the pull request.
 func fetchCommits(ctx context.Context, p *PullRequest) (err error) {
 	j := p.job
-	p.PullRequest = p.asRead
 	// A closed pull request's base branch may be gone.
 	base := p.Base
 	if !p.Open {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/memo"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
@@ -23,24 +24,32 @@ func NewReader(j *job.Job, asMerged bool) *Reader { return &Reader{job: j, asMer
 
 // Fresh gives the pull request as it is now. While nothing changes, one call to GitHub shows that.
 func (r *Reader) Fresh(ctx context.Context) (*PullRequest, error) {
-	if r.isFresh = true; r.last == nil {
-		return r.keep(r.load(ctx, nil))
+	r.isFresh = true
+	confirmation := r.confirm(ctx)
+	if confirmation == nil {
+		p, err := Load(ctx, r.job)
+		return r.keep(ctx, p, err)
+	}
+	p := r.carried()
+	p.ReadAt, p.conversation.edits = confirmation.At, confirmation.Edits
+	return r.keep(ctx, p, fetchCommits(ctx, p))
+}
+
+// confirm gives nil unless GitHub says that all of the last load still holds.
+func (r *Reader) confirm(ctx context.Context) *github.Confirmation {
+	if r.last == nil {
+		return nil
 	}
 	reviews, hasReviews := r.last.reviews.Known()
 	comments, hasComments := r.last.conversation.comments.Known()
 	if !hasReviews || !hasComments {
-		return r.keep(r.load(ctx, nil))
+		return nil
 	}
-	confirmation, err := r.job.GitHub.Confirm(ctx, github.Seen{PullRequest: r.last.asRead, Reviews: reviews, Comments: comments})
+	confirmation, err := r.job.GitHub.Confirm(ctx, github.Seen{PullRequest: r.last.PullRequest, Reviews: reviews, Comments: comments})
 	if err != nil {
 		r.job.Log.Printf("%v. Reading it piece by piece.", err)
 	}
-	if confirmation == nil {
-		return r.keep(r.load(ctx, nil))
-	}
-	p := r.carried()
-	p.asRead.ReadAt, p.conversation.edits = confirmation.At, confirmation.Edits
-	return r.keep(r.load(ctx, p))
+	return confirmation
 }
 
 // Recent reads git and the records afresh, and keeps what GitHub last told this job. It is enough to prepare an apply.
@@ -51,7 +60,7 @@ func (r *Reader) Recent(ctx context.Context) (*PullRequest, error) {
 	r.isFresh = false
 	p := r.carried()
 	p.conversation.edits, p.teams = r.last.conversation.edits, r.last.teams.Answered()
-	return r.keep(r.load(ctx, p))
+	return r.keep(ctx, p, fetchCommits(ctx, p))
 }
 
 // IsFresh reports whether the last load asked GitHub.
@@ -60,7 +69,9 @@ func (r *Reader) IsFresh() bool { return r.isFresh }
 // carried has GitHub's answers about the pull request itself, and nothing that was worked out from them.
 func (r *Reader) carried() *PullRequest {
 	last := r.last
-	p := newPullRequest(r.job, last.asRead)
+	p := newPullRequest(r.job, last.PullRequest)
+	// Loading a merged pull request has moved its head to the default branch.
+	p.setHead(git.Hash(p.BranchHead()))
 	p.reviews, p.inPerson = last.reviews.Answered(), last.inPerson.Answered()
 	// A record that had not caught up with the head may have by now.
 	if pushes, _ := last.activity.Known(); len(pushes) > 0 && pushes[0].After == p.BranchHead() {
@@ -72,19 +83,11 @@ func (r *Reader) carried() *PullRequest {
 	return p
 }
 
-func (r *Reader) load(ctx context.Context, p *PullRequest) (_ *PullRequest, err error) {
-	if p == nil {
-		p, err = Load(ctx, r.job)
-	} else {
-		err = fetchCommits(ctx, p)
+// keep finishes a load. One that failed leaves nothing to carry over.
+func (r *Reader) keep(ctx context.Context, p *PullRequest, err error) (*PullRequest, error) {
+	if err == nil && r.asMerged {
+		err = takeAsMerged(ctx, p)
 	}
-	if err != nil || !r.asMerged {
-		return p, err
-	}
-	return p, takeAsMerged(ctx, p)
-}
-
-func (r *Reader) keep(p *PullRequest, err error) (*PullRequest, error) {
 	if r.last = p; err != nil {
 		r.last = nil
 	}
