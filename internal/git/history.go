@@ -86,7 +86,7 @@ func (r *Repo) IsAncestor(ctx context.Context, commit, of Hash) (bool, error) {
 	if err := checkHashes(commit, of); err != nil {
 		return false, err
 	}
-	if err := r.fetchBehindCuts(ctx, commit); errors.Is(err, ErrGone) {
+	if _, err := r.fetchBehindCuts(ctx, commit); errors.Is(err, ErrGone) {
 		return false, nil
 	} else if err != nil {
 		return false, err

@@ -66,27 +66,33 @@ func (h *history) deepen() {
 	}
 }
 
-// fetchBehindCuts brings in a commit that may be missing only because the history was cut. Any other missing commit is gone.
-func (r *Repo) fetchBehindCuts(ctx context.Context, commit Hash) error {
-	if missing, err := r.missing(ctx, []Hash{commit}); err != nil || len(missing) == 0 {
-		return err
+// fetchBehindCuts brings in the commits that may be missing only because the history was cut, and reports whether there
+// were any. Any other missing commit is gone.
+func (r *Repo) fetchBehindCuts(ctx context.Context, commits ...Hash) (fetched bool, _ error) {
+	missing, err := r.missing(ctx, commits)
+	if err != nil || len(missing) == 0 {
+		return false, err
 	}
 	r.history.Lock()
 	defer r.history.Unlock()
 	// A push event has zeros for the commit before a new branch.
-	if cut, err := r.cuts(); err != nil || len(cut) == 0 || strings.Trim(string(commit), "0") == "" {
-		return cmp.Or(err, ErrGone)
+	isZeros := func(commit Hash) bool { return strings.Trim(string(commit), "0") == "" }
+	if cut, err := r.cuts(); err != nil || len(cut) == 0 || slices.ContainsFunc(missing, isZeros) {
+		return false, cmp.Or(err, ErrGone)
 	}
-	return r.fetch(ctx, commitRefspecs([]Hash{commit}))
+	err = r.fetch(ctx, commitRefspecs(missing))
+	return err == nil, err
 }
 
 // withCommits asks once more, if a question failed and some of its commits were left out with the older history.
 func withCommits[T any](ctx context.Context, r *Repo, commits []Hash, ask func() (T, error)) (T, error) {
 	answer, err := ask()
-	if err == nil || slices.ContainsFunc(commits, func(commit Hash) bool { return r.fetchBehindCuts(ctx, commit) != nil }) {
-		return answer, err
+	if err != nil {
+		if fetched, _ := r.fetchBehindCuts(ctx, commits...); fetched {
+			return ask()
+		}
 	}
-	return ask()
+	return answer, err
 }
 
 // fetchWholeHistory is for a question whose answer any part of the history could change. No later fetch cuts it again.
