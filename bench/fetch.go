@@ -96,8 +96,8 @@ func (b *bench) fetchAgainstClone(ctx context.Context) error {
 		}
 	}
 	results, err := inTurn(5, into(func(dir string) error {
-		_, err := measure(command(ctx, ".", program, "clone", "--quiet", "--bare", "--depth=1", "--branch=branch", remote.URL, dir))
-		return err
+		// measure would add its own preparation to the yardstick's time.
+		return command(ctx, ".", program, "clone", "--quiet", "--bare", "--depth=1", "--branch=branch", remote.URL, dir).Run()
 	}), into(func(dir string) error {
 		return fetchAsAJob(ctx, dir, remote, git.Hash(strings.TrimSpace(string(head))))
 	}))

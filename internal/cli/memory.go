@@ -2,7 +2,7 @@ package cli
 
 import "runtime/debug"
 
-// collectRarely is for a command that reads all of a repository's code, and would spend a third of its time
+// collectRarely is for a command that reads all of a repository's code, and would spend much of its time
 // collecting garbage. It gives the way back.
 func collectRarely() (restore func()) {
 	before := debug.SetGCPercent(300)

@@ -8,7 +8,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// A generation's size is in bytes of source. A syntax tree takes some twenty times as much, and two generations are kept.
+// A generation's size is in bytes of source. A syntax tree takes some thirty times as much, and two generations are kept.
 const (
 	workspaceGeneration  = 768 << 10
 	repositoryGeneration = 24 << 20
