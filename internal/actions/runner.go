@@ -24,6 +24,8 @@ type Runner struct {
 	TokenURL, TokenBearer string
 	// Account, Region and Bucket place the installation. The central workflows state them.
 	Account, Region, Bucket string
+	// Name is the runner of pipeline.runners that the central workflow chose, or empty for GitHub's own.
+	Name registry.RunnerName
 	// Repo, RunID and RunAttempt are hints, until a job has compared them with its OIDC token.
 	Repo       registry.Repo
 	RunID      int64
@@ -63,6 +65,7 @@ func Load(getenv func(string) string) (*Runner, error) {
 		Account:     env.matching("RPP_ACCOUNT", accountShape, "an AWS account id of 12 digits", pipelineFix),
 		Region:      env.matching("RPP_REGION", regionShape, "an AWS region such as us-east-1", pipelineFix),
 		Bucket:      env.matching("RPP_BUCKET", bucketShape, "the name of an S3 bucket", pipelineFix),
+		Name:        registry.RunnerName(getenv("RPP_RUNNER")),
 		Repo:        registry.NewRepo(env.matching("GITHUB_REPOSITORY", repoShape, "a repository such as acme/infra", runnerFix)),
 		RunID:       env.number("GITHUB_RUN_ID"),
 		RunAttempt:  int(env.number("GITHUB_RUN_ATTEMPT")),

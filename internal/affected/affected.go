@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
@@ -22,6 +23,8 @@ type Result struct {
 	Workspaces []Workspace `json:"workspaces"`
 	// Unregistered holds the roots that the change touches and that the registry neither lists nor ignores.
 	Unregistered []string `json:"unregistered"`
+	// Refused says, of those that match a pattern, why it makes no workspace of them.
+	Refused diag.List `json:"refused,omitempty"`
 }
 
 // Workspace is an affected workspace.
@@ -35,9 +38,11 @@ type Workspace struct {
 
 // Analysis answers questions about one repository, and keeps what it has read. It is safe for concurrent use.
 type Analysis struct {
-	repo       *git.Repo
-	workspaces []*registry.Workspace
-	ignore     []string
+	repo     *git.Repo
+	registry *registry.Registry
+	name     registry.Repo
+	// listed are the workspaces that need no pattern.
+	listed []*registry.Workspace
 	// varFiles holds the files that belong only to the workspaces that list them.
 	varFiles map[string]bool
 
@@ -60,12 +65,12 @@ func New(repo *git.Repo, reg *registry.Registry, name registry.Repo) *Analysis {
 // Analysis is New for code that has been read already.
 func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 	a := &Analysis{
-		code: c, repo: c.repo, workspaces: reg.In(name), ignore: reg.Repos[name].Ignore,
+		code: c, repo: c.repo, registry: reg, name: name, listed: reg.In(name),
 		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{}, changes: map[changeKey]*change{},
 		folders:   map[version][]namedOutline{},
 		wholeTree: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, traces: map[*registry.Workspace]*trace{},
 	}
-	for _, ws := range a.workspaces {
+	for _, ws := range a.listed {
 		for _, file := range ws.VarFiles {
 			if !isAutoLoaded(path.Base(file)) {
 				a.varFiles[path.Join(ws.Dir, file)] = true
@@ -83,12 +88,28 @@ func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, er
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := change.affects(ctx, a, a.workspaces)
+	workspaces, err := a.workspacesAt(ctx, change.before.commit, base, head)
 	if err != nil {
 		return Result{}, err
 	}
-	result.Unregistered, err = change.unregistered(ctx, a.ignore)
+	result, err := change.affects(ctx, a, workspaces)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Unregistered, err = change.unregistered(ctx)
+	for _, dir := range result.Unregistered {
+		if _, refused := a.registry.Matching(a.name, dir); refused != nil {
+			result.Refused = append(result.Refused, diag.From(refused))
+		}
+	}
 	return result, err
+}
+
+// Workspaces lists, by name, the repository's workspaces with those that its patterns find in any of the commits.
+func (a *Analysis) Workspaces(ctx context.Context, commits ...git.Hash) ([]*registry.Workspace, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.workspacesAt(ctx, commits...)
 }
 
 // Among is Between for the given workspaces alone, in their order. It looks for no unregistered root.

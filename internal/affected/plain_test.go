@@ -58,7 +58,7 @@ type reached map[registry.WorkspaceName][]*step
 
 func (p plainWay) reach(commit git.Hash) reached {
 	a, all := p.analysis(commit), reached{}
-	for _, ws := range a.workspaces {
+	for _, ws := range a.listed {
 		all[ws.Name] = sure(sure(a.snapshot(p.t.Context(), commit)).reach(p.t.Context(), ws))
 	}
 	return all
@@ -68,8 +68,8 @@ func (p plainWay) reach(commit git.Hash) reached {
 func (p plainWay) compare(base, head git.Hash, before, after reached) (traced int) {
 	ctx, a := p.t.Context(), p.analysis(base, head)
 	change := sure(a.changeFrom(ctx, changeKey{other: base, tip: head}))
-	want := Result{Workspaces: []Workspace{}, Unregistered: sure(change.unregistered(ctx, a.ignore))}
-	for _, ws := range a.workspaces {
+	want := Result{Workspaces: []Workspace{}, Unregistered: sure(change.unregistered(ctx))}
+	for _, ws := range a.listed {
 		if hits := change.hitsOf(slices.Concat(after[ws.Name], before[ws.Name]), map[string]bool{}); len(hits) > 0 {
 			want.Workspaces = append(want.Workspaces, Workspace{ws.Name, reasons(ws, hits), sure(change.removes(ws))})
 			if strings.HasPrefix(hits[0].dependency.how, "reads it") {
@@ -90,7 +90,7 @@ func (p plainWay) checkHorizons(commit git.Hash, all reached) {
 	if err := s.surveyed(ctx); err != nil {
 		p.t.Fatal(err)
 	}
-	for _, ws := range s.analysis.workspaces {
+	for _, ws := range s.analysis.listed {
 		modules := sure(s.modulesOf(ctx, ws, s.computedCallsOf(ws)))
 		for _, at := range all[ws.Name][len(modules):] {
 			h := s.horizonOf(ws, modules)

@@ -16,7 +16,10 @@ import (
 // snapshot is the repository at one commit. Its graph is built as far as it is asked for.
 type snapshot struct {
 	analysis *Analysis
+	commit   git.Hash
 	tree     *git.Tree
+	// workspaces has those of patterns too. It is nil until they are asked for.
+	workspaces []*registry.Workspace
 	// registered holds the workspaces' folders, with links followed.
 	registered map[string]bool
 	// linking holds the folders that have a link in them, at any depth.
@@ -35,14 +38,14 @@ func (a *Analysis) snapshot(ctx context.Context, commit git.Hash) (*snapshot, er
 	if err != nil {
 		return nil, err
 	}
-	s := &snapshot{analysis: a, tree: tree, registered: map[string]bool{}, backends: map[string]bool{}, nodes: map[nodeKey]*node{}}
+	s := &snapshot{analysis: a, commit: commit, tree: tree, registered: map[string]bool{}, backends: map[string]bool{}, nodes: map[nodeKey]*node{}}
 	s.linking = map[string]bool{}
 	for _, link := range tree.Links() {
 		for dir := path.Dir(link); !s.linking[dir]; dir = path.Dir(dir) {
 			s.linking[dir] = true
 		}
 	}
-	for _, ws := range a.workspaces {
+	for _, ws := range a.listed {
 		dir, _, err := s.resolve(ws.Dir)
 		if err != nil {
 			return nil, err
@@ -124,7 +127,8 @@ func (s *snapshot) isRoot(dir string) (bool, error) {
 // countsInFolder reports whether a file is an input merely by lying in a folder that is one.
 func (a *Analysis) countsInFolder(file string) bool {
 	extension := path.Ext(file)
-	return !strings.EqualFold(extension, ".md") && !strings.EqualFold(extension, ".markdown") && !a.varFiles[file]
+	return !strings.EqualFold(extension, ".md") && !strings.EqualFold(extension, ".markdown") && !a.varFiles[file] &&
+		(!a.registry.ListsVarFile(a.name, file) || isAutoLoaded(path.Base(file)))
 }
 
 func isAutoLoaded(name string) bool {

@@ -2,22 +2,16 @@ package affected
 
 import (
 	"context"
-	"path"
 	"slices"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rpp-project/rpp/internal/git"
 )
 
 // unregistered lists the roots in whose own folder something changed, and that the registry does not account for.
-func (c *change) unregistered(ctx context.Context, ignore []string) ([]string, error) {
-	roots := []string{}
+func (c *change) unregistered(ctx context.Context) ([]string, error) {
+	roots, a := []string{}, c.after.analysis
 	for dir := range c.inFolder {
-		ignored := slices.ContainsFunc(ignore, func(pattern string) bool {
-			return doublestar.MatchUnvalidated(path.Clean(pattern), dir)
-		})
-		if ignored || c.after.registered[dir] {
+		if made, _ := a.registry.Matching(a.name, dir); len(made) > 0 || a.registry.Ignores(a.name, dir) || c.after.registered[dir] {
 			continue
 		}
 		root, err := c.after.isRoot(dir)
@@ -79,7 +73,11 @@ func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
 	if !computed {
 		return called, nil
 	}
-	for _, ws := range s.analysis.workspaces {
+	workspaces, err := s.analysis.workspacesAt(ctx, s.commit)
+	if err != nil {
+		return nil, err
+	}
+	for _, ws := range workspaces {
 		steps, err := s.modulesOf(ctx, ws, s.computedCallsOf(ws))
 		if err != nil {
 			return nil, err

@@ -96,6 +96,19 @@ func (p *planning) profiles(ctx context.Context) string {
 	return file.String()
 }
 
+// registryToken prefers the person's own, since few people may read the pipeline's.
+func (p *planning) registryToken(ctx context.Context, host string) (string, error) {
+	variable := engine.TokenVariable(host)
+	if token := os.Getenv(variable); token != "" {
+		return token, nil
+	}
+	token, err := secret.Read(ctx, p.own, p.Workspace.RegistryTokens[host])
+	if err != nil {
+		return "", diag.Errorf(diag.Place{}, "the token for %s cannot be read: %v", host, err).WithFix("Put a token of your own in %s.", variable)
+	}
+	return token, nil
+}
+
 // DownloadModules lends the person's GitHub token, if there is one, to a command that starts no provider.
 func (p *planning) DownloadModules(ctx context.Context, session engine.ModuleGetter) error {
 	token := os.Getenv("GH_TOKEN")

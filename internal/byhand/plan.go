@@ -68,7 +68,7 @@ func (p *planning) plan(ctx context.Context) error {
 	p.say("Checking the code of %s in %s", p.Workspace.Name, p.Workspace.Dir)
 	inspected, found := run.Inspect(ctx, run.Request{
 		Registry: p.Registry, Rules: p.Rules, Workspace: p.Workspace, Source: workingTree(p.Code), Root: root, EngineCache: cache,
-		Secrets: p.secrets, Now: time.Now(), Progress: func(step string) { p.say("%s", step) },
+		RegistryToken: p.registryToken, Secrets: p.secrets, Now: time.Now(), Progress: func(step string) { p.say("%s", step) },
 	})
 	if p.note(found...); inspected == nil {
 		return nil

@@ -31,6 +31,8 @@ type Subject struct {
 	Selection
 
 	Session *engine.Session
+	// Tokens are for the downloads of a dry run.
+	Tokens engine.RegistryTokens
 	// Installed is what init left. It is set only for a workspace with a dry run.
 	Installed planfile.Artifacts
 	Plan      Plan

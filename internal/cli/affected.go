@@ -59,7 +59,7 @@ func (o affectedOptions) run(cmd *cobra.Command) (err error) {
 	}
 	name := registry.NewRepo(o.repo)
 	// A typo in the name must not read as "nothing is affected".
-	if _, listed := reg.Repos[name]; !listed && len(reg.In(name)) == 0 {
+	if _, listed := reg.Repos[name]; !listed && len(reg.DeclaredIn(name)) == 0 {
 		return fmt.Errorf("the registry has no repository %q\n  fix: give --repo as OWNER/NAME, or list a new repository under `repos`", o.repo)
 	}
 	if err != nil {
@@ -114,6 +114,7 @@ func printAffected(out io.Writer, result affected.Result) {
 	for _, dir := range result.Unregistered {
 		fmt.Fprintln(out, " ", quoteIfUnprintable(dir))
 	}
+	fmt.Fprint(out, result.Refused)
 }
 
 // quoteIfUnprintable keeps a file's name from starting a line or steering the terminal.

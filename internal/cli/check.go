@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/git"
@@ -95,7 +96,7 @@ func (o checkOptions) open(cmd *cobra.Command) (checkout, diag.List) {
 	if err != nil {
 		return checkout{}, diag.List{diag.Errorf(diag.Place{}, "%v", err)}
 	}
-	workspaces, problems := o.choose(reg, o.thisRepo(cmd.Context(), repo, reg))
+	workspaces, problems := o.choose(tree, reg, o.thisRepo(cmd.Context(), repo, reg))
 	return checkout{reg, rules, tree, workspaces}, problems
 }
 
@@ -119,7 +120,7 @@ func (o checkOptions) thisRepo(ctx context.Context, clone *git.Repo, reg *regist
 		return registry.NewRepo(o.repo)
 	}
 	var repos []registry.Repo
-	for _, workspace := range reg.Workspaces {
+	for _, workspace := range reg.Declared() {
 		repos = append(repos, workspace.Repo)
 	}
 	slices.Sort(repos)
@@ -139,7 +140,7 @@ func (o checkOptions) thisRepo(ctx context.Context, clone *git.Repo, reg *regist
 	return ""
 }
 
-func (o checkOptions) choose(reg *registry.Registry, repo registry.Repo) (chosen []*registry.Workspace, problems diag.List) {
+func (o checkOptions) choose(tree fs.FS, reg *registry.Registry, repo registry.Repo) (chosen []*registry.Workspace, problems diag.List) {
 	refuse := func(fix, format string, args ...any) {
 		problems = append(problems, diag.Errorf(diag.Place{}, format, args...).WithFix("%s", fix))
 	}
@@ -156,9 +157,12 @@ func (o checkOptions) choose(reg *registry.Registry, repo registry.Repo) (chosen
 	if len(o.workspaces) > 0 {
 		return chosen, problems
 	}
-	if chosen = reg.In(repo); repo == "" {
+	chosen, problems, err := affected.WorkspacesIn(tree, reg, repo)
+	if err != nil {
+		problems = append(problems, diag.From(err))
+	} else if repo == "" {
 		refuse("Name it with --repo OWNER/NAME, or name a --workspace.", "the origin remote does not tell which of the registry's repositories this is")
-	} else if len(chosen) == 0 {
+	} else if len(reg.DeclaredIn(repo)) == 0 {
 		refuse("Give --repo as OWNER/NAME, or register a workspace.", "the registry has no workspace in %q", repo)
 	}
 	return chosen, problems

@@ -35,7 +35,8 @@ func iamCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "iam", Short: "Write Terraform for the pipeline's roles and records, and the policies that teams adopt", Args: cobra.NoArgs,
 		Long: "Write Terraform for the pipeline's roles and records, and the policies that teams adopt.\n" +
-			"It calls nothing in AWS: you apply each account's folder. Give the same flags on every run.",
+			"It calls nothing in AWS: you apply each account's folder, or all of them with rollout.sh.\n" +
+			"Give the same flags on every run.",
 		Example: "  rpp iam --registry registry.yaml --out iam",
 		RunE:    asFailure(func(cmd *cobra.Command, _ []string) error { return writeIAM(cmd, options) }),
 	}
@@ -78,7 +79,7 @@ func writeIAM(cmd *cobra.Command, options iamOptions) error {
 // often the role that a team has always deployed with.
 func planHopWarnings(reg *registry.Registry) (found diag.List) {
 	named := map[registry.RoleARN]bool{}
-	for _, workspace := range reg.All() {
+	for _, workspace := range reg.Declared() {
 		for _, role := range iam.AssumableRoles(workspace, registry.Plan) {
 			if !named[role] {
 				named[role] = true
@@ -92,19 +93,28 @@ func planHopWarnings(reg *registry.Registry) (found diag.List) {
 
 func (a iamAnswer) print(out io.Writer, dir string) {
 	fmt.Fprint(out, a.Diagnostics)
-	var adopt []string
-	fmt.Fprintln(out, "Apply each folder in the account that it is named after:")
+	var accounts, adopt []string
 	for _, name := range a.Written {
 		if strings.HasSuffix(name, ".tf") {
-			fmt.Fprintln(out, " ", filepath.Join(dir, path.Dir(name)))
-		} else {
+			accounts = append(accounts, path.Dir(name))
+		} else if name != iamtf.Rollout {
 			adopt = append(adopt, name)
 		}
 	}
-	fmt.Fprintln(out, "Give these policies to the owners of the buckets and roles, to add to their own:")
-	for _, name := range adopt {
-		fmt.Fprintln(out, " ", filepath.Join(dir, name))
+	list := func(names []string) {
+		const shown = 20
+		for _, name := range names[:min(len(names), shown)] {
+			fmt.Fprintln(out, " ", filepath.Join(dir, name))
+		}
+		if len(names) > shown {
+			fmt.Fprintf(out, "  and %d more\n", len(names)-shown)
+		}
 	}
+	fmt.Fprintln(out, "Apply each folder in the account that it is named after:")
+	list(accounts)
+	fmt.Fprintf(out, "This does so for all of them, with a role that you can assume in each:\n  sh %s ROLE STATE_BUCKET\n", filepath.Join(dir, iamtf.Rollout))
+	fmt.Fprintln(out, "Give these policies to the owners of the buckets and roles, to add to their own:")
+	list(adopt)
 	if len(a.Removed) > 0 {
 		fmt.Fprintln(out, "Removed these, which the registry no longer needs. What they made is still in AWS:")
 	}

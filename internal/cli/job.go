@@ -10,6 +10,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/pipeline"
 	"github.com/rpp-project/rpp/internal/pipeline/job"
+	"github.com/rpp-project/rpp/internal/role"
 )
 
 func jobCommand() *cobra.Command {
@@ -26,6 +27,12 @@ func jobCommand() *cobra.Command {
 			}),
 		wholeRunJob("report", "Write the comment, the reply and the statuses, or the drift issues",
 			readingAllCode(func(ctx context.Context, env *job.Env) error { return pipeline.FlowOf(env).Report(ctx) })),
+		&cobra.Command{
+			Use: "credentials", Short: "Give the backend the session of state.roles. The engine runs this", Args: cobra.NoArgs, Hidden: true,
+			RunE: asFailure(func(cmd *cobra.Command, _ []string) error {
+				return role.PrintBackendCredentials(cmd.Context(), os.Getenv, cmd.OutOrStdout())
+			}),
+		},
 	)
 }
 

@@ -54,7 +54,7 @@ func validateRegistry(cmd *cobra.Command, options registryOptions) error {
 		return printDiagnostics(cmd, options.format, found, "")
 	}
 	return printDiagnostics(cmd, options.format, found,
-		fmt.Sprintf("The registry is valid. Workspaces: %d. Teams: %d.", len(reg.Workspaces), len(reg.Teams)))
+		fmt.Sprintf("The registry is valid. %s Teams: %d.", countWorkspaces(reg), len(reg.Teams)))
 }
 
 func publishRegistry(cmd *cobra.Command, options registryOptions) error {
@@ -73,7 +73,7 @@ func publishRegistry(cmd *cobra.Command, options registryOptions) error {
 			WithFix("Check that the bucket exists in %s and that your AWS credentials may write to it, then publish again.", reg.Pipeline.Region))
 	}
 	return printDiagnostics(cmd, options.format, found,
-		fmt.Sprintf("Published to s3://%s. Workspaces: %d. Rule files: %d.", reg.Pipeline.Bucket, len(reg.Workspaces), len(rules)))
+		fmt.Sprintf("Published to s3://%s. %s Rule files: %d.", reg.Pipeline.Bucket, countWorkspaces(reg), len(rules)))
 }
 
 func uploadRegistry(ctx context.Context, reg *registry.Registry, rules registry.Rules) error {
@@ -82,4 +82,11 @@ func uploadRegistry(ctx context.Context, reg *registry.Registry, rules registry.
 		return err
 	}
 	return store.Publish(ctx, reg, rules)
+}
+
+func countWorkspaces(reg *registry.Registry) string {
+	if len(reg.Patterns) > 0 {
+		return fmt.Sprintf("Workspaces: %d. Patterns: %d.", len(reg.Workspaces), len(reg.Patterns))
+	}
+	return fmt.Sprintf("Workspaces: %d.", len(reg.Workspaces))
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"slices"
@@ -81,7 +82,7 @@ func checkCentralNeeds(at diag.Place, text string, reg *registry.Registry) (foun
 		found = append(found, diag.Errorf(at, "promote_from has a chain of %d stages, and it lacks the jobs that apply some: %s", stages, strings.Join(missing, ", ")).
 			WithFix(upgradeCentral))
 	}
-	names := namesOf(reg.All(), hasEmergencyTeam)
+	names := namesOf(reg.Declared(), hasEmergencyTeam)
 	if names != nil && !w.Grants(w.Jobs["route"], "issues", "write") {
 		found = append(found, diag.Errorf(at, "job route lacks `issues: write`, so it cannot tell the owners of an emergency in %s", firstFew(names)).
 			WithFix(upgradeCentral))
@@ -91,13 +92,16 @@ func checkCentralNeeds(at diag.Place, text string, reg *registry.Registry) (foun
 
 // longestPromotion counts the workspaces in the longest chain of promote_from, by stepping back until none is left.
 func longestPromotion(reg *registry.Registry) (stages int) {
-	for stage := reg.All(); len(stage) > 0; stages++ {
+	for stage := reg.Declared(); len(stage) > 0; stages++ {
 		var earlier []registry.WorkspaceName
 		for _, workspace := range stage {
 			earlier = append(earlier, workspace.PromoteFrom...)
 		}
 		slices.Sort(earlier)
-		stage = reg.Named(slices.Compact(earlier))
+		stage = nil
+		for _, name := range slices.Compact(earlier) {
+			stage = append(stage, cmp.Or(reg.Workspaces[name], reg.Patterns[name]))
+		}
 	}
 	return stages
 }

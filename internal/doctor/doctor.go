@@ -88,7 +88,7 @@ type checker struct {
 
 func newChecker(ctx context.Context, options Options) *checker {
 	c := &checker{Options: options, accounts: newAccounts(ctx, options.Registry.Pipeline, options.Access)}
-	for _, ws := range c.Registry.All() {
+	for _, ws := range c.Registry.Declared() {
 		c.teamRepos = append(c.teamRepos, ws.Repo)
 	}
 	slices.Sort(c.teamRepos)

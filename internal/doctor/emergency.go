@@ -12,7 +12,7 @@ import (
 func hasEmergencyTeam(w *registry.Workspace) bool { return w.Emergency != "" }
 
 func emergencyTeams(reg *registry.Registry) (names []registry.TeamName) {
-	for _, workspace := range reg.Workspaces {
+	for _, workspace := range reg.Declared() {
 		if hasEmergencyTeam(workspace) {
 			names = append(names, workspace.Emergency)
 		}

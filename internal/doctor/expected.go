@@ -49,7 +49,7 @@ func expectedOf(reg *registry.Registry, design *iam.Installation) (expected, err
 	}
 	n := expected{provider: provider{design.Provider, iam.Audience}, auditor: read(design.Auditor), ownKeys: map[string]bool{}}
 	for _, r := range slices.Concat(design.Roles, design.Hops) {
-		n.roles = append(n.roles, role{arn: r.ARN, trust: read(r.Trust), policy: read(r.Policy), ofWorkspace: r.Kind == iam.WorkspaceRole, shared: r.Kind == iam.HopRole})
+		n.roles = append(n.roles, role{arn: r.ARN, trust: read(r.Trust), policy: read(r.Policy), ofWorkspace: r.IsTeams(), shared: r.Kind == iam.HopRole})
 		for _, s := range r.Policy.Statement {
 			for _, tests := range s.Condition {
 				for key := range tests {
@@ -62,10 +62,10 @@ func expectedOf(reg *registry.Registry, design *iam.Installation) (expected, err
 		name: design.Records.Name, region: design.Region, records: true, owners: []string{design.Account}, needed: read(design.Records.Policy),
 	}}
 	owners, readers := map[string][]string{}, map[string][]registry.RoleARN{}
-	for _, ws := range reg.All() {
+	for _, ws := range reg.Declared() {
 		name := ws.State.Bucket
-		owners[name] = append(owners[name], accountOf(ws.Roles.Apply), accountOf(ws.Roles.Plan))
-		readers[name] = slices.Concat(readers[name], iam.AssumableRoles(ws, registry.Plan), []registry.RoleARN{ws.Roles.Plan})
+		owners[name] = append(owners[name], accountOf(ws.StateRole(registry.Apply)), accountOf(ws.StateRole(registry.Plan)))
+		readers[name] = slices.Concat(readers[name], iam.AssumableRoles(ws, registry.Plan), []registry.RoleARN{ws.Roles.Plan, ws.StateRole(registry.Plan)})
 	}
 	for _, b := range design.StateBuckets {
 		// A bucket that only allow.read_state names is somebody else's.

@@ -35,6 +35,7 @@ func (c *checker) published(ctx context.Context, t *task) {
 		differing("repository ", local.Repos, theirs.Repos),
 		differing("team ", local.Teams, theirs.Teams),
 		differing("workspace ", local.Workspaces, theirs.Workspaces),
+		differing("pattern ", local.Patterns, theirs.Patterns),
 		differing("rule ", c.Rules, published.Rules),
 	)
 	if len(changed) > 0 {

@@ -69,7 +69,7 @@ func (c *checker) teamRepository(ctx context.Context, name registry.Repo, t *tas
 	if !ok {
 		return
 	}
-	workspaces := c.Registry.In(name)
+	workspaces := c.Registry.DeclaredIn(name)
 	if text, ok := repo.workflow(ctx, repo.DefaultBranch, "Copy the caller workflow that `rpp init` wrote to this path.", t); ok {
 		t.add(checkCaller(repo.place(caller.Path), text, repo.DefaultBranch, c.Registry.Pipeline, namesOf(workspaces, appliesAfterMerge))...)
 	}

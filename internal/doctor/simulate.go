@@ -37,9 +37,9 @@ const objectsPerCall = 30
 // planRoles gives every role that a plan can hold, with the workspaces whose plans hold it.
 func planRoles(reg *registry.Registry) map[registry.RoleARN][]*registry.Workspace {
 	roles := map[registry.RoleARN][]*registry.Workspace{}
-	for _, ws := range reg.All() {
+	for _, ws := range reg.Declared() {
 		entry := iam.PartitionOf(reg.Pipeline.Region).Role(reg.Pipeline.Account, iam.EntryRoleName(ws.Repo, registry.Plan))
-		for _, role := range append(iam.AssumableRoles(ws, registry.Plan), ws.Roles.Plan, entry) {
+		for _, role := range slices.Compact(append(iam.AssumableRoles(ws, registry.Plan), ws.Roles.Plan, ws.StateRole(registry.Plan), entry)) {
 			roles[role] = append(roles[role], ws)
 		}
 	}
@@ -65,7 +65,7 @@ func (c *checker) planRole(ctx context.Context, role registry.RoleARN, workspace
 	}
 	objects := []string{object(pipeline.Bucket, records.RegistryKey)}
 	for _, ws := range workspaces {
-		objects = append(objects, object(ws.State.Bucket, ws.State.ObjectKey()))
+		objects = append(objects, object(ws.State.Bucket, ws.InFolder("any").State.ObjectKey()))
 	}
 	s := simulation{client: account.iam, role: role, allowed: map[string]bool{}, unknown: map[string]bool{}}
 	region := workspaces[0].State.Region

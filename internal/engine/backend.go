@@ -179,6 +179,9 @@ func (b *backend) arguments() (map[string]cty.Value, error) {
 	if state.KMSKey != registry.NoKMSKey {
 		set("kms_key_id", state.KMSKey)
 	}
+	if state.HasRoles() {
+		set("profile", backendProfile)
+	}
 	if locksInS3 {
 		arguments["use_lockfile"] = cty.True
 	}

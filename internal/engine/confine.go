@@ -24,6 +24,7 @@ func (s *Session) confinement(command string) (sandbox.Spec, error) {
 	case "init", "get":
 		spec.Write = append(spec.Write, CodeDir(s.paths.Root))
 		maps.Copy(spec.Env, gitEnvironment())
+		maps.Copy(spec.Env, s.tokens.environment())
 		spec.Env["TF_CLI_ARGS_init"] = s.backend.initOptions
 	case "plan":
 		spec.Write = append(spec.Write, CodeDir(s.paths.Root), s.planPath(), s.paths.InRoot(planDataDir))

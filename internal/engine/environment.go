@@ -46,7 +46,7 @@ func (s *Session) prepareEnvironment(extra map[string]string, mirror registry.Mi
 	}
 	s.tools = sandbox.Tools(slices.Concat(mirrorFolders(installation), filepath.SplitList(s.env["SSL_CERT_DIR"]),
 		[]string{s.env["SSL_CERT_FILE"], s.env["AWS_CA_BUNDLE"], s.env["GIT_SSL_CAINFO"]})...)
-	return errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(temp, 0o700), os.WriteFile(config, installation, 0o600))
+	return errors.Join(os.MkdirAll(home, 0o700), os.MkdirAll(temp, 0o700), os.WriteFile(config, withPrivateHosts(installation, s.privateHosts()), 0o600))
 }
 
 // mirrorFolders lists the filesystem mirrors of a provider_installation block.

@@ -34,5 +34,6 @@ func (s *Session) ShareCredentials(text string) error {
 		return err
 	}
 	defer home.Close()
-	return errors.Join(home.MkdirAll(".aws", 0o700), home.WriteFile(".aws/credentials", []byte(text), 0o600))
+	backend, err := s.backendSection()
+	return errors.Join(err, home.MkdirAll(".aws", 0o700), home.WriteFile(".aws/config", []byte(backend), 0o600), home.WriteFile(".aws/credentials", []byte(text), 0o600))
 }

@@ -16,6 +16,22 @@ import (
 // ownProfile stands for the workspace's own role. No registry can hold this name.
 const ownProfile = "rpp~own"
 
+// backendProfile stands for the role of state.roles. The backend names it, so it is part of a saved plan.
+const backendProfile = "rpp~state"
+
+// programVariable holds rpp's own path, so that no shell reads that as anything else.
+const programVariable = "RPP_PROGRAM"
+
+// backendSection is empty unless the backend has roles of its own.
+func (s *Session) backendSection() (string, error) {
+	if !s.workspace.State.HasRoles() {
+		return "", nil
+	}
+	program, err := os.Executable()
+	s.env[programVariable], s.tools = program, append(s.tools, program)
+	return fmt.Sprintf("[profile %s]\ncredential_process = exec \"$%s\" job credentials\n", backendProfile, programVariable), err
+}
+
 // sourceForPython reaches every profile in the AWS CLI and boto3, which need it. The Go SDK skips this section, and
 // finds the endpoint unasked. Before September 2024 it could not use EcsContainer with an endpoint on loopback.
 const sourceForPython = "[DEFAULT]\ncredential_source = EcsContainer\n"
@@ -27,8 +43,9 @@ func (s *Session) UseProfiles(phase registry.Phase) error {
 	for name, roles := range s.workspace.Profiles {
 		profiles[name] = roles.In(phase)
 	}
-	if len(profiles) == 0 {
-		return nil
+	backend, err := s.backendSection()
+	if err != nil || len(profiles) == 0 && backend == "" {
+		return err
 	}
 	own := s.workspace.Roles.In(phase)
 	// The backend names no profile, and must keep the workspace's role.
@@ -40,7 +57,7 @@ func (s *Session) UseProfiles(phase registry.Phase) error {
 		s.env["AWS_ENDPOINT_URL_STS"] = endpoint
 	}
 	var file strings.Builder
-	file.WriteString(sourceForPython)
+	file.WriteString(sourceForPython + backend)
 	for _, name := range slices.Sorted(maps.Keys(profiles)) {
 		fmt.Fprintf(&file, "[profile %s]\nregion = %s\n", name, s.workspace.State.Region)
 		if profiles[name] != own {

@@ -27,6 +27,7 @@ type Options struct {
 	// Env is added to the allowlist.
 	Env    map[string]string
 	Mirror registry.Mirror
+	Tokens RegistryTokens
 	// Submodules are the git submodules that the export has as empty folders.
 	Submodules []string
 	// Network limits every command but Restore, which fetches providers and runs none of the code.
@@ -43,6 +44,7 @@ type Session struct {
 	paths     layout.Paths
 	env       map[string]string
 	secrets   map[string]string
+	tokens    RegistryTokens
 	network   sandbox.Network
 	// placeholders are what a plan gets in place of the secrets that only an apply gets.
 	placeholders map[string]string
@@ -66,7 +68,7 @@ func open(o Options, backendBlock func(*backend) ([]byte, error)) (*Session, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{binary: o.Binary, workspace: o.Workspace, paths: layout.Paths{Root: root, Dir: o.Workspace.Dir}, network: o.Network}
+	s := &Session{binary: o.Binary, workspace: o.Workspace, paths: layout.Paths{Root: root, Dir: o.Workspace.Dir}, tokens: o.Tokens, network: o.Network}
 	if err := errors.Join(sandbox.Available(), o.Network.Available()); err != nil {
 		return nil, err
 	}

@@ -16,28 +16,33 @@ type Terms map[string]change.Digest
 // TermsOf gives a workspace's terms as they are now.
 func TermsOf(w *registry.Workspace) Terms {
 	return Terms{
-		"repo":           hashOf(w.Repo),
-		"dir":            hashOf(w.Dir),
-		"state":          hashOf(w.State),
-		"roles":          hashOf(w.Roles),
-		"engine":         hashOf(w.Engine),
-		"engine_version": hashOf(w.EngineVersion),
-		"var_files":      hashOf(w.VarFiles),
-		"vars":           hashOf(w.Vars),
-		"secrets":        hashOf(w.Secrets),
-		"profiles":       hashOf(w.Profiles),
-		"watch":          hashOf(w.Watch),
-		"allow":          hashOf(w.Allow),
-		"checks":         hashOf(w.Checks),
+		"repo":            hashOf(w.Repo),
+		"dir":             hashOf(w.Dir),
+		"state":           hashOf(w.State),
+		"roles":           hashOf(w.Roles),
+		"engine":          hashOf(w.Engine),
+		"engine_version":  hashOf(w.EngineVersion),
+		"var_files":       hashOf(w.VarFiles),
+		"vars":            hashOf(w.Vars),
+		"secrets":         hashOf(w.Secrets),
+		"profiles":        hashOf(w.Profiles),
+		"watch":           hashOf(w.Watch),
+		"allow":           hashOf(w.Allow),
+		"checks":          hashOf(w.Checks),
+		"runner":          hashOf(w.Runner),
+		"registry_tokens": hashOf(w.RegistryTokens),
 	}
 }
 
-// changedFrom names the fields that differ from an earlier plan's. An older release's plan has fewer terms, and its
-// digest still binds it to its inputs.
+// unset has each term of a workspace that leaves the field out.
+var unset = TermsOf(&registry.Workspace{})
+
+// changedFrom names the fields that differ from an earlier plan's. An older release's plan has fewer terms. It had no
+// such field, but for watch, where its digest still binds it to its inputs.
 func (t Terms) changedFrom(earlier Terms) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(field string) bool {
 		then, recorded := earlier[field]
-		return t[field] == then || !recorded && field == "watch"
+		return t[field] == then || !recorded && (field == "watch" || t[field] == unset[field])
 	})
 }
 

@@ -49,7 +49,9 @@ const (
 	EntryRole     RoleKind = "entry"
 	PublisherRole RoleKind = "publisher"
 	WorkspaceRole RoleKind = "workspace"
-	HopRole       RoleKind = "next-hop"
+	// StateRole is one of state.roles.
+	StateRole RoleKind = "state"
+	HopRole   RoleKind = "next-hop"
 )
 
 // Role is an IAM role as it should be.
@@ -64,6 +66,9 @@ type Role struct {
 	// Policy is the inline policy named PolicyName. A next hop has none.
 	Policy Policy `json:"policy,omitzero"`
 }
+
+// IsTeams reports whether others may have made the role, and may add to it.
+func (r Role) IsTeams() bool { return r.Kind == WorkspaceRole || r.Kind == StateRole }
 
 // Account is the account that holds the role.
 func (r Role) Account() string { return arnField(r.ARN, arnAccount) }
@@ -92,11 +97,13 @@ type designer struct {
 
 	workspaces []*registry.Workspace
 	repos      []registry.Repo
-	// roleUses are the workspaces' own roles. A hop is a role that their code assumes next, with assume_role or a profile.
+	// roleUses are the workspaces' own roles, and their backends'. A hop is a role that their code assumes next, with assume_role or a profile.
 	roleUses []*roleUse
 	hops     map[registry.RoleARN][]*roleUse
 	// known holds every ARN and lock key in the registry, so that no wildcard matches another workspace's.
 	known []string
+	// states are those of every workspace and pattern.
+	states []state
 }
 
 // Design works out the roles and policies of a registry. The installation is nil if there is an error.
@@ -105,7 +112,7 @@ func Design(reg *registry.Registry) (*Installation, diag.List) {
 		return nil, diag.List{diag.Errorf(reg.Source, "the registry has no pipeline section, which says where the roles and records go").
 			WithFix("Add pipeline, with repo, owner_id, account, region and bucket.")}
 	}
-	d := &designer{reg: reg, pipeline: reg.Pipeline, partition: PartitionOf(reg.Pipeline.Region), workspaces: reg.All()}
+	d := &designer{reg: reg, pipeline: reg.Pipeline, partition: PartitionOf(reg.Pipeline.Region), workspaces: reg.Declared()}
 	if d.indexWorkspaces(); d.found.HasErrors() {
 		return nil, d.found
 	}

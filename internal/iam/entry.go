@@ -83,10 +83,11 @@ func (d *designer) publisher() Role {
 }
 
 func (d *designer) entryRole(repo registry.Repo, phase registry.Phase) Role {
-	var targets []string
+	var targets, tokens, siblings []string
 	for _, ws := range d.workspaces {
-		if ws.Repo == repo {
-			targets = append(targets, string(ws.Roles.In(phase)))
+		roles := []string{string(ws.Roles.In(phase)), string(ws.StateRole(phase))}
+		if siblings = append(siblings, roles...); ws.Repo == repo {
+			targets, tokens = append(targets, roles...), append(tokens, registryTokens(ws)...)
 		}
 	}
 	own := slices.Concat(
@@ -106,7 +107,8 @@ func (d *designer) entryRole(repo registry.Repo, phase registry.Phase) Role {
 		ARN: registry.RoleARN(d.entryARN(repo, phase)), Kind: EntryRole, Phase: phase, Repo: repo,
 		Trust: d.webTrust(repo, workflows.In(phase), nil),
 		Policy: d.fitQuota(d.pipeline.Source, "the policy of "+EntryRoleName(repo, phase), InlinePolicyLimit, split, func(c *nameCompactor) []Statement {
-			return slices.Concat(own, allow("AssumeWorkspaceRoles", c.roles(targets), nil, AssumeRole, SetSourceIdentity))
+			// Another repository's roles of this phase trust only its own entry role.
+			return slices.Concat(own, readSecrets(c.list(tokens)), allow("AssumeWorkspaceRoles", c.rolesAnywhere(targets, siblings), nil, AssumeRole, SetSourceIdentity))
 		}),
 	}
 }

@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,8 +16,9 @@ var phases = []registry.Phase{registry.Plan, registry.Apply}
 type roleUse struct {
 	Role
 	workspaces []*registry.Workspace
-	// own are its workspaces' states, and others those under their allow.read_state.
-	own, others []state
+	// own are the states that it keeps, and others those under its workspaces' allow.read_state. shut are its
+	// workspaces' states that a role of state.roles keeps.
+	own, others, shut []state
 }
 
 // state is one state's object. Its owner is nil if it lies outside the registry.
@@ -30,7 +32,7 @@ func (d *designer) indexWorkspaces() {
 	d.repos, d.hops = sortedKeys(d.reg.Repos), map[registry.RoleARN][]*roleUse{}
 	owners := map[object]*registry.Workspace{}
 	for _, ws := range d.workspaces {
-		owners[stateOf(ws)] = ws
+		owners[stateOf(ws)], d.states = ws, append(d.states, state{stateOf(ws), ws})
 		d.repos = append(d.repos, ws.Repo)
 		if ws.State.Bucket == d.pipeline.Bucket {
 			d.found = append(d.found, diag.Errorf(ws.Source, "%s keeps its state in %s, the records bucket", ws.Name, ws.State.Bucket).
@@ -39,19 +41,27 @@ func (d *designer) indexWorkspaces() {
 	}
 	d.repos = distinct(d.repos)
 	byIdentity := map[string]*roleUse{}
+	use := func(ws *registry.Workspace, role Role) *roleUse {
+		identity := role.Account() + "/" + strings.ToLower(role.Name())
+		u := byIdentity[identity]
+		if u == nil {
+			u = &roleUse{Role: role}
+			byIdentity[identity], d.roleUses, d.known = u, append(d.roleUses, u), append(d.known, string(u.ARN))
+		} else if u.ARN != role.ARN {
+			d.found = append(d.found, diag.Errorf(ws.Source, "%s spells a role %s, and %s spells it %s", ws.Name, role.ARN, u.Workspaces[0], u.ARN).
+				WithFix("Write both as IAM does: an account has one role of that name, and policies compare case and path."))
+		}
+		u.workspaces, u.Workspaces = append(u.workspaces, ws), append(u.Workspaces, ws.Name)
+		return u
+	}
 	for _, phase := range phases {
 		for _, ws := range d.workspaces {
-			role := Role{ARN: ws.Roles.In(phase), Kind: WorkspaceRole, Phase: phase}
-			identity := role.Account() + "/" + strings.ToLower(role.Name())
-			u := byIdentity[identity]
-			if u == nil {
-				u = &roleUse{Role: role}
-				byIdentity[identity], d.roleUses = u, append(d.roleUses, u)
-			} else if u.ARN != role.ARN {
-				d.found = append(d.found, diag.Errorf(ws.Source, "%s spells a role %s, and %s spells it %s", ws.Name, role.ARN, u.Workspaces[0], u.ARN).
-					WithFix("Write both as IAM does: an account has one role of that name, and policies compare case and path."))
+			own, keeper := state{stateOf(ws), ws}, use(ws, Role{ARN: ws.Roles.In(phase), Kind: WorkspaceRole, Phase: phase})
+			if d.addWorkspace(keeper, ws, owners); ws.State.HasRoles() {
+				keeper.shut = append(keeper.shut, own)
+				keeper = use(ws, Role{ARN: ws.StateRole(phase), Kind: StateRole, Phase: phase})
 			}
-			d.addWorkspace(u, ws, owners)
+			keeper.own = append(keeper.own, own)
 		}
 	}
 	for _, repo := range d.repos {
@@ -66,8 +76,8 @@ func (d *designer) indexWorkspaces() {
 
 func (d *designer) addWorkspace(u *roleUse, ws *registry.Workspace, owners map[object]*registry.Workspace) {
 	own := state{stateOf(ws), ws}
-	u.workspaces, u.Workspaces, u.own = append(u.workspaces, ws), append(u.Workspaces, ws.Name), append(u.own, own)
-	d.known = append(d.known, string(u.ARN), d.objectARN(own.object), d.objectARN(own.object)+lockEnding, own.item(), own.item()+digestEnding)
+	d.known = append(d.known, secretNames(registryTokens(ws)...)...)
+	d.known = append(d.known, d.objectARN(own.object), d.objectARN(own.object)+lockEnding, own.item(), own.item()+digestEnding)
 	if key, ok := d.stateKey(ws); ok {
 		d.known = append(d.known, key.name())
 	}
@@ -91,7 +101,17 @@ func (d *designer) addWorkspace(u *roleUse, ws *registry.Workspace, owners map[o
 	}
 }
 
-func (d *designer) objectARN(o object) string { return string(d.partition.Object(o.bucket, o.key)) }
+func (d *designer) objectARN(o object) string {
+	return anyFolder(string(d.partition.Object(o.bucket, o.key)))
+}
+
+// anyFolder makes a pattern's state match that of every folder. The registry has made sure that it matches no other
+// entry's, but for one that spells a folder out.
+func anyFolder(name string) string { return strings.ReplaceAll(name, registry.FolderMark, "*") }
+
+func registryTokens(ws *registry.Workspace) []string {
+	return convert[string](slices.Collect(maps.Values(ws.RegistryTokens)))
+}
 
 func (d *designer) objectARNs(states []state, ending string) []string {
 	var arns []string

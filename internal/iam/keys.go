@@ -19,7 +19,7 @@ func (d *designer) keyARNPrefix(region, account string) string {
 
 // stateKey looks for a bare id or alias where KMS does: in the account of the role that writes the state.
 func (d *designer) stateKey(ws *registry.Workspace) (key, bool) {
-	given, arnPrefix := ws.State.KMSKey, d.keyARNPrefix(ws.State.Region, arnField(ws.Roles.Apply, arnAccount))
+	given, arnPrefix := ws.State.KMSKey, d.keyARNPrefix(ws.State.Region, arnField(ws.StateRole(registry.Apply), arnAccount))
 	switch {
 	case given == registry.NoKMSKey:
 		return key{}, false
@@ -47,7 +47,6 @@ func (d *designer) stateKeys(states []state) []key {
 
 // useKeys allows keys through S3 only. An alias is no resource to IAM, so it becomes a condition.
 func useKeys(c *nameCompactor, keys []key, actions ...Action) []Statement {
-	throughS3 := Tests{"kms:ViaService": {"s3.*.amazonaws.com"}}
 	var arns []string
 	aliases := map[string][]string{}
 	for _, k := range keys {

@@ -33,6 +33,10 @@ const (
 	Decrypt               Action = "kms:Decrypt"
 	GenerateDataKey       Action = "kms:GenerateDataKey"
 	InvokeModel           Action = "bedrock:InvokeModel"
+
+	getItem    Action = "dynamodb:GetItem"
+	putItem    Action = "dynamodb:PutItem"
+	deleteItem Action = "dynamodb:DeleteItem"
 )
 
 // Resource is an ARN, or a pattern of them.

@@ -11,6 +11,8 @@ import (
 type nameCompactor struct {
 	known    []string
 	maxNames int
+	// lastResort lets a pattern for roles take in every account.
+	lastResort bool
 	// patterns are those that it has used.
 	patterns []string
 	// longest is the longest list that it has written.
@@ -21,14 +23,18 @@ type nameCompactor struct {
 func (d *designer) fitQuota(at diag.Place, what string, limit int, fix string, build func(*nameCompactor) []Statement) Policy {
 	var c nameCompactor
 	var policy Policy
-	for _, maxNames := range []int{limit, 64, 16, 4, 1} {
-		c = nameCompactor{known: d.known, maxNames: maxNames}
+	for _, maxNames := range []int{limit, 64, 16, 4, 1, 0} {
+		c = nameCompactor{known: d.known, maxNames: max(1, maxNames), lastResort: maxNames == 0}
 		if policy = NewPolicy(build(&c)...); policy.size() > limit {
 			continue
 		}
 		if patterns := distinct(c.patterns); len(patterns) > 0 {
+			safe := "They match nothing else in the registry."
+			if c.lastResort {
+				safe = "Any other role of the registry that they match refuses this one by its trust."
+			}
 			d.found = append(d.found, diag.Warningf(at, "%s fits AWS's quota only with wildcards (%d), such as %s", what, len(patterns), patterns[0]).
-				WithFix("They match nothing else in the registry. Check that they match nothing outside it."))
+				WithFix("%s Check that they match nothing outside it.", safe))
 		}
 		return policy
 	}
@@ -83,6 +89,52 @@ func (c *nameCompactor) roles(arns []string) []Resource {
 	return convert[Resource](append(listed, c.list(rest)...))
 }
 
+// principals is for a bucket's policy. A pattern leaves the accounts only as the last resort, and then still matches no
+// other known role.
+func (c *nameCompactor) principals(arns []string) []string {
+	if !c.lastResort {
+		return c.list(arns)
+	}
+	return convert[string](c.rolesAnywhere(arns, arns))
+}
+
+// rolesAnywhere is roles, unless nothing else fits. Its patterns then leave the accounts, and may match harmless roles too.
+func (c *nameCompactor) rolesAnywhere(arns, harmless []string) []Resource {
+	if !c.lastResort || len(arns) == 0 {
+		return c.roles(arns)
+	}
+	partition, _, _ := strings.Cut(arns[0], ":iam::")
+	anywhere := func(arn string) string { return partition + ":iam::" + anyAccount + ":" + arnField(arn, arnResource) }
+	var names, foreign, listed []string
+	harmless = distinct(harmless)
+	for _, name := range c.known {
+		if _, isHarmless := slices.BinarySearch(harmless, name); !isHarmless && strings.HasPrefix(name, partition+":iam::") {
+			foreign = append(foreign, anywhere(name))
+		}
+	}
+	foreign = distinct(foreign)
+	for _, arn := range distinct(arns) {
+		if _, taken := slices.BinarySearch(foreign, anywhere(arn)); taken {
+			listed = append(listed, arn)
+		} else {
+			names = append(names, anywhere(arn))
+		}
+	}
+	if len(names) > 0 {
+		for _, pattern := range fewestPatterns(distinct(names), foreign) {
+			pattern = strings.Replace(pattern, anyAccount, "*", 1)
+			listed, c.patterns = append(listed, pattern), append(c.patterns, pattern)
+		}
+	}
+	if len(listed) > len(c.longest) {
+		c.longest = listed
+	}
+	return convert[Resource](listed)
+}
+
+// anyAccount stands for the account's wildcard while the names are compared.
+const anyAccount = "ACCOUNT"
+
 // fixedPrefix is the start of a name that a pattern must keep.
 func fixedPrefix(name string) string {
 	if start, _, found := strings.Cut(name, ":secret:"); found {
@@ -104,16 +156,33 @@ func (c *nameCompactor) cover(names []string, prefix string) []string {
 			}
 		}
 	}
-	best := patterns(names, foreign, false)
-	if byEnding := patterns(names, foreign, true); len(byEnding) < len(best) {
-		best = byEnding
-	}
+	best := fewestPatterns(names, foreign)
 	for _, pattern := range best {
-		if strings.Contains(pattern, "*") {
+		if _, given := slices.BinarySearch(names, pattern); !given {
 			c.patterns = append(c.patterns, pattern)
 		}
 	}
 	return best
+}
+
+func fewestPatterns(names, foreign []string) []string {
+	best := patterns(names, foreign, false)
+	if byEnding := patterns(names, foreign, true); len(byEnding) < len(best) {
+		return byEnding
+	}
+	return best
+}
+
+// mayMeet reports whether "START*END" may match what a name does. Any of the three may hold a folder's wildcard.
+func mayMeet(start, end, name string) bool {
+	start, _, _ = strings.Cut(start, "*")
+	end = end[strings.LastIndexByte(end, '*')+1:]
+	if first, _, isPattern := strings.Cut(name, "*"); isPattern {
+		last := name[strings.LastIndexByte(name, '*')+1:]
+		return (strings.HasPrefix(first, start) || strings.HasPrefix(start, first)) && (strings.HasSuffix(last, end) || strings.HasSuffix(end, last))
+	}
+	rest, starts := strings.CutPrefix(name, start)
+	return starts && strings.HasSuffix(rest, end)
 }
 
 // patterns gives "START*END" for the names if that matches nothing foreign. Otherwise it splits them by the first, or
@@ -123,10 +192,7 @@ func patterns(names, foreign []string, byEnding bool) []string {
 		return names
 	}
 	start, end := sharedEnds(names)
-	if !slices.ContainsFunc(foreign, func(name string) bool {
-		rest, starts := strings.CutPrefix(name, start)
-		return starts && strings.HasSuffix(rest, end)
-	}) {
+	if !slices.ContainsFunc(foreign, func(name string) bool { return mayMeet(start, end, name) }) {
 		return []string{start + "*" + end}
 	}
 	parts := map[string][]string{}

@@ -14,7 +14,7 @@ import (
 const SessionPolicyLimit = 2048
 
 // SessionPolicy narrows a workspace's role to its own state, its allow.read_state and the roles that it may assume.
-// The role's other permissions are left alone.
+// With state.roles, it has no access to its own state. The role's other permissions are left alone.
 //
 // It always restricts the records bucket and the state buckets that the role is known to reach. If there is room, it
 // also denies a plan the apply's secrets, and with still more room it restricts the registry's other state buckets.
@@ -27,7 +27,7 @@ func SessionPolicy(reg *registry.Registry, ws *registry.Workspace, phase registr
 	var text string
 	fewest := s.policy(distinct(reached))
 	for _, statements := range [][]Statement{
-		slices.Concat(s.policy(distinct(slices.Concat(reached, stateBuckets(reg.All())))), s.applySecrets()),
+		slices.Concat(s.policy(distinct(slices.Concat(reached, stateBuckets(reg.Declared())))), s.applySecrets()),
 		slices.Concat(fewest, s.applySecrets()),
 		fewest,
 	} {
@@ -56,7 +56,10 @@ type session struct {
 }
 
 func newSession(reg *registry.Registry, ws *registry.Workspace, phase registry.Phase) (session, error) {
-	s := session{ws: ws, phase: phase, readable: []object{stateOf(ws)}}
+	s := session{ws: ws, phase: phase}
+	if !ws.State.HasRoles() {
+		s.readable = []object{stateOf(ws)}
+	}
 	fields := strings.Split(string(ws.Roles.In(phase)), ":")
 	if len(fields) < 6 {
 		return s, diag.Errorf(ws.Source, "%s has no valid %s role", ws.Name, phase).
@@ -81,7 +84,7 @@ func findState(reg *registry.Registry, entry string) (object, bool) {
 		bucket, key, _ := strings.Cut(address, "/")
 		return object{bucket, key}, bucket != "" && key != ""
 	}
-	if other := reg.Find(entry); other != nil {
+	if other := cmp.Or(reg.Patterns[registry.WorkspaceName(entry)], reg.Find(entry)); other != nil {
 		return stateOf(other), true
 	}
 	return object{}, false
@@ -97,7 +100,7 @@ func stateBuckets(workspaces []*registry.Workspace) []string {
 
 // reachedBuckets lists the buckets that the policy must restrict, however long that makes it.
 func (s session) reachedBuckets(reg *registry.Registry) []string {
-	buckets := stateBuckets(slices.DeleteFunc(reg.All(), func(other *registry.Workspace) bool {
+	buckets := stateBuckets(slices.DeleteFunc(reg.Declared(), func(other *registry.Workspace) bool {
 		return !strings.EqualFold(string(other.Roles.In(s.phase)), string(s.ws.Roles.In(s.phase)))
 	}))
 	for _, state := range s.readable {
@@ -115,11 +118,11 @@ func (s session) policy(fenced []string) []Statement {
 		buckets = append(buckets, s.partition.Bucket(bucket))
 		objects = append(objects, s.partition.Objects(bucket))
 	}
-	return slices.Concat(
-		[]Statement{{Effect: Allow, Action: []Action{AnyAction}, NotResource: slices.Concat(buckets, objects)}},
-		[]Statement{s.reading(), s.assumeRoleLimits()},
-		s.writing(objects),
-	)
+	statements := []Statement{{Effect: Allow, Action: []Action{AnyAction}, NotResource: slices.Concat(buckets, objects)}}
+	if len(s.readable) > 0 {
+		statements = append(statements, s.reading())
+	}
+	return slices.Concat(statements, []Statement{s.assumeRoleLimits()}, s.writing(objects, s.phase == registry.Apply && !s.ws.State.HasRoles()))
 }
 
 // applySecrets is a denial because a team's plan role may be able to read everything, as with ReadOnlyAccess.
@@ -151,8 +154,8 @@ func (s session) reading() Statement {
 	return Statement{Effect: Allow, Action: []Action{ListBucket, GetObject}, Resource: distinct(resources)}
 }
 
-func (s session) writing(fencedObjects []Resource) []Statement {
-	if s.phase != registry.Apply {
+func (s session) writing(fencedObjects []Resource, writes bool) []Statement {
+	if !writes {
 		// Only an explicit denial outweighs a bucket policy that names the session itself.
 		return []Statement{{Effect: Deny, NotAction: []Action{GetObject}, Resource: fencedObjects}}
 	}

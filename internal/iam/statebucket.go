@@ -31,13 +31,26 @@ func (d *designer) stateBuckets() []Bucket {
 	buckets := []Bucket{}
 	for _, name := range sortedKeys(uses) {
 		use := uses[name]
-		split := fmt.Sprintf("Split %s, for example by team or by account (%d use it), or give each account's states a prefix of their own.", name, len(use.byAccount))
+		split := use.advice(name)
 		buckets = append(buckets, Bucket{Name: name, Region: use.region,
 			Policy: d.fitQuota(use.at, "the policy of bucket "+name, BucketPolicyLimit, split, func(c *nameCompactor) []Statement {
 				return append(d.bucketDenials(c, name, use), d.bucketGrants(c, name, use)...)
 			})})
 	}
 	return buckets
+}
+
+func (use *bucketUse) advice(bucket string) string {
+	keepers := 0
+	for _, account := range use.byAccount {
+		if len(account.written) > 0 {
+			keepers++
+		}
+	}
+	if readers := len(use.byAccount) - keepers; readers > keepers {
+		return fmt.Sprintf("%d accounts read states in %s through allow.read_state. Give their roles the same names, have them read the same states, or split the bucket.", readers, bucket)
+	}
+	return fmt.Sprintf("%d accounts write to %s, and its policy has room for about 20. Give their workspaces one pair of roles under state.roles, or split the bucket.", keepers, bucket)
 }
 
 func (d *designer) addBucketUses(uses map[string]*bucketUse, u *roleUse) {
@@ -70,6 +83,9 @@ func (d *designer) addBucketUses(uses map[string]*bucketUse, u *roleUse) {
 			account.written = append(account.written, arn)
 		}
 	}
+	if u.Kind == StateRole {
+		return
+	}
 	for _, ws := range u.workspaces {
 		for _, entry := range ws.Allow.ReadState {
 			other, _ := findState(d.reg, entry)
@@ -94,7 +110,7 @@ func (d *designer) bucketDenials(c *nameCompactor, bucket string, use *bucketUse
 		}
 	}
 	statements = append(statements, deny("RPPNoOtherRoles", objects,
-		Condition{"StringLike": pullRequestSession, "ArnNotLike": {"aws:PrincipalArn": c.list(admitted)}}, "s3:*")...)
+		Condition{"StringLike": pullRequestSession, "ArnNotLike": {"aws:PrincipalArn": c.principals(admitted)}}, "s3:*")...)
 	for _, reads := range sortedKeys(byReads) {
 		hops := Condition{"StringLike": pullRequestSession, "ArnLike": {"aws:PrincipalArn": c.list(byReads[reads])}}
 		statements = append(statements,
@@ -103,7 +119,7 @@ func (d *designer) bucketDenials(c *nameCompactor, bucket string, use *bucketUse
 	}
 	if len(use.planners) > 0 {
 		statements = append(statements, deny("RPPPlansDoNotWrite", objects,
-			Condition{"ArnLike": {"aws:PrincipalArn": c.list(use.planners)}}, PutObject, DeleteObject, "s3:DeleteObjectVersion")...)
+			Condition{"ArnLike": {"aws:PrincipalArn": c.principals(use.planners)}}, PutObject, DeleteObject, "s3:DeleteObjectVersion")...)
 	}
 	if len(use.creators) > 0 {
 		creators := Tests{"aws:PrincipalArn": c.list(use.creators)}
@@ -118,10 +134,23 @@ func (d *designer) bucketDenials(c *nameCompactor, bucket string, use *bucketUse
 // Naming an account grants nothing by itself: the role's own policy must allow the call too.
 func (d *designer) bucketGrants(c *nameCompactor, bucket string, use *bucketUse) []Statement {
 	var statements []Statement
+	// Where there are many, the accounts that only read the same states share a statement.
+	var groups []string
+	ids, shared := map[string][]string{}, map[string]*accountUse{}
 	for _, id := range sortedKeys(use.byAccount) {
-		account := use.byAccount[id]
-		roles := Condition{"ArnLike": {"aws:PrincipalArn": c.list(account.roles)}}
-		statements = append(statements, to(Principal{"AWS": {d.partition.Account(id)}},
+		account, group := use.byAccount[id], id
+		if len(use.byAccount) > c.maxNames && len(account.written) == 0 {
+			group = strings.Join(distinct(account.states), " ")
+		}
+		if shared[group] == nil {
+			groups, shared[group] = append(groups, group), &accountUse{states: account.states, written: account.written, locks: account.locks}
+		}
+		ids[group], shared[group].roles = append(ids[group], d.partition.Account(id)), append(shared[group].roles, account.roles...)
+	}
+	for _, group := range groups {
+		account := shared[group]
+		roles := Condition{"ArnLike": {"aws:PrincipalArn": c.principals(account.roles)}}
+		statements = append(statements, to(Principal{"AWS": ids[group]},
 			allow("", append([]Resource{d.partition.Bucket(bucket)}, c.resources(account.states)...), roles, ListBucket, GetObject),
 			allow("", c.resources(account.written), roles, PutObject),
 			allow("", c.resources(account.locks), roles, GetObject, PutObject, DeleteObject),

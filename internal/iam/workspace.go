@@ -3,6 +3,9 @@ package iam
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -15,7 +18,7 @@ const (
 )
 
 // item is the key of a state's lock in DynamoDB.
-func (o object) item() string { return o.bucket + "/" + o.key }
+func (o object) item() string { return anyFolder(o.bucket + "/" + o.key) }
 
 func (d *designer) workspaceRole(u *roleUse) Role {
 	role, at := u.Role, u.workspaces[0].Source
@@ -26,12 +29,48 @@ func (d *designer) workspaceRole(u *roleUse) Role {
 	role.Trust = d.fitQuota(at, "the trust policy of "+string(u.ARN), TrustPolicyLimit,
 		"Split the role, so that fewer repositories share it.",
 		func(c *nameCompactor) []Statement { return d.trust(c, callers) })
+	spelledOut := d.spelledOut(u)
 	role.Policy = d.fitQuota(at, "the policy of "+string(u.ARN), InlinePolicyLimit,
 		fmt.Sprintf("Split its %d workspaces among more roles, or keep their states in a bucket or under a prefix of their own.", len(u.workspaces)),
 		func(c *nameCompactor) []Statement {
-			return slices.Concat(d.readStates(c, u), d.writeStates(c, u), d.lockTables(c, u), secretsAndHops(c, u))
+			return slices.Concat(d.readStates(c, u), d.writeStates(c, u), d.lockTables(c, u), secretsAndHops(c, u), d.shutStates(c, u), spelledOut)
 		})
 	return role
+}
+
+// shutStates holds whatever a team attaches.
+func (d *designer) shutStates(c *nameCompactor, u *roleUse) []Statement {
+	shut := slices.DeleteFunc(slices.Clone(u.shut), func(s state) bool {
+		return slices.ContainsFunc(u.others, func(read state) bool { return read.object == s.object || s.covers(read.object) })
+	})
+	return deny("StatesHaveOwnRoles", c.resources(d.objectARNs(shut, "")), nil, "s3:*")
+}
+
+// covers reports whether it is a pattern's state, and the other is that of one of its folders.
+func (o object) covers(other object) bool {
+	return o.bucket == other.bucket && strings.Contains(o.key, registry.FolderMark) && doublestar.MatchUnvalidated(anyFolder(o.key), other.key)
+}
+
+// spelledOut takes back from a pattern's role the states of the folders that have gone to entries with other roles.
+func (d *designer) spelledOut(u *roleUse) []Statement {
+	var closed, readable []string
+	for _, pattern := range slices.Concat(u.own, u.others) {
+		if pattern.owner == nil || !pattern.owner.IsPattern() {
+			continue
+		}
+		for _, s := range d.states {
+			switch {
+			case !pattern.covers(s.object) || s.owner.IsPattern() || slices.Contains(u.own, s) || s.owner.Pattern != "":
+			case slices.Contains(u.others, s):
+				readable = append(readable, d.objectARN(s.object))
+				closed = append(closed, d.objectARN(s.object)+lockEnding)
+			default:
+				closed = append(closed, d.objectARN(s.object), d.objectARN(s.object)+lockEnding)
+			}
+		}
+	}
+	return slices.Concat(deny("NotSpelledOutFolders", convert[Resource](distinct(closed)), nil, "s3:*"),
+		deny("", convert[Resource](distinct(readable)), nil, PutObject, DeleteObject))
 }
 
 // trust names accounts and tests the caller's ARN. Naming the caller itself would fail until it exists, and stop
@@ -101,7 +140,7 @@ func (d *designer) writeStates(c *nameCompactor, u *roleUse) []Statement {
 		open = append(open, d.partition.Objects(s.bucket))
 	}
 	open = distinct(open)
-	for _, s := range slices.Concat(u.own, u.others) {
+	for _, s := range slices.Concat(u.own, u.others, u.shut) {
 		objects := d.partition.Objects(s.bucket)
 		if all = append(all, objects); !slices.Contains(open, objects) {
 			closed = append(closed, objects)
@@ -138,15 +177,18 @@ func (d *designer) lockTables(c *nameCompactor, u *roleUse) []Statement {
 			Condition{"ForAllValues:StringLike": {"dynamodb:LeadingKeys": c.list(items)}}, actions...)...)
 	}
 	if u.Phase == registry.Apply {
-		use(u.own, []string{"", digestEnding}, "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:DeleteItem")
-		use(u.others, []string{digestEnding}, "dynamodb:GetItem")
+		use(u.own, []string{"", digestEnding}, getItem, putItem, deleteItem)
+		use(u.others, []string{digestEnding}, getItem)
 	} else {
-		use(slices.Concat(u.own, u.others), []string{digestEnding}, "dynamodb:GetItem")
+		use(slices.Concat(u.own, u.others), []string{digestEnding}, getItem)
 	}
 	return statements
 }
 
 func secretsAndHops(c *nameCompactor, u *roleUse) []Statement {
+	if u.Kind == StateRole {
+		return deny("AssumeNothing", []Resource{AnyResource}, nil, AssumeRole)
+	}
 	var secrets, hops []string
 	for _, ws := range u.workspaces {
 		for _, secret := range ws.Secrets.In(u.Phase) {

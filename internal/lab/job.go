@@ -93,7 +93,7 @@ func (r runner) collect(job *Job) error {
 }
 
 // job runs one job. A refusal or a failure, exit status 1, is no error; a crash is.
-func (r *workflowRun) job(ctx context.Context, kind JobKind, workspaces string) (Job, error) {
+func (r *workflowRun) job(ctx context.Context, kind JobKind, workspaces string, env ...string) (Job, error) {
 	l := r.lab
 	dir, release := l.takeRunner()
 	defer release()
@@ -111,7 +111,7 @@ func (r *workflowRun) job(ctx context.Context, kind JobKind, workspaces string) 
 	if kind.worksOnWorkspaces() {
 		cmd.Args = append(cmd.Args, "--workspaces", workspaces)
 	}
-	cmd.Dir, cmd.Env = dir.path("work"), r.environment(dir, grant)
+	cmd.Dir, cmd.Env = dir.path("work"), append(r.environment(dir, grant), env...)
 	signalled, err := l.execute(cmd, kind, dir.path("log"))
 	if err != nil {
 		return job, err

@@ -37,12 +37,15 @@ func (l *Lab) provision(r *registry.Registry) error {
 		}
 		// The lab's repository gets its roles even when it has no workspace.
 		roles[entryARN(githubsim.Repository, phase)] = entryRole(githubsim.Repository, phase)
-		for _, workspace := range r.All() {
+		for _, workspace := range r.Declared() {
 			entry, own := entryARN(workspace.Repo, phase), workspace.Roles.In(phase)
 			if workspace.Repo.Name() != githubsim.Name {
 				roles[entry] = entryRole(workspace.Repo, phase)
 			}
 			trust(own, entry)
+			if workspace.State.HasRoles() {
+				trust(workspace.StateRole(phase), entry)
+			}
 			for _, further := range slices.Concat(workspace.Allow.Roles.Plan, workspace.Allow.Roles.In(phase)) {
 				trust(further, string(own))
 			}
@@ -56,6 +59,15 @@ func (l *Lab) provision(r *registry.Registry) error {
 			if role.Web != nil {
 				role.Policy = append(role.Policy, allow(awssim.ReadAction(string(app.PrivateKey)), awssim.Values{string(app.PrivateKey)}, nil))
 				roles[arn] = role
+			}
+		}
+	}
+	for _, workspace := range r.Declared() {
+		for _, token := range workspace.RegistryTokens {
+			for _, entry := range []string{entryARN(workspace.Repo, registry.Plan), entryARN(workspace.Repo, registry.Apply)} {
+				role := roles[entry]
+				role.Policy = append(role.Policy, allow(awssim.ReadAction(string(token)), awssim.Values{string(token)}, nil))
+				roles[entry] = role
 			}
 		}
 	}
@@ -73,7 +85,7 @@ func (l *Lab) provision(r *registry.Registry) error {
 
 func stateBuckets(r *registry.Registry) []string {
 	var buckets []string
-	for _, workspace := range r.All() {
+	for _, workspace := range r.Declared() {
 		buckets = append(buckets, workspace.State.Bucket)
 		for _, state := range workspace.Allow.ReadState {
 			if address, ok := strings.CutPrefix(state, "s3://"); ok {

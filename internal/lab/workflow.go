@@ -85,6 +85,7 @@ func (r *workflowRun) matrix(ctx context.Context, kind JobKind, output string) e
 	}
 	var items []struct {
 		Workspaces string `json:"workspaces"`
+		Runner     string `json:"runner"`
 	}
 	if err := json.Unmarshal([]byte(output), &items); err != nil {
 		return fmt.Errorf("route's output %q is not a matrix: %w", kind, err)
@@ -93,7 +94,7 @@ func (r *workflowRun) matrix(ctx context.Context, kind JobKind, output string) e
 		return errors.New("route asked for more jobs than a matrix can hold")
 	}
 	for _, item := range items {
-		if _, err := r.job(ctx, kind, item.Workspaces); err != nil {
+		if _, err := r.job(ctx, kind, item.Workspaces, "RPP_RUNNER="+item.Runner); err != nil {
 			return err
 		}
 	}

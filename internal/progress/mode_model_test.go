@@ -36,7 +36,7 @@ func (m *model) applyInWaves(number int, covers func(histories.Workspace) bool) 
 			applies = append(applies, entry.Name)
 		}
 	}
-	for _, wave := range progress.Waves(all, applies) {
+	for _, wave := range progress.Waves((&registry.Registry{Workspaces: all}).Workspace, applies) {
 		for _, name := range slices.Backward(wave) {
 			w := histories.Workspace(slices.Index(histories.Names[:], string(name)))
 			if m.isApproved(number, w) && len(m.status(number, w).Unpromoted) == 0 {

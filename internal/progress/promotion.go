@@ -34,8 +34,11 @@ func (p promotion) holdsUp(workspace *registry.Workspace) (stages []registry.Wor
 	return slices.Compact(slices.Sorted(slices.Values(append(stages, failed...))))
 }
 
+// LookUp gives the workspace of a name.
+type LookUp func(registry.WorkspaceName) *registry.Workspace
+
 // Waves groups the applies of one command, so that each comes after every earlier stage among them.
-func Waves(all map[registry.WorkspaceName]*registry.Workspace, applies []registry.WorkspaceName) (waves [][]registry.WorkspaceName) {
+func Waves(lookUp LookUp, applies []registry.WorkspaceName) (waves [][]registry.WorkspaceName) {
 	applied := map[registry.WorkspaceName]int{}
 	for _, name := range applies {
 		applied[name] = 1
@@ -45,7 +48,7 @@ func Waves(all map[registry.WorkspaceName]*registry.Workspace, applies []registr
 	waveOf = func(name registry.WorkspaceName) int {
 		wave, found := known[name]
 		if !found {
-			for _, earlier := range all[name].PromoteFrom {
+			for _, earlier := range lookUp(name).PromoteFrom {
 				wave = max(wave, waveOf(earlier)+applied[earlier])
 			}
 			known[name] = wave
@@ -66,7 +69,7 @@ func Waves(all map[registry.WorkspaceName]*registry.Workspace, applies []registr
 type Promotion [][]registry.WorkspaceName
 
 // Promotions groups the workspaces that promote_from joins, directly or through others. One that stands alone is in none.
-func Promotions(all map[registry.WorkspaceName]*registry.Workspace, names []registry.WorkspaceName) (promotions []Promotion) {
+func Promotions(lookUp LookUp, names []registry.WorkspaceName) (promotions []Promotion) {
 	joined := map[registry.WorkspaceName]registry.WorkspaceName{}
 	first := func(name registry.WorkspaceName) registry.WorkspaceName {
 		for joined[name] != name {
@@ -80,7 +83,7 @@ func Promotions(all map[registry.WorkspaceName]*registry.Workspace, names []regi
 			return
 		}
 		joined[name] = name
-		for _, earlier := range all[name].PromoteFrom {
+		for _, earlier := range lookUp(name).PromoteFrom {
 			join(earlier)
 			joined[first(name)] = first(earlier)
 		}
@@ -93,7 +96,7 @@ func Promotions(all map[registry.WorkspaceName]*registry.Workspace, names []regi
 		groups[first(name)] = append(groups[first(name)], name)
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		if waves := Waves(all, groups[group]); len(waves) > 1 {
+		if waves := Waves(lookUp, groups[group]); len(waves) > 1 {
 			promotions = append(promotions, waves)
 		}
 	}

@@ -31,6 +31,8 @@ type Comparison struct {
 	// Matched is the default branch when it was last known to be live.
 	Matched   Code       `json:"matched,omitzero"`
 	LastDrift DriftCheck `json:"last_drift,omitzero"`
+	// Gone is set when the matched commit lacks the folder of a pattern's workspace.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // Coming names the run of an apply, and its pull request.
@@ -77,7 +79,10 @@ func (r *Repo) SaveComparison(ctx context.Context, state registry.State, compari
 
 // Comparison gives a state's newest, or the zero value.
 func (r *Repo) Comparison(ctx context.Context, state registry.State) (Comparison, error) {
-	prefix := r.comparisonPrefix(state)
+	return r.newestComparison(ctx, r.comparisonPrefix(state))
+}
+
+func (r *Repo) newestComparison(ctx context.Context, prefix string) (Comparison, error) {
 	page, err := r.store.s3.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &r.store.bucket, Prefix: &prefix, MaxKeys: aws.Int32(1)})
 	if err != nil {
 		return Comparison{}, r.store.failed("list", prefix, err)

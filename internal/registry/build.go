@@ -4,33 +4,36 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+
+	"github.com/rpp-project/rpp/internal/diag"
 )
 
 // newWorkspace copies checked fields into a workspace. The names of other workspaces and teams are resolved later.
-func newWorkspace(name, n *node) *Workspace {
+func newWorkspace(name WorkspaceName, at diag.Place, n *node) *Workspace {
 	return &Workspace{
-		Name:          WorkspaceName(name.text),
-		Description:   n.get("description").string(),
-		Repo:          Repo(n.get("repo").string()),
-		Dir:           n.get("dir").string(),
-		Team:          TeamName(n.get("team").string()),
-		State:         newState(n.get("state")),
-		Roles:         newRoles(n.get("roles")),
-		Approvals:     int(cmp.Or(n.get("approvals").number(), 1)),
-		NoApprovals:   n.get("approvals").string() == noApprovalsWord,
-		Apply:         ApplyWhen(unless(beforeMergeWord, n.get("apply"))),
-		PlanBy:        cmp.Or(PlanBy(n.get("plan_by").string()), PlanByTeam),
-		Engine:        cmp.Or(Engine(n.get("engine").string()), Terraform),
-		EngineVersion: n.get("engine_version").string(),
-		VarFiles:      texts[string](n.get("var_files")),
-		Vars:          mapOf(n.get("vars"), literalJSON),
-		Secrets:       phases(n.get("secrets"), func(each *node) map[string]SecretARN { return mapOf(each, as[SecretARN]) }),
-		Profiles:      newProfiles(n.get("profiles"), newRoles(n.get("roles"))),
-		Watch:         texts[string](n.get("watch")),
-		Allow:         newAllow(n.get("allow")),
-		Checks:        newChecks(n.get("checks")),
-		Paused:        unless("false", n.get("paused")),
-		Source:        name.at,
+		Name:           name,
+		Description:    n.get("description").string(),
+		Repo:           Repo(n.get("repo").string()),
+		Dir:            n.get("dir").string(),
+		Team:           TeamName(n.get("team").string()),
+		State:          newState(n.get("state")),
+		Roles:          newRoles(n.get("roles")),
+		Approvals:      int(cmp.Or(n.get("approvals").number(), 1)),
+		NoApprovals:    n.get("approvals").string() == noApprovalsWord,
+		Apply:          ApplyWhen(unless(beforeMergeWord, n.get("apply"))),
+		PlanBy:         cmp.Or(PlanBy(n.get("plan_by").string()), PlanByTeam),
+		Engine:         cmp.Or(Engine(n.get("engine").string()), Terraform),
+		EngineVersion:  n.get("engine_version").string(),
+		VarFiles:       texts[string](n.get("var_files")),
+		Vars:           mapOf(n.get("vars"), literalJSON),
+		Secrets:        phases(n.get("secrets"), func(each *node) map[string]SecretARN { return mapOf(each, as[SecretARN]) }),
+		Profiles:       newProfiles(n.get("profiles"), newRoles(n.get("roles"))),
+		Watch:          texts[string](n.get("watch")),
+		Allow:          newAllow(n.get("allow")),
+		Checks:         newChecks(n.get("checks")),
+		Paused:         unless("false", n.get("paused")),
+		Source:         at,
+		RegistryTokens: mapOf(n.get("registry_tokens"), as[SecretARN]),
 	}
 }
 
@@ -43,6 +46,7 @@ func newState(n *node) State {
 		CLIWorkspace:       n.get("cli_workspace").string(),
 		WorkspaceKeyPrefix: n.get("workspace_key_prefix").string(),
 		DynamoDBTable:      n.get("dynamodb_table").string(),
+		Roles:              newRoles(n.get("roles")),
 	}
 	if state.CLIWorkspace == "default" {
 		state.CLIWorkspace = ""

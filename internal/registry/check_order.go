@@ -7,21 +7,22 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// The fields that name workspaces to apply first.
+// The fields that name other workspaces.
 const (
 	dependsOn   = "depends_on"
 	promoteFrom = "promote_from"
+	readState   = "allow.read_state"
 )
 
 // earlier resolves the names in one of those fields.
-func (l *loader) earlier(d draft, field string, registry *Registry) []WorkspaceName {
+func (l *loader) earlier(d draft, field string) []WorkspaceName {
 	var names node
 	for _, item := range d.fields.get(field).elements() {
 		e, known := l.findWorkspace(d.Name, field, item)
 		if !known {
 			continue
 		}
-		switch other := registry.Workspaces[WorkspaceName(e.key.text)]; {
+		switch other := l.made[l.indexOf(WorkspaceName(e.key.text))].Workspace; {
 		case other == d.Workspace:
 			l.addFor(d.Name, field+" itself", diag.Errorf(item.at, "%s: %s names the workspace itself", d.Name, field).
 				WithFix("Remove it. If the list is inherited, give this workspace its own, such as %s: [].", field))

@@ -33,6 +33,37 @@ func (d draft) grants(phase Phase) []grant {
 	return grants
 }
 
+// checkStateRoles keeps the backends' roles, which teams may share, from being anything else.
+func (l *loader) checkStateRoles(drafts []draft, pipeline *Pipeline) {
+	backends := map[string]grant{}
+	for _, phase := range []Phase{Apply, Plan} {
+		for _, d := range drafts {
+			g := grant{d, "state.roles." + string(phase), d.fields.get("state").get("roles").get(string(phase))}
+			if g.role.string() == "" {
+				continue
+			}
+			l.checkAccount(g, pipeline)
+			if first, shared := backends[roleIdentity(g.role.text)]; !shared {
+				backends[roleIdentity(g.role.text)] = g
+			} else if first.field != g.field {
+				l.addFor(d.Name, "plan writes", diag.Errorf(g.role.at, "%s: %s %s is an apply role: %s of %s at %s", d.Name, g.field, g.role.text, first.field, first.to.Name, first.role.at).
+					WithFix("Give plans a separate, read-only role: they run code that nobody has reviewed."))
+			}
+		}
+	}
+	if len(backends) == 0 {
+		return
+	}
+	for _, d := range drafts {
+		for _, g := range slices.Concat(d.grants(Plan), d.grants(Apply)) {
+			if backend, shared := backends[roleIdentity(g.role.text)]; shared {
+				l.addFor(d.Name, "state role", diag.Errorf(g.role.at, "%s: %s %s is a backend's role: %s of %s at %s", d.Name, g.field, g.role.text, backend.field, backend.to.Name, backend.role.at).
+					WithFix("Name that role only under state.roles: code that held it could reach every state that it keeps."))
+			}
+		}
+	}
+}
+
 // checkRoles refuses an apply role that a plan, another team or a sandbox could also use.
 func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
 	writers := map[string]grant{}

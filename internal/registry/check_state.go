@@ -26,6 +26,12 @@ func (l *loader) checkState(d draft, pipeline *Pipeline) {
 	}
 }
 
+// hasState is false if a part of its address was wrong.
+func (d draft) hasState() bool {
+	n := d.fields.get("state")
+	return d.State.Bucket != "" && d.State.Key != "" && !n.get("cli_workspace").is(refused) && !n.get("workspace_key_prefix").is(refused)
+}
+
 // checkStates refuses two workspaces that share a state object or a lock object.
 func (l *loader) checkStates(drafts []draft) {
 	type object struct{ bucket, key string }
@@ -33,13 +39,13 @@ func (l *loader) checkStates(drafts []draft) {
 	var distinct []draft
 	for _, d := range drafts {
 		n := d.fields.get("state")
-		if d.State.Bucket == "" || d.State.Key == "" || n.get("cli_workspace").is(refused) || n.get("workspace_key_prefix").is(refused) {
+		if !d.hasState() || d.IsPattern() {
 			continue
 		}
 		at := object{d.State.Bucket, d.State.ObjectKey()}
 		if first, taken := owners[at]; taken {
 			l.addFor(d.Name, "same state", diag.Errorf(n.get("key").at, "%s has the same state as %s at %s: s3://%s/%s", d.Name, first.Name, first.Source, at.bucket, at.key).
-				WithFix("Give each workspace its own key or cli_workspace. In defaults, put {name} in the key."))
+				WithFix("Give each workspace its own key or cli_workspace. In defaults, put {name} in the key, or {entry} and {env}."))
 			continue
 		}
 		owners[at], distinct = d, append(distinct, d)

@@ -13,9 +13,10 @@ func (l *loader) checkWorkspace(d draft, registry *Registry) {
 	l.checkVarFiles(d)
 	l.checkState(d, registry.Pipeline)
 	d.Escalate = l.escalations(d)
-	d.DependsOn = l.earlier(d, dependsOn, registry)
-	d.PromoteFrom = l.earlier(d, promoteFrom, registry)
+	d.DependsOn = l.earlier(d, dependsOn)
+	d.PromoteFrom = l.earlier(d, promoteFrom)
 	d.Emergency = l.emergency(d)
+	d.Runner = l.runner(d)
 	d.Allow.ReadState = l.readableStates(d, registry.Pipeline)
 }
 
@@ -61,13 +62,32 @@ func (l *loader) emergency(d draft) TeamName {
 	return TeamName(team.key.text)
 }
 
+func (l *loader) runner(d draft) RunnerName {
+	n := d.fields.get("runner")
+	if unless("false", n) == "" {
+		return ""
+	}
+	var names []string
+	runners := l.single["pipeline"].value.get("runners")
+	for _, e := range runners.fields() {
+		if names = append(names, e.key.text); strings.EqualFold(e.key.text, n.text) {
+			return RunnerName(e.key.text)
+		}
+	}
+	if !runners.is(refused) {
+		l.addFor(d.Name, "runner", diag.Errorf(n.at, "%s: runner names the unknown runner %s", d.Name, quote(n.text)).
+			WithFix("%s", l.suggest(n.text, names, "Use a name that is defined under pipeline.runners.")))
+	}
+	return ""
+}
+
 func (l *loader) readableStates(d draft, pipeline *Pipeline) []string {
 	var states node
 	for _, item := range d.fields.get("allow").get("read_state").elements() {
 		address, direct := strings.CutPrefix(item.text, s3Scheme)
 		switch {
 		case !direct:
-			if e, known := l.findWorkspace(d.Name, "allow.read_state", item); known {
+			if e, known := l.findWorkspace(d.Name, readState, item); known {
 				states.items = append(states.items, e.key)
 			}
 		case pipeline != nil && strings.HasPrefix(address, pipeline.Bucket+"/"):

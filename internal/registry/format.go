@@ -14,8 +14,8 @@ type format struct {
 	what, fix string
 	// kinds lists the YAML types that it takes. With none, any scalar is read as it is spelt.
 	kinds []kind
-	// placeholders lets the value hold {name}, {team} and {dir}.
-	placeholders bool
+	// placeholders lets the value hold {name} and the like, and star one * for a folder's name.
+	placeholders, star bool
 	// hidden keeps a wrong value out of messages: it may be the secret itself.
 	hidden bool
 	// longest is in characters.
@@ -43,6 +43,13 @@ func oneOf[T ~string](words ...T) *format {
 func filled(f *format) *format {
 	changed := *f
 	changed.placeholders = true
+	return &changed
+}
+
+// starred lets a format be a pattern for folders.
+func starred(f *format) *format {
+	changed := *f
+	changed.star = true
 	return &changed
 }
 

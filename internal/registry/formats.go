@@ -38,6 +38,32 @@ var (
 		what: "a team's name", fix: "Name one team from under teams, which may list a GitHub team. To lift an inherited one, write false.",
 		placeholders: true, longest: name.longest, pattern: namePattern,
 	}
+	runnerChoice = &format{
+		what: "a runner's name", fix: "Name one from under pipeline.runners. To lift an inherited one, write false.",
+		placeholders: true, longest: name.longest, pattern: namePattern,
+	}
+	runnerName = &format{
+		what: name.what, fix: name.fix, longest: name.longest, pattern: namePattern,
+		problem: func(value string) string {
+			return when(strings.EqualFold(value, "false"), "is the word that lifts a runner")
+		},
+	}
+	// runnerLabel goes into an expression of a workflow.
+	runnerLabel = &format{
+		what: "a runner's label", fix: "Write a label as runs-on has it, in letters, digits and . _ - / = : + @",
+		longest: 256, pattern: `\w[\w./=:+@-]*`,
+	}
+	paramName = &format{
+		what: "the name of a param", fix: "Start with a letter, use only letters, digits, _ and -, and take no name of rpp's own: " + strings.Join(ownPlaceholders, ", ") + ".",
+		longest: name.longest, pattern: `[A-Za-z][\w-]*`,
+		problem: func(value string) string {
+			return when(slices.Contains(ownPlaceholders, "{"+lowerASCII(value)+"}"), "would redefine a placeholder")
+		},
+	}
+	paramValue = &format{
+		what: "plain text", fix: "Write a part of a name, a path or an ARN, with no wildcard. It may use rpp's own placeholders.",
+		placeholders: true, longest: longestPath, problem: proseProblem, pattern: `[^{}*]*`,
+	}
 	repoName = &format{
 		what: "a repository's name", fix: "Write OWNER/NAME, such as acme/infra, with no host and no .git.",
 		longest: 140, normalise: lowerASCII, pattern: ownerPattern + `/[\w.-]*[\w-][\w.-]*`,
@@ -119,6 +145,10 @@ var (
 	providerAddress = &format{
 		what: "a provider's address", fix: "Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, such as datadog/datadog. TYPE may be *.",
 		longest: 255, normalise: lowerASCII, pattern: `([a-z0-9][a-z0-9.-]*(:[0-9]+)?/)?\w[\w-]*/(\w[\w-]*|\*)`,
+	}
+	registryHost = &format{
+		what: "a registry's host", fix: "Write the host as a source has it, such as app.terraform.io, with no https:// and no path.",
+		longest: 255, normalise: lowerASCII, pattern: `[a-z0-9-]+(\.[a-z0-9-]+)+(:[0-9]+)?`,
 	}
 	moduleSource = &format{
 		what: "the start of a module's source", fix: "Write a prefix, such as github.com/acme, with no wildcard.",

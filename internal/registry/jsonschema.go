@@ -52,8 +52,13 @@ func (s *shape) jsonSchema(partial bool) *jsonSchema {
 		return &jsonSchema{}
 	case s.items != nil:
 		schema := &jsonSchema{Type: []string{"array"}, Items: s.items.jsonSchema(false)}
-		if s.scalar == anyProgram {
+		switch {
+		case s.scalar == anyProgram:
 			schema.Type = append(schema.Type, "boolean")
+		case s.scalar != nil:
+			schema.Type, schema.Pattern = append(schema.Type, "string"), schema.Items.Pattern
+		case s.values != nil:
+			schema.Type, schema.PropertyNames, schema.Others = append(schema.Type, "object"), s.keys.jsonSchema(), s.values.jsonSchema(partial)
 		}
 		return schema
 	case s.scalar != nil:
@@ -88,7 +93,7 @@ func (f *format) jsonSchema() *jsonSchema {
 		pattern = strings.Replace(pattern, noApprovalsWord, anyCase(noApprovalsWord), 1)
 	case f == prose:
 		schema.Type = append(schema.Type, "boolean", "null")
-	case f == pauseReason, f == emergencyTeam:
+	case f == pauseReason, f == emergencyTeam, f == runnerChoice, f == paramValue:
 		schema.Type = append(schema.Type, "boolean")
 	case f == date:
 		pattern = `[0-9]{4}-[0-9]{2}-[0-9]{2}`
@@ -109,7 +114,10 @@ func (f *format) jsonSchema() *jsonSchema {
 		pattern = `\s*` + strings.ReplaceAll(pattern, `\w `, `\w\s`) + `\s*`
 	}
 	if f.placeholders {
-		pattern += `|.*\{(` + strings.NewReplacer("{", "", "}", "").Replace(strings.Join(placeholders, "|")) + `)\}.*`
+		pattern += `|.*\{[\w-]+\}.*`
+	}
+	if f.star {
+		pattern += `|([^*]*/)?\*(/[^*]*)?`
 	}
 	schema.Pattern = "^(?:" + regexp.MustCompile(`\\p(\w)`).ReplaceAllString(pattern, `\p{$1}`) + ")$"
 	return schema

@@ -6,12 +6,11 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-const maxWorkspaces = 100_000
-
 // Load reads and validates the registry at path: a YAML file, or a folder of them. It reports every problem that it
 // can find, in order of place. The registry is nil if any of them is an error.
-func Load(path string) (*Registry, diag.List) {
-	l := newLoader()
+func Load(path string) (*Registry, diag.List) { return newLoader().load(path) }
+
+func (l *loader) load(path string) (*Registry, diag.List) {
 	var registry *Registry
 	if documents, readable := l.parse(path); readable && l.versionKnown(documents) {
 		l.gather(documents)
@@ -28,8 +27,11 @@ func Load(path string) (*Registry, diag.List) {
 type loader struct {
 	*checker
 	// single holds the sections that a registry has once: pipeline and defaults.
-	single                   map[string]entry
-	repos, teams, workspaces section
+	single map[string]entry
+	// entries are what stands under workspaces, and workspaces the names that they make.
+	repos, teams, environments, entries, workspaces section
+	// made has a draft for each of those names.
+	made []draft
 	// teamDefaults says whether any team has defaults.
 	teamDefaults  bool
 	missingFields map[string]*missingField
@@ -54,6 +56,11 @@ func (s *section) find(name string) (entry, bool) {
 	return s.entries[i], true
 }
 
+func (s *section) add(e entry) {
+	s.index[strings.ToLower(e.key.text)] = len(s.entries)
+	s.entries, s.names = append(s.entries, e), append(s.names, e.key.text)
+}
+
 func newLoader() *loader {
 	return &loader{
 		checker: &checker{
@@ -75,6 +82,9 @@ func (l *loader) parse(path string) (documents []*node, readable bool) {
 		}
 	}
 	l.found = append(l.found, files.found...)
+	if yaml.values <= maxValues {
+		l.placeholders = placeholdersOf(documents)
+	}
 	if yaml.broken || files.found.HasErrors() {
 		for _, document := range documents {
 			if yaml.values <= maxValues {
@@ -110,7 +120,7 @@ func (l *loader) versionKnown(documents []*node) bool {
 
 // gather checks each document's values, and joins their sections.
 func (l *loader) gather(documents []*node) {
-	sections := map[string]*section{"repos": &l.repos, "teams": &l.teams, "workspaces": &l.workspaces}
+	sections := map[string]*section{"repos": &l.repos, "teams": &l.teams, "environments": &l.environments, "workspaces": &l.entries}
 	for _, document := range documents {
 		for _, e := range l.validate(document, documentShape).fields() {
 			switch first, again := l.single[e.key.text]; {
@@ -136,8 +146,7 @@ func (l *loader) join(s *section, more *node) {
 			l.add(givenTwice(e.key, first.key))
 			continue
 		}
-		s.index[strings.ToLower(e.key.text)] = len(s.entries)
-		s.entries, s.names = append(s.entries, e), append(s.names, e.key.text)
+		s.add(e)
 	}
 }
 
@@ -150,44 +159,27 @@ func (l *loader) build(source diag.Place) *Registry {
 		Workspaces: map[WorkspaceName]*Workspace{},
 		Source:     source,
 	}
-	drafts, complete := l.drafts()
+	drafts, complete := l.drafts(registry.Repos)
 	l.reportMissing()
 	if !complete {
 		return nil
 	}
-	for _, d := range drafts {
-		registry.Workspaces[d.Name] = d.Workspace
-	}
+	l.made = drafts
 	for _, d := range drafts {
 		l.checkWorkspace(d, registry)
+		if !d.IsPattern() {
+			registry.Workspaces[d.Name] = d.Workspace
+		} else if registry.Patterns == nil {
+			registry.Patterns = map[WorkspaceName]*Workspace{d.Name: d.Workspace}
+		} else {
+			registry.Patterns[d.Name] = d.Workspace
+		}
 	}
 	l.checkStates(drafts)
+	l.checkPatterns(drafts)
 	l.checkRoles(drafts, registry.Pipeline)
+	l.checkStateRoles(drafts, registry.Pipeline)
 	l.checkOrganisation(drafts, registry.Pipeline)
 	l.checkOrder(drafts)
 	return registry
-}
-
-// draft is a workspace with the nodes that it was made from, which know their places. A wrong value is empty in both.
-type draft struct {
-	*Workspace
-	fields *node
-}
-
-func (l *loader) drafts() (drafts []draft, complete bool) {
-	if all := l.workspaces.entries; len(all) > maxWorkspaces {
-		l.add(diag.Errorf(all[maxWorkspaces].key.at, "the registry has %d workspaces, and the limit is %d", len(all), maxWorkspaces).
-			WithFix("Split them between two installations."))
-		return nil, false
-	}
-	for _, e := range l.workspaces.entries {
-		fields := l.resolve(e, l.single["defaults"].value)
-		if l.values > maxValues {
-			l.add(diag.Errorf(e.key.at, "with its defaults filled in, the registry is too large: the limit is %d values", maxValues).
-				WithFix("Move large default vars to var_files, and shorten long default lists."))
-			return nil, false
-		}
-		drafts = append(drafts, draft{newWorkspace(e.key, fields), fields})
-	}
-	return drafts, true
 }

@@ -8,6 +8,9 @@ type WorkspaceName string
 // TeamName names a team of the registry.
 type TeamName string
 
+// RunnerName names a runner of pipeline.runners.
+type RunnerName string
+
 // GitHubTeam is "organisation/slug", in lower case.
 type GitHubTeam string
 

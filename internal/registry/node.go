@@ -96,6 +96,19 @@ func (n *node) withText(value string) *node {
 	return &changed
 }
 
+// without leaves out some of a map's fields.
+func (n *node) without(keys ...string) *node {
+	named := func(e entry) bool { return slices.Contains(keys, e.key.text) }
+	if !slices.ContainsFunc(n.entries, named) {
+		return n
+	}
+	changed := *n
+	changed.entries = slices.DeleteFunc(slices.Clone(n.entries), named)
+	// An entry's map of environments would otherwise count once for each of them.
+	changed.size -= n.get("environments").weight()
+	return &changed
+}
+
 func (n *node) asRefused() *node { return &node{kind: refused, at: n.at} }
 
 // texts lists a list's distinct values, in order.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rpp-project/rpp/internal/diag"
 )
@@ -18,8 +19,15 @@ type Registry struct {
 	Repos      map[Repo]RepoSettings        `json:"repos,omitempty"`
 	Teams      map[TeamName]*Team           `json:"teams"`
 	Workspaces map[WorkspaceName]*Workspace `json:"workspaces"`
+	// Patterns make a further workspace of each root that they match. Their names hold FolderMark.
+	Patterns map[WorkspaceName]*Workspace `json:"patterns,omitempty"`
 	// Source is where its first file starts.
 	Source diag.Place `json:"-"`
+
+	// made keeps what the patterns have made, by name. spelled holds the folders that an entry spells out.
+	made     sync.Map
+	spelled  map[location]bool
+	spelling sync.Once
 }
 
 // Pipeline describes the installation.
@@ -40,7 +48,9 @@ type Pipeline struct {
 	// Issuer is empty for github.com's. Use IssuerURL.
 	Issuer  string      `json:"issuer,omitempty"`
 	Actions ActionsForm `json:"actions,omitempty"`
-	Source  diag.Place  `json:"-"`
+	// Runners holds GitHub's labels for each.
+	Runners map[RunnerName][]string `json:"runners,omitempty"`
+	Source  diag.Place              `json:"-"`
 }
 
 // RepoAsSpelled gives the central repository's name with its case, which IAM compares.
@@ -122,29 +132,45 @@ type Team struct {
 	Source      diag.Place   `json:"-"`
 }
 
-// All lists every workspace, by name.
-func (r *Registry) All() []*Workspace {
-	return r.sorted(func(*Workspace) bool { return true })
-}
+// All lists, by name, every workspace that is known without a look at the code.
+func (r *Registry) All() []*Workspace { return sorted(r.Workspaces, everyWorkspace) }
 
-// In lists one repository's workspaces, by name.
+// In is All for one repository.
 func (r *Registry) In(repo Repo) []*Workspace {
-	return r.sorted(func(w *Workspace) bool { return w.Repo == repo })
+	return sorted(r.Workspaces, func(w *Workspace) bool { return w.Repo == repo })
 }
 
-func (r *Registry) sorted(keep func(*Workspace) bool) []*Workspace {
+func everyWorkspace(*Workspace) bool { return true }
+
+// ByName orders workspaces.
+func ByName(a, b *Workspace) int { return cmp.Compare(a.Name, b.Name) }
+
+// Union gives each workspace of some lists once, by name.
+func Union(lists ...[]*Workspace) []*Workspace {
+	return slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(lists...)), ByName))
+}
+
+func sorted(workspaces map[WorkspaceName]*Workspace, keep func(*Workspace) bool) []*Workspace {
 	var kept []*Workspace
-	for _, workspace := range r.Workspaces {
+	for _, workspace := range workspaces {
 		if keep(workspace) {
 			kept = append(kept, workspace)
 		}
 	}
-	slices.SortFunc(kept, func(a, b *Workspace) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(kept, ByName)
 	return kept
 }
 
-// Find looks a workspace up by its name as a person typed it. It gives nil when there is none.
+// Find looks a workspace up by its name as a person typed it. It gives nil when there is none. A pattern answers to
+// the name of every folder that it could take, whether or not the code has it.
 func (r *Registry) Find(typed string) *Workspace {
+	if workspace := r.listed(typed); workspace != nil {
+		return workspace
+	}
+	return r.fromPattern(func(pattern *Workspace) (string, bool) { return pattern.folderNamed(typed) })
+}
+
+func (r *Registry) listed(typed string) *Workspace {
 	if workspace, ok := r.Workspaces[WorkspaceName(typed)]; ok {
 		return workspace
 	}
@@ -156,21 +182,35 @@ func (r *Registry) Find(typed string) *Workspace {
 	return nil
 }
 
-// StateOwner gives the workspace that keeps its state in that object, or nil.
+// Workspace is Find for a name that rpp itself wrote.
+func (r *Registry) Workspace(name WorkspaceName) *Workspace {
+	if workspace := r.Workspaces[name]; workspace != nil {
+		return workspace
+	}
+	if made, ok := r.made.Load(name); ok {
+		return made.(*Workspace)
+	}
+	return r.fromPattern(func(pattern *Workspace) (string, bool) { return folderIn(string(pattern.Name), string(name)) })
+}
+
+// StateOwner gives the workspace that keeps its state in that object, or would, or nil.
 func (r *Registry) StateOwner(bucket, objectKey string) *Workspace {
 	for _, workspace := range r.Workspaces {
 		if workspace.State.Bucket == bucket && workspace.State.ObjectKey() == objectKey {
 			return workspace
 		}
 	}
-	return nil
+	return r.fromPattern(func(pattern *Workspace) (string, bool) {
+		folder, matches := folderIn(pattern.State.ObjectKey(), objectKey)
+		return folder, matches && pattern.State.Bucket == bucket
+	})
 }
 
-// Named gives the workspaces of these names, in their order. Each must exist.
+// Named gives the workspaces of these names, in their order. One that does not exist is nil.
 func (r *Registry) Named(names []WorkspaceName) []*Workspace {
 	workspaces := make([]*Workspace, len(names))
 	for i, name := range names {
-		workspaces[i] = r.Workspaces[name]
+		workspaces[i] = r.Workspace(name)
 	}
 	return workspaces
 }

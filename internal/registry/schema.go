@@ -1,5 +1,7 @@
 package registry
 
+import "slices"
+
 // formatVersion is the one value of `version` that this rpp reads.
 const formatVersion = "1"
 
@@ -10,7 +12,7 @@ type shape struct {
 	// keys and values make it a map with names of the user's choice.
 	keys   *format
 	values *shape
-	// items makes it a list.
+	// items makes it a list. With values, it may be either.
 	items *shape
 	// scalar makes it a single value. With items, it may be either.
 	scalar *format
@@ -77,6 +79,7 @@ var documentShape = object(
 	field{"version", required, one(wholeNumber), "the version of this format"},
 	field{"pipeline", optional, pipelineShape, "the installation"},
 	field{"defaults", optional, workspaceShape, "values for every workspace"},
+	field{"environments", optional, named(name, environmentShape), "values for the workspaces of each environment"},
 	field{"repos", optional, named(repoName, repoShape), "settings of repositories"},
 	field{"teams", optional, named(name, teamShape), "the teams"},
 	field{"workspaces", optional, named(name, workspaceShape), "the workspaces"},
@@ -113,6 +116,7 @@ var pipelineShape = object(
 		field{"opentofu", optional, one(webAddress), "a mirror of OpenTofu's releases"},
 		field{"providers", optional, one(webAddress), "a network mirror of providers"},
 	), "replacements for the public download sites"},
+	field{"runners", optional, named(runnerName, &shape{scalar: runnerLabel, items: one(runnerLabel)}), "GitHub's labels, for each runner that a workspace may choose"},
 )
 
 var repoShape = object(
@@ -128,10 +132,16 @@ var teamShape = object(
 	field{"defaults", optional, workspaceShape, "values for the team's workspaces"},
 )
 
-var workspaceShape = object(
+var workspaceShape = object(append(slices.Clone(environmentShape.fields),
+	field{"environments", optional, &shape{items: one(name), keys: name, values: environmentShape}, "the environments in which the entry has a workspace"},
+)...)
+
+var paramsShape = named(paramName, one(paramValue))
+
+var environmentShape = object(
 	field{"description", optional, one(prose), "what the workspace holds"},
 	field{"repo", required, one(filled(repoName)), "the repository that holds its code"},
-	field{"dir", required, one(filled(folder)), "its root module's folder in the repository"},
+	field{"dir", required, one(starred(filled(folder))), "its root module's folder in the repository"},
 	field{"team", required, one(filled(name)), "the team that owns it"},
 	field{"state", required, stateShape, "the bucket, key, region and kms_key of its state"},
 	field{"roles", required, byPhase(required, one(filled(roleARN))), "its plan and apply roles"},
@@ -152,16 +162,20 @@ var workspaceShape = object(
 	field{"allow", optional, allowShape, "exceptions to the guard"},
 	field{"checks", optional, checksShape, "the central checks"},
 	field{"paused", optional, one(pauseReason), "why applies are stopped"},
+	field{"runner", optional, one(runnerChoice), "the runner of its plans and applies"},
+	field{"registry_tokens", optional, named(registryHost, one(filled(secretARN))), "the secret with the token of each private Terraform registry"},
+	field{"params", optional, paramsShape, "values for placeholders of your own"},
 )
 
 var stateShape = object(
 	field{"bucket", required, one(filled(bucket)), "the S3 bucket of the state"},
 	field{"key", required, one(filled(objectKey)), "the state's key in the bucket"},
-	field{"region", required, one(region), "the bucket's region"},
+	field{"region", required, one(filled(region)), "the bucket's region"},
 	field{"kms_key", required, one(filled(kmsKey)), "the ARN, id or alias of the state's KMS key, or none"},
 	field{"cli_workspace", optional, one(filled(name)), "the workspace that `terraform workspace` selects"},
 	field{"workspace_key_prefix", optional, one(filled(objectKey)), "the folder of the CLI workspaces' states"},
 	field{"dynamodb_table", optional, one(filled(tableName)), "the table that locks the state"},
+	field{"roles", optional, byPhase(required, one(filled(roleARN))), "the backend's own roles, which teams may share"},
 )
 
 var escalationShape = object(

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
 )
@@ -36,6 +37,15 @@ func (l *loader) pipeline() *Pipeline {
 		},
 		Source: e.key.at,
 	}
+	for _, e := range n.get("runners").fields() {
+		if pipeline.Runners == nil {
+			pipeline.Runners = map[RunnerName][]string{}
+		}
+		l.checkRunner(e, pipeline)
+		if pipeline.Runners[RunnerName(e.key.text)] = texts[string](e.value); e.value.kind.isScalar() {
+			pipeline.Runners[RunnerName(e.key.text)] = []string{e.value.text}
+		}
+	}
 	if spelling != string(pipeline.Repo) {
 		pipeline.RepoSpelling = spelling
 	}
@@ -43,6 +53,18 @@ func (l *loader) pipeline() *Pipeline {
 		pipeline.GitHubApp = &GitHubApp{ID: app.get("id").number(), PrivateKey: SecretARN(app.get("private_key").string())}
 	}
 	return pipeline
+}
+
+func (l *loader) checkRunner(e entry, pipeline *Pipeline) {
+	if e.value.is(list) && len(e.value.items) == 0 {
+		l.add(diag.Errorf(e.value.at, "runner %s has no label", e.key.text).WithFix("List the labels that runs-on would have, such as [self-hosted, private]."))
+	}
+	// A workflow compares names without case.
+	for other := range pipeline.Runners {
+		if strings.EqualFold(string(other), e.key.text) {
+			l.add(diag.Errorf(e.key.at, "runner %s differs only by case from %s", e.key.text, other).WithFix("Names ignore case. Rename or remove one of them."))
+		}
+	}
 }
 
 func (l *loader) model(n *node) *Model {
@@ -105,7 +127,9 @@ func (l *loader) buildTeams() map[TeamName]*Team {
 	return teams
 }
 
-func listsNothing(n *node) bool { return n == nil || (n.is(list) && len(n.items) == 0) }
+func listsNothing(n *node) bool {
+	return n == nil || ((n.is(list) || n.is(mapping)) && len(n.items)+len(n.entries) == 0)
+}
 
 // findTeam and findWorkspace look up a name that a workspace's field holds, and report one that is unknown.
 func (l *loader) findTeam(workspace WorkspaceName, label string, n *node) (entry, bool) {

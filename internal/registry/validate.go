@@ -13,6 +13,8 @@ import (
 type checker struct {
 	*problems
 	patterns matcher
+	// placeholders are all that the registry knows, with those of params.
+	placeholders []string
 	// path names the value in hand.
 	path []string
 	// checked remembers lists, maps and wrong values, which aliases can bring back many times.
@@ -136,6 +138,14 @@ func (c *checker) list(n *node, s *shape) *node {
 }
 
 func (c *checker) scalar(n *node, f *format) *node {
+	if f.star && strings.Contains(n.text, "*") {
+		if strings.Count(n.text, "*") > 1 || !slices.Contains(strings.Split(n.text, "/"), "*") {
+			c.add(diag.Errorf(n.at, "%s: %s is no pattern that rpp takes", c.label(), quote(n.text)).
+				WithFix(`Write one wildcard, *, for one whole folder name, such as "services/*".`))
+			return n.asRefused()
+		}
+		return c.postpone(n, placeholdersIn(n.text))
+	}
 	if f.placeholders && len(n.text) <= longestPath && strings.Contains(n.text, "{") {
 		if used := placeholdersIn(n.text); len(used) > 0 {
 			return c.postpone(n, used)
@@ -155,9 +165,9 @@ func (c *checker) scalar(n *node, f *format) *node {
 // postpone marks text to be checked for each workspace, once its placeholders are filled in.
 func (c *checker) postpone(n *node, used []string) *node {
 	for _, placeholder := range used {
-		if !slices.Contains(placeholders, placeholder) {
+		if !slices.Contains(c.placeholders, placeholder) {
 			c.add(diag.Errorf(n.at, "%s: unknown placeholder %s", c.label(), plain(placeholder)).
-				WithFix("%s", c.suggest(placeholder, placeholders, "The placeholders are {name}, {team} and {dir}.")))
+				WithFix("%s", c.suggest(placeholder, c.placeholders, "The placeholders are "+strings.Join(ownPlaceholders, ", ")+" and each key of params.")))
 			return n.asRefused()
 		}
 	}
@@ -183,6 +193,8 @@ func wrongType(label string, n *node, s *shape) diag.Diagnostic {
 		wanted, fix = s.scalar.what, `Quote a value that starts with a brace, such as "{name}". `+s.scalar.fix
 	case s.scalar != nil:
 		wanted, fix = s.scalar.what, s.scalar.fix
+	case s.items != nil && s.values != nil:
+		wanted, fix = "a list or a map", "Write [dev, prod], or each name with its fields, as dev: {FIELD: VALUE}. To have none, write []."
 	case s.items != nil:
 		wanted, fix = "a list", "Write [first, second], or each item on a line that starts with a dash. An empty list is []."
 	case s.values != nil:

@@ -39,8 +39,14 @@ type Workspace struct {
 	// Emergency is the team whose members may apply alone, or empty.
 	Emergency TeamName `json:"emergency,omitempty"`
 	// Paused is the reason that applies are stopped, or empty.
-	Paused string     `json:"paused,omitempty"`
-	Source diag.Place `json:"-"`
+	Paused string `json:"paused,omitempty"`
+	// Runner is empty for GitHub's own.
+	Runner RunnerName `json:"runner,omitempty"`
+	// RegistryTokens holds the secret of each private Terraform registry, by its host.
+	RegistryTokens map[string]SecretARN `json:"registry_tokens,omitempty"`
+	// Pattern is the one that made this workspace of a folder, or empty.
+	Pattern WorkspaceName `json:"pattern,omitempty"`
+	Source  diag.Place    `json:"-"`
 }
 
 // State says where a workspace's state is kept.
@@ -54,6 +60,16 @@ type State struct {
 	CLIWorkspace       string `json:"cli_workspace,omitempty"`
 	WorkspaceKeyPrefix string `json:"workspace_key_prefix,omitempty"`
 	DynamoDBTable      string `json:"dynamodb_table,omitempty"`
+	// Roles are the backend's own. With none, it uses the workspace's.
+	Roles ByPhase[RoleARN] `json:"roles,omitzero"`
+}
+
+// HasRoles reports whether the backend has roles of its own.
+func (s State) HasRoles() bool { return s.Roles != ByPhase[RoleARN]{} }
+
+// StateRole is the role that reaches the workspace's state in a phase.
+func (w *Workspace) StateRole(phase Phase) RoleARN {
+	return cmp.Or(w.State.Roles.In(phase), w.Roles.In(phase))
 }
 
 // NoKMSKey is the stated exception for a state that has no KMS key yet.

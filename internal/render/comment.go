@@ -157,7 +157,15 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func unregistered(pr PullRequestStatus) string {
 	const shown = 10
-	if len(pr.Unregistered) == 0 {
+	var refused []string
+	for _, problem := range pr.Refused {
+		refused = append(refused, code(problem.File)+": "+prose(problem.Message+". "+problem.Fix))
+		pr.Unregistered = slices.DeleteFunc(slices.Clone(pr.Unregistered), func(dir string) bool { return dir == problem.File })
+	}
+	if len(refused) > 0 {
+		pr.Refused = nil
+		return "#### Folders that cannot be workspaces\n\n" + bullets("", refused, shown) + "\n" + unregistered(pr)
+	} else if len(pr.Unregistered) == 0 {
 		return ""
 	}
 	entries := "workspaces:\n"

@@ -156,7 +156,7 @@ func (r Reply) entry(attempt records.Attempt) string {
 		if attempt.Failure != "" {
 			text += failure(attempt.Failure, maxFailure, r.Links.Run(attempt.Run))
 		}
-		return text + failedApply(&attempt, r.Registry.Workspaces[attempt.Workspace], r.Links)
+		return text + failedApply(&attempt, r.Registry.Workspace(attempt.Workspace), r.Links)
 	}
 	return prose(attempt.Note) + "\n\n"
 }

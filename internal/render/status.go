@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/change"
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
@@ -92,8 +93,10 @@ type PullRequestStatus struct {
 	Workspaces []WorkspaceStatus
 	// Unregistered are the changed roots that the registry does not know.
 	Unregistered []string
-	Promotions   []progress.Promotion
-	Links        Links
+	// Refused says why a pattern makes no workspace of some of those.
+	Refused    diag.List
+	Promotions []progress.Promotion
+	Links      Links
 }
 
 // Green reports whether rpp/apply succeeds.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -34,6 +35,7 @@ func Listen() (*Endpoint, error) {
 	e := &Endpoint{url: fmt.Sprintf("http://%s/credentials", listener.Addr()), token: rand.Text()}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /credentials", e.answer)
+	routes.HandleFunc("GET /credentials"+backendPath, e.answer)
 	e.server = &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	// A failure here closes the port, which the client reports.
 	go func() { _ = e.server.Serve(listener) }()
@@ -73,7 +75,11 @@ func (e *Endpoint) answer(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusForbidden, errorAnswer{"NoSession", "rpp has not assumed the workspace's role at this step"})
 		return
 	}
-	held, err := session.credentials.Retrieve(r.Context())
+	credentials := session.credentials
+	if strings.HasSuffix(r.URL.Path, backendPath) {
+		credentials = session.ofBackend()
+	}
+	held, err := credentials.Retrieve(r.Context())
 	if err != nil {
 		reply(w, http.StatusServiceUnavailable, errorAnswer{"RenewalFailed", err.Error()})
 		return

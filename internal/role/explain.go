@@ -37,8 +37,7 @@ func (e *Entry) explainEntry(err error) error {
 	return fmt.Errorf("assuming %s: %w", e.Role, err)
 }
 
-func (e *Entry) explainAssume(ws *registry.Workspace, err error) error {
-	role := ws.Roles.In(e.phase)
+func (e *Entry) explainAssume(ws *registry.Workspace, role registry.RoleARN, err error) error {
 	code, message := refusal(err)
 	refused := diag.Errorf(ws.Source, "AWS refused the %s role of %s, %s: %s: %s", e.phase, ws.Name, role, code, message)
 	switch code {

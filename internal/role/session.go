@@ -30,7 +30,9 @@ type Request struct {
 type Session struct {
 	region      string
 	credentials *renewer
-	// creator takes the same role again, under iam.FirstStatePolicy.
+	// backend is the session of state.roles, or nil.
+	backend *renewer
+	// creator takes the state's role again, under iam.FirstStatePolicy.
 	creator func(context.Context) (aws.Credentials, error)
 }
 
@@ -47,35 +49,52 @@ func (e *Entry) Assume(ctx context.Context, request Request) (*Session, error) {
 	}
 	identity := sourceIdentity(ws.Name, request.PullRequest, cmp.Or(request.Person, e.Claims.Actor))
 	client := sts.NewFromConfig(e.Config())
-	assumeUnder := func(ctx context.Context, policy string) (aws.Credentials, error) {
+	assumeUnder := func(ctx context.Context, role registry.RoleARN, policy string) (aws.Credentials, error) {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		answer, err := client.AssumeRole(ctx, &sts.AssumeRoleInput{
-			RoleArn:         aws.String(string(ws.Roles.In(e.phase))),
+			RoleArn:         aws.String(string(role)),
 			RoleSessionName: aws.String(sessionName(identity)),
 			SourceIdentity:  &identity,
 			Policy:          &policy,
 			DurationSeconds: aws.Int32(sessionSeconds),
 		})
 		if err != nil {
-			return aws.Credentials{}, e.explainAssume(ws, err)
+			return aws.Credentials{}, e.explainAssume(ws, role, err)
 		}
 		return credentialsOf(answer.Credentials)
 	}
-	assume := func(ctx context.Context) (aws.Credentials, error) { return assumeUnder(ctx, policy) }
-	creator := func(ctx context.Context) (aws.Credentials, error) {
+	start := func(role registry.RoleARN, policy string) (*renewer, error) {
+		assume := func(ctx context.Context) (aws.Credentials, error) { return assumeUnder(ctx, role, policy) }
+		first, err := assume(ctx)
+		return newRenewer(first, assume), err
+	}
+	session := &Session{region: ws.State.Region, creator: func(ctx context.Context) (aws.Credentials, error) {
 		narrow, err := iam.FirstStatePolicy(request.Registry, ws)
 		if err != nil {
 			return aws.Credentials{}, err
 		}
-		return assumeUnder(ctx, narrow)
+		return assumeUnder(ctx, ws.StateRole(e.phase), narrow)
+	}}
+	if ws.State.HasRoles() {
+		narrow, err := iam.StatePolicy(request.Registry, ws, e.phase)
+		if err == nil {
+			session.backend, err = start(ws.StateRole(e.phase), narrow)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	first, err := assume(ctx)
-	if err != nil {
+	if session.credentials, err = start(ws.Roles.In(e.phase), policy); err != nil {
 		return nil, err
 	}
-	return &Session{region: ws.State.Region, credentials: newRenewer(first, assume), creator: creator}, nil
+	return session, nil
 }
+
+// StateConfig is for clients that reach the workspace's own state.
+func (s *Session) StateConfig() aws.Config { return newConfig(s.region, s.ofBackend()) }
+
+func (s *Session) ofBackend() *renewer { return cmp.Or(s.backend, s.credentials) }
 
 // Config is for clients that act as the workspace's role, in its state's region. Its credentials renew themselves.
 func (s *Session) Config() aws.Config { return newConfig(s.region, s.credentials) }

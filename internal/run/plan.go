@@ -88,6 +88,7 @@ func (i *Inspected) plan(ctx context.Context, access Access) error {
 		return err
 	}
 	i.subject.Session, i.subject.Code, i.result.EngineVersion = work.engine, work.engine.Code(), work.engine.Binary().Version
+	i.subject.Tokens = work.tokens
 	session, err := access.Session(ctx)
 	if err != nil {
 		return err
@@ -154,7 +155,7 @@ func (w *workdir) ensureState(ctx context.Context, session *role.Session) error 
 	if at.CLIWorkspace == "" || w.withoutState {
 		return nil
 	}
-	if exists, err := tfstate.Open(session.Config(), at).Exists(ctx); err != nil || exists {
+	if exists, err := tfstate.Open(session.StateConfig(), at).Exists(ctx); err != nil || exists {
 		return err
 	}
 	creator, err := session.FirstStateConfig(ctx)

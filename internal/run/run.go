@@ -26,6 +26,8 @@ type Request struct {
 	Root string
 	// EngineCache keeps downloaded engines.
 	EngineCache string
+	// RegistryToken reads the token of one of the workspace's private registries. Only the downloads get it.
+	RegistryToken func(ctx context.Context, host string) (string, error)
 	// Secrets learns each sensitive value that the run meets.
 	Secrets *change.Redactor
 	// Now decides which waivers have ended.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,6 +23,7 @@ type workdir struct {
 	request  Request
 	engine   *engine.Session
 	endpoint *role.Endpoint
+	tokens   engine.RegistryTokens
 	// withoutState gives the engine an empty state in Root.
 	withoutState bool
 	// finder is set once the engine has credentials.
@@ -43,10 +46,13 @@ func (w *workdir) open(ctx context.Context, engineVersion string) error {
 		return err
 	}
 	r.say(fmt.Sprintf("  %s is %s", binary.Path, binary.Version))
+	if w.tokens, err = r.registryTokens(ctx); err != nil {
+		return err
+	}
 	if w.endpoint, err = role.Listen(); err != nil {
 		return err
 	}
-	options := engine.Options{Binary: binary, Workspace: r.Workspace, Root: r.Root, Env: w.endpoint.Env(), Mirror: r.mirror(), Submodules: r.Source.Submodules}
+	options := engine.Options{Binary: binary, Workspace: r.Workspace, Root: r.Root, Env: w.endpoint.Env(), Mirror: r.mirror(), Tokens: w.tokens, Submodules: r.Source.Submodules}
 	r.Secrets.Add(options.Env[role.EndpointTokenVariable])
 	if w.withoutState {
 		w.engine, err = engine.OpenWithoutState(options)
@@ -59,9 +65,22 @@ func (w *workdir) open(ctx context.Context, engineVersion string) error {
 	return err
 }
 
+func (r Request) registryTokens(ctx context.Context) (engine.RegistryTokens, error) {
+	tokens := engine.RegistryTokens{}
+	for _, host := range slices.Sorted(maps.Keys(r.Workspace.RegistryTokens)) {
+		token, err := r.RegistryToken(ctx, host)
+		if err != nil {
+			return nil, err
+		}
+		tokens[host] = token
+		r.Secrets.Add(token, strings.TrimSpace(token))
+	}
+	return tokens, nil
+}
+
 // serve lets the engine act with a session.
 func (w *workdir) serve(ctx context.Context, access Access, session *role.Session) error {
-	w.finder = sensitive.NewFinder(w.request.Secrets, w.request.Registry, w.request.Workspace, session.Config())
+	w.finder = sensitive.NewFinder(w.request.Secrets, w.request.Registry, w.request.Workspace, session.StateConfig(), session.Config())
 	w.endpoint.Serve(session)
 	return access.SetProfiles(ctx, w.engine)
 }

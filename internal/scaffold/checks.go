@@ -20,7 +20,7 @@ var scanners = []struct {
 
 func checksInUse(reg *registry.Registry) (names []string) {
 	for _, scanner := range scanners {
-		if slices.ContainsFunc(reg.All(), func(ws *registry.Workspace) bool { return scanner.mode(ws.Checks) != registry.Off }) {
+		if slices.ContainsFunc(reg.Declared(), func(ws *registry.Workspace) bool { return scanner.mode(ws.Checks) != registry.Off }) {
 			names = append(names, scanner.name)
 		}
 	}
@@ -36,7 +36,7 @@ func checksOff(reg *registry.Registry) diag.List {
 			names, settings = append(names, scanner.name), append(settings, scanner.name+": "+string(scanner.starter))
 		}
 	}
-	if len(names) == 0 || len(reg.Workspaces) == 0 {
+	if len(names) == 0 || len(reg.Declared()) == 0 {
 		return nil
 	}
 	return diag.List{diag.Warningf(reg.Source, "no workspace has the %s check on", strings.Join(names, " or the ")).

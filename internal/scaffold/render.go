@@ -32,7 +32,9 @@ func render(options Options, source *source) (own, starters files, err error) {
 		kind, refName = "tags", tag
 	}
 	organisation, _, _ := strings.Cut(pipeline.RepoAsSpelled(), "/")
+	runsOn, chosenRunner := runnerExpressions(pipeline.Runners)
 	fill := strings.NewReplacer(
+		"__RUNS_ON__", runsOn, "__RUNNER__", chosenRunner,
 		"__REPO__", pipeline.RepoAsSpelled(), "__REF__", pipeline.Ref, "__REF_NAME__", refName, "__REF_KIND__", kind,
 		"__ACCOUNT__", pipeline.Account, "__REGION__", pipeline.Region, "__BUCKET__", pipeline.Bucket,
 		"__PUBLISHER_ROLE__", string(iam.PartitionOf(pipeline.Region).Role(pipeline.Account, iam.PublisherRoleName)),

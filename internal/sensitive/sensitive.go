@@ -29,8 +29,8 @@ type Finder struct {
 	secrets   *change.Redactor
 	registry  *registry.Registry
 	workspace *registry.Workspace
-	// aws has the credentials that the engine reads states with.
-	aws aws.Config
+	// own has the credentials that the engine reads its own state with, and aws those for any other.
+	own, aws aws.Config
 
 	mu sync.Mutex
 	// marked gives the sensitive outputs of each state that has been read, by its bucket and key.
@@ -40,9 +40,9 @@ type Finder struct {
 }
 
 // NewFinder makes a finder that reads states with the given credentials.
-func NewFinder(secrets *change.Redactor, reg *registry.Registry, workspace *registry.Workspace, credentials aws.Config) *Finder {
+func NewFinder(secrets *change.Redactor, reg *registry.Registry, workspace *registry.Workspace, own, others aws.Config) *Finder {
 	return &Finder{
-		secrets: secrets, registry: reg, workspace: workspace, aws: credentials,
+		secrets: secrets, registry: reg, workspace: workspace, own: own, aws: others,
 		marked: map[[2]string]map[string]bool{}, unreadable: map[tfstate.Location]bool{},
 	}
 }
@@ -68,7 +68,7 @@ func (f *Finder) InAllowedStates(ctx context.Context) {
 
 // InOwnState reads the workspace's state as it is now.
 func (f *Finder) InOwnState(ctx context.Context) error {
-	contents, err := tfstate.Open(f.aws, f.workspace.State).Contents(ctx)
+	contents, err := tfstate.Open(f.own, f.workspace.State).Contents(ctx)
 	f.add(ctx, contents)
 	return err
 }

@@ -52,7 +52,7 @@ func (f Filter) Check(reg *registry.Registry) error {
 		}
 	}
 	for _, name := range f.Repos {
-		if len(reg.In(registry.NewRepo(name))) == 0 {
+		if len(reg.DeclaredIn(registry.NewRepo(name))) == 0 {
 			return diag.Errorf(diag.Place{}, "the registry has no workspace in %q", name).WithFix("Without --repo, every repository is listed.")
 		}
 	}
@@ -61,7 +61,11 @@ func (f Filter) Check(reg *registry.Registry) error {
 
 // Read makes the report for a filter. One bad record does not hide the others, but a call that fails is an error.
 func Read(ctx context.Context, store *records.Store, reg *registry.Registry, filter Filter) (Report, error) {
-	chosen := slices.DeleteFunc(reg.All(), func(w *registry.Workspace) bool {
+	all, err := known(ctx, store, reg, filter)
+	if err != nil {
+		return Report{}, err
+	}
+	chosen := slices.DeleteFunc(all, func(w *registry.Workspace) bool {
 		return !audit.Among(filter.Teams, w.Team) || !audit.Among(filter.Repos, w.Repo) || !audit.Among(filter.Workspaces, w.Name)
 	})
 	standings, failures := make([]records.Standing, len(chosen)), make([]error, len(chosen))
@@ -82,11 +86,33 @@ func Read(ctx context.Context, store *records.Store, reg *registry.Registry, fil
 	for i, workspace := range chosen {
 		if failures[i] != nil {
 			report.Unreadable = append(report.Unreadable, Unreadable{Name: workspace.Name, Reason: failures[i].Error()})
-		} else if found := describe(workspace, standings[i]); audit.Among(filter.States, found.State) {
+		} else if found := describe(workspace, standings[i]); found.State == progress.Current && standings[i].Comparison.Gone && len(filter.Workspaces) == 0 {
+			continue
+		} else if audit.Among(filter.States, found.State) {
 			report.Workspaces = append(report.Workspaces, found)
 		}
 	}
 	return report, nil
+}
+
+// known lists the registry's workspaces, and those of its patterns that have a record or that the filter names.
+func known(ctx context.Context, store *records.Store, reg *registry.Registry, filter Filter) ([]*registry.Workspace, error) {
+	all, asked := reg.All(), map[registry.Repo]bool{}
+	for _, name := range filter.Workspaces {
+		all = append(all, reg.Find(name))
+	}
+	for _, pattern := range reg.Patterns {
+		if asked[pattern.Repo] || len(filter.Workspaces) > 0 || !audit.Among(filter.Repos, pattern.Repo) {
+			continue
+		}
+		asked[pattern.Repo] = true
+		names, err := store.Repo(pattern.Repo).OtherNames(ctx, reg.In(pattern.Repo))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, reg.Named(names)...)
+	}
+	return registry.Union(slices.DeleteFunc(all, func(w *registry.Workspace) bool { return w == nil })), nil
 }
 
 // byUrgency lists first the workspaces that need a person.

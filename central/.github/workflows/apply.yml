@@ -8,6 +8,10 @@ on:
         description: The workspaces' names, with spaces between them.
         type: string
         required: true
+      runner:
+        description: One of the registry's runners, or nothing for GitHub's. The job refuses a workspace that has another.
+        type: string
+        default: ""
 
 permissions: {}
 
@@ -17,7 +21,7 @@ jobs:
     # An ordinary cancel spares this job. Its steps have no such condition, so that a forced cancel or the time limit
     # reaches rpp as a signal, and Terraform can save its state.
     if: always()
-    runs-on: ubuntu-24.04
+    runs-on: __RUNS_ON__
     timeout-minutes: 360
     permissions:
       actions: read # Whether a lock's run has ended.
@@ -28,4 +32,5 @@ jobs:
       - uses: $/actions/setup
       - uses: $/actions/apply
         with:
+          runner: __RUNNER__
           workspaces: ${{ inputs.workspaces }}

@@ -8,6 +8,10 @@ on:
         description: The workspaces' names, with spaces between them.
         type: string
         required: true
+      runner:
+        description: One of the registry's runners, or nothing for GitHub's. The job refuses a workspace that has another.
+        type: string
+        default: ""
       emulator:
         description: Whether a dry run needs its emulator started. The registry says which one.
         type: boolean
@@ -18,7 +22,7 @@ permissions: {}
 jobs:
   plan:
     name: plan
-    runs-on: ubuntu-24.04
+    runs-on: __RUNS_ON__
     timeout-minutes: 360
     permissions:
       actions: read # Whether a lock's run has ended.
@@ -37,4 +41,5 @@ jobs:
         if: github.event_name != 'schedule' && github.event_name != 'workflow_dispatch' # Drift has no central checks.
       - uses: $/actions/plan
         with:
+          runner: __RUNNER__
           workspaces: ${{ inputs.workspaces }}

@@ -76,6 +76,7 @@ jobs:
       pull-requests: read # Reviews and commands.
     uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
     with:
+      runner: ${{ matrix.job.runner }}
       workspaces: ${{ matrix.job.workspaces }}
 
   # One more wave for each stage of a promotion. It follows the last however that ended, since its own gate refuses what
@@ -93,7 +94,7 @@ jobs:
     strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start2.result == 'success' && needs.route.outputs.apply2 || '[]') }}"}}
     permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
     uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
-    with: {workspaces: "${{ matrix.job.workspaces }}"}
+    with: {runner: "${{ matrix.job.runner }}", workspaces: "${{ matrix.job.workspaces }}"}
 
   start3:
     name: start stage 3
@@ -108,7 +109,7 @@ jobs:
     strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start3.result == 'success' && needs.route.outputs.apply3 || '[]') }}"}}
     permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
     uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
-    with: {workspaces: "${{ matrix.job.workspaces }}"}
+    with: {runner: "${{ matrix.job.runner }}", workspaces: "${{ matrix.job.workspaces }}"}
 
   start4:
     name: start stage 4
@@ -123,7 +124,7 @@ jobs:
     strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start4.result == 'success' && needs.route.outputs.apply4 || '[]') }}"}}
     permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
     uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
-    with: {workspaces: "${{ matrix.job.workspaces }}"}
+    with: {runner: "${{ matrix.job.runner }}", workspaces: "${{ matrix.job.workspaces }}"}
 
   start5:
     name: start stage 5
@@ -138,7 +139,7 @@ jobs:
     strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start5.result == 'success' && needs.route.outputs.apply5 || '[]') }}"}}
     permissions: {actions: read, contents: read, id-token: write, pull-requests: read} # As in the first wave.
     uses: __REPO__/.github/workflows/apply.yml@__REF_NAME__
-    with: {workspaces: "${{ matrix.job.workspaces }}"}
+    with: {runner: "${{ matrix.job.runner }}", workspaces: "${{ matrix.job.workspaces }}"}
 
   plan:
     name: plan ${{ matrix.job.name }}
@@ -157,6 +158,7 @@ jobs:
     uses: __REPO__/.github/workflows/plan.yml@__REF_NAME__
     with:
       emulator: ${{ matrix.job.emulator }}
+      runner: ${{ matrix.job.runner }}
       workspaces: ${{ matrix.job.workspaces }}
 
   report:

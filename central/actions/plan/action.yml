@@ -4,6 +4,9 @@ inputs:
   workspaces:
     description: The workspaces' names, with spaces between them.
     required: true
+  runner:
+    description: The registry's name for the runner that the job is on, or nothing for GitHub's.
+    default: ""
 runs:
   using: composite
   steps:
@@ -11,6 +14,7 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ github.token }}
+        RPP_RUNNER: ${{ inputs.runner }}
         WORKSPACES: ${{ inputs.workspaces }}
       # The runner signals only a step's first process, hence exec.
       run: exec rpp job plan --workspaces="$WORKSPACES"

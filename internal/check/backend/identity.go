@@ -37,7 +37,7 @@ func (b s3Block) assumeRole(arg argument) (found diag.List) {
 func (b s3Block) role(arg argument, stated string) diag.List {
 	workspace, role := b.workspace, registry.RoleARN(stated)
 	listed := slices.Concat(workspace.Allow.Roles.Plan, workspace.Allow.Roles.Apply)
-	listed = append(listed, workspace.Roles.Plan, workspace.Roles.Apply)
+	listed = append(listed, workspace.Roles.Plan, workspace.Roles.Apply, workspace.StateRole(registry.Plan), workspace.StateRole(registry.Apply))
 	for _, roles := range workspace.Profiles {
 		listed = append(listed, roles.Plan, roles.Apply)
 	}

@@ -76,7 +76,7 @@ func (b s3Block) kmsKey(arg argument, key string) diag.List {
 
 // keyARN spells a key out as S3 would: an id or an alias is looked up in the bucket's region and the writer's account.
 func (b s3Block) keyARN(key string) string {
-	role := strings.Split(string(b.workspace.Roles.Apply), ":")
+	role := strings.Split(string(b.workspace.StateRole(registry.Apply)), ":")
 	if strings.HasPrefix(key, "arn:") || len(role) < 5 {
 		return key
 	}

@@ -44,6 +44,7 @@ type Options struct {
 	Installed planfile.Artifacts
 	// Download, if set, fetches the base's private modules.
 	Download engine.Download
+	Tokens   engine.RegistryTokens
 	// Root is a folder to make and remove. Base and head use it in turn, since a state can hold paths.
 	Root string
 }
@@ -194,7 +195,7 @@ func (r *run) open(ctx context.Context, commit Commit, state []byte) (*engine.Dr
 		return nil, err
 	}
 	return engine.OpenDryRun(engine.Options{
-		Binary: r.Binary, Workspace: r.Workspace, Root: r.Root, Mirror: r.Registry.Pipeline.Mirror,
+		Binary: r.Binary, Workspace: r.Workspace, Root: r.Root, Mirror: r.Registry.Pipeline.Mirror, Tokens: r.Tokens,
 		Env: r.accounts.environment(r.Workspace), Network: sandbox.OnlyPort(r.relay.port),
 	}, engine.DryRunOptions{Endpoint: r.relay.url(), Credentials: r.accounts.profiles(r.Workspace), State: state})
 }

@@ -2,6 +2,7 @@
 package iamtf
 
 import (
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -22,6 +23,12 @@ type Options struct {
 	Import, Skip []string
 }
 
+// Rollout is the script that applies every account's folder.
+const Rollout = "rollout.sh"
+
+//go:embed rollout.sh
+var rolloutScript string
+
 // Files maps a slash-separated path to its content.
 type Files map[string][]byte
 
@@ -32,7 +39,7 @@ func Render(in *iam.Installation, options Options) (Files, error) {
 			return nil, fmt.Errorf("%q matches no role that rpp would create: give a role's ARN, its name, or a pattern such as \"storage-*\"", pattern)
 		}
 	}
-	files := Files{"adopt/auditor-policy.json": indented(in.Auditor)}
+	files := Files{"adopt/auditor-policy.json": indented(in.Auditor), Rollout: []byte(strings.ReplaceAll(rolloutScript, "__PARTITION__", string(in.Partition)))}
 	roots := map[string]*hclwrite.File{in.Account: newRoot(in.Account, in.Region)}
 	pipeline(roots[in.Account].Body(), in, options)
 	for _, role := range in.Roles {
@@ -97,7 +104,7 @@ func addRole(root *hclwrite.Body, role iam.Role, options Options) {
 	set(body, "name", role.Name())
 	set(body, "path", role.Path())
 	body.SetAttributeRaw("assume_role_policy", encoded(role.Trust))
-	if role.Kind == iam.WorkspaceRole {
+	if role.IsTeams() {
 		// These are the team's. Without this, importing a role would take its permissions boundary off.
 		nested(body, "lifecycle").SetAttributeRaw("ignore_changes", hclwrite.TokensForTuple([]hclwrite.Tokens{
 			reference("description"), reference("max_session_duration"), reference("permissions_boundary"), reference("tags"),

@@ -19,7 +19,7 @@ import (
 const manifest = ".rpp-iam-files"
 
 // ownPath matches every path that Render can give. No other is removed, whatever the manifest says.
-var ownPath = regexp.MustCompile(`^([0-9]{12}/rpp\.tf|adopt/(buckets/|roles/[0-9]{12}/)?[^/]+\.json)$`)
+var ownPath = regexp.MustCompile(`^([0-9]{12}/rpp\.tf|rollout\.sh|adopt/(buckets/|roles/[0-9]{12}/)?[^/]+\.json)$`)
 
 // Paths lists the files in order.
 func (f Files) Paths() []string { return slices.Sorted(maps.Keys(f)) }

@@ -51,6 +51,11 @@ func Matches(ctx context.Context, j *job.Job, workspace *registry.Workspace, com
 	inputs, err := j.Inputs(ctx, workspace, commit, false)
 	comparison.State, comparison.Unapplied = progress.Current, nil
 	comparison.Matched = records.Code{Inputs: gate.Inputs(inputs.Hash), Terms: gate.TermsOf(workspace)}
+	if err != nil || workspace.Pattern == "" {
+		return err
+	}
+	tree, err := j.Git.Tree(ctx, commit)
+	comparison.Gone = err == nil && job.LacksCode(tree, workspace)
 	return err
 }
 

@@ -71,8 +71,8 @@ func join(ctx context.Context, j *job.Job) (*driftRun, *records.DriftSelection, 
 
 // selectWorkspaces sorts the workspaces into those that a pull request holds and those to plan. The locks are read first, so a
 // holder that turns out to be merged is in every tip that is fetched afterwards.
-func (d *driftRun) selectWorkspaces(ctx context.Context) (*records.DriftSelection, error) {
-	locks, err := d.job.Records.Locks(ctx, d.job.Registry().In(d.job.Repo))
+func (d *driftRun) selectWorkspaces(ctx context.Context, workspaces []*registry.Workspace) (*records.DriftSelection, error) {
+	locks, err := d.job.Records.Locks(ctx, workspaces)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (d *driftRun) selectWorkspaces(ctx context.Context) (*records.DriftSelectio
 		}
 	}
 	for name, lock := range locks {
-		states := statesBehind(d.job.Registry().Workspaces[name])
+		states := statesBehind(d.job.Registry().Workspace(name))
 		if i := slices.IndexFunc(states, func(state registry.WorkspaceName) bool { return holders[state] != 0 }); i >= 0 {
 			selection.Held[name] = records.Hold{PullRequest: holders[states[i]], Workspace: states[i]}
 		} else {
@@ -136,7 +136,11 @@ func route(ctx context.Context, env *job.Env) (job.Matrices, error) {
 	if err != nil {
 		return job.Matrices{}, err
 	}
-	selection, err := d.selectWorkspaces(ctx)
+	workspaces, err := j.WorkspacesOn(ctx, d.settings.DefaultBranch)
+	if err != nil {
+		return job.Matrices{}, err
+	}
+	selection, err := d.selectWorkspaces(ctx, workspaces)
 	if err != nil {
 		return job.Matrices{}, err
 	}

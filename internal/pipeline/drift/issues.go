@@ -67,7 +67,7 @@ func (d *driftRun) updateIssues(ctx context.Context, found outcomes) error {
 			continue
 		}
 		if found.rows[name] == nil {
-			found.rows[name] = &render.DriftRow{Workspace: name, Note: "It has left the registry."}
+			found.rows[name] = &render.DriftRow{Workspace: name, Note: "It has left the registry, or its folder has gone."}
 		}
 		found.rows[name].Issue = fmt.Sprintf("Issue #%d is unchanged.", own[0].Issue)
 	}
@@ -108,8 +108,8 @@ func (d *driftRun) issueUpdates(found outcomes, notices records.Notices) []issue
 				updates = append(updates, issueUpdate{name: name, last: spare, closing: fmt.Sprintf("has another issue, #%d.", kept.Issue)})
 			}
 		}
-		switch workspace := d.job.Registry().Workspaces[name]; {
-		case workspace == nil || workspace.Repo != d.job.Repo:
+		switch {
+		case !slices.Contains(found.workspaces, d.job.Registry().Workspace(name)):
 			updates = append(updates, issueUpdate{name: name, last: kept, closing: "is no longer a workspace of this repository."})
 		case result == nil:
 		case result.Outcome == records.NoDrift && kept != nil:

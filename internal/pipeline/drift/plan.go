@@ -163,5 +163,5 @@ func needsIssue(result *records.DriftResult) bool {
 }
 
 func (d *driftRun) shown(result *records.DriftResult) render.Drift {
-	return render.Drift{Workspace: d.job.Registry().Workspaces[result.Workspace], Result: result, Public: d.settings.Public, Links: d.job.Links}
+	return render.Drift{Workspace: d.job.Registry().Workspace(result.Workspace), Result: result, Public: d.settings.Public, Links: d.job.Links}
 }

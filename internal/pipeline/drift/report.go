@@ -22,6 +22,8 @@ type outcomes struct {
 	// lost are those whose job recorded nothing, and overtaken those whose job's outcome no longer stands.
 	lost, overtaken []registry.WorkspaceName
 	tip             git.Hash
+	// workspaces are those that the run reports on.
+	workspaces []*registry.Workspace
 }
 
 // Report brings the issues into line with the run's plans, and sums the run up.
@@ -35,7 +37,7 @@ func (f Flow) Report(ctx context.Context) error {
 		return err
 	}
 	// An event may have been lost, and a change to the registry has none.
-	return errors.Join(d.report(ctx, selection), green.AfterPush(ctx, j, j.Registry().In(j.Repo)))
+	return errors.Join(d.report(ctx, selection), green.AfterAnyChange(ctx, j))
 }
 
 func (d *driftRun) report(ctx context.Context, selection *records.DriftSelection) error {
@@ -72,7 +74,7 @@ func (d *driftRun) gather(ctx context.Context, began *records.DriftSelection) (o
 	if err != nil {
 		return outcomes{}, err
 	}
-	found := outcomes{tip: tip, rows: map[registry.WorkspaceName]*render.DriftRow{}, results: map[registry.WorkspaceName]*records.DriftResult{}}
+	found := outcomes{tip: tip, workspaces: workspaces, rows: map[registry.WorkspaceName]*render.DriftRow{}, results: map[registry.WorkspaceName]*records.DriftResult{}}
 	for _, workspace := range workspaces {
 		name := workspace.Name
 		row, result := &render.DriftRow{Workspace: name, Outcome: records.DriftSkipped}, results[name]
@@ -103,14 +105,16 @@ func (d *driftRun) gather(ctx context.Context, began *records.DriftSelection) (o
 
 // selectAgain gives the workspaces to report on, and what route would choose now.
 func (d *driftRun) selectAgain(ctx context.Context, began *records.DriftSelection) ([]*registry.Workspace, *records.DriftSelection, error) {
-	workspaces := d.job.Registry().In(d.job.Repo)
 	if !d.pushed {
-		now, err := d.selectWorkspaces(ctx)
+		workspaces, err := d.job.WorkspacesOn(ctx, d.settings.DefaultBranch)
+		if err != nil {
+			return nil, nil, err
+		}
+		now, err := d.selectWorkspaces(ctx, workspaces)
 		return workspaces, now, err
 	}
-	workspaces = slices.DeleteFunc(slices.Clone(workspaces), func(workspace *registry.Workspace) bool {
-		_, chosen := began.Plans[workspace.Name]
-		return !chosen
+	workspaces := slices.DeleteFunc(d.job.Registry().Named(sortedNames(began.Plans)), func(workspace *registry.Workspace) bool {
+		return workspace == nil || workspace.Repo != d.job.Repo
 	})
 	now, err := SelectPushed(ctx, d.job, workspaces)
 	return workspaces, &now, err

@@ -51,7 +51,7 @@ func Clear(ctx context.Context, p *PullRequest, workspaces []*registry.Workspace
 		if !status.ForMerge {
 			continue
 		}
-		workspace := p.job.Registry().Workspaces[name]
+		workspace := p.job.Registry().Workspace(name)
 		latest, err := p.Latest(ctx, workspace)
 		if err != nil {
 			return nil, err

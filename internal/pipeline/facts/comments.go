@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -34,8 +35,20 @@ func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
 	if err := p.conversation.checkEdits(ctx, comments[i:i+1]); err != nil {
 		return gate.Command{}, err
 	}
-	command, refusals := gate.ParseCommand(comments[i], p.job.IsWorkspace)
-	if refusals != nil {
+	// A pattern answers to any folder's name, and a slip of the keyboard must not become a workspace.
+	var unlisted error
+	command, refusals := gate.ParseCommand(comments[i], func(word string) bool {
+		workspace, unknown := p.job.Workspace(word)
+		if unknown != nil || workspace.Pattern == "" {
+			return unknown == nil
+		}
+		known, err := Workspaces(ctx, p)
+		unlisted = cmp.Or(unlisted, err)
+		return slices.Contains(known, workspace)
+	})
+	if unlisted != nil {
+		return gate.Command{}, unlisted
+	} else if refusals != nil {
 		return gate.Command{}, refusals
 	}
 	return command, nil

@@ -82,7 +82,7 @@ func (p *PullRequest) gather(ctx context.Context, workspace *registry.Workspace,
 		return err
 	}
 	for _, name := range workspace.DependsOn {
-		upstream := p.job.Registry().Workspaces[name]
+		upstream := p.job.Registry().Workspace(name)
 		affected, err := p.affects(ctx, upstream)
 		switch {
 		case err != nil:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/affected"
+	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/records"
@@ -22,6 +23,8 @@ type Scope struct {
 	// Asked holds those that only a comment brought in.
 	Asked        map[registry.WorkspaceName]bool
 	Unregistered []string
+	// Refused says why a pattern makes no workspace of some of those.
+	Refused diag.List
 }
 
 // Affects reports whether a workspace is among them.
@@ -36,8 +39,24 @@ func (p *PullRequest) Scope(ctx context.Context) (Scope, error) {
 	if err != nil {
 		return Scope{}, err
 	}
-	workspaces := p.job.Registry().In(p.job.Repo)
+	workspaces, err := Workspaces(ctx, p)
+	if err != nil {
+		return Scope{}, err
+	}
 	return p.widen(ctx, diff, workspaces)
+}
+
+// Workspaces lists those that a pull request can be about. A pattern's is among them if its folder is on either branch,
+// or has left the pull request after an apply.
+func Workspaces(ctx context.Context, p *PullRequest) ([]*registry.Workspace, error) {
+	workspaces, err := p.job.Analysis.Workspaces(ctx, p.ChangeBase, git.Hash(p.BranchHead()), p.HeadCommit)
+	var applied []*registry.Workspace
+	for _, workspace := range p.job.Registry().Named(p.Ledger.Attempted()) {
+		if workspace != nil && workspace.Repo == p.job.Repo {
+			applied = append(applied, workspace)
+		}
+	}
+	return registry.Union(workspaces, applied), err
 }
 
 // ScopeAmong looks at only some workspaces.
@@ -53,7 +72,7 @@ func (p *PullRequest) ScopeAmong(ctx context.Context, workspaces ...*registry.Wo
 func (p *PullRequest) widen(ctx context.Context, diff affected.Result, candidates []*registry.Workspace) (Scope, error) {
 	found := Scope{
 		Reasons: map[registry.WorkspaceName][]string{}, Removed: map[registry.WorkspaceName]bool{},
-		Asked: map[registry.WorkspaceName]bool{}, Unregistered: diff.Unregistered,
+		Asked: map[registry.WorkspaceName]bool{}, Unregistered: diff.Unregistered, Refused: diff.Refused,
 	}
 	for _, workspace := range diff.Workspaces {
 		found.Reasons[workspace.Name], found.Removed[workspace.Name] = workspace.Reasons, workspace.Removed

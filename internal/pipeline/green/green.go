@@ -55,7 +55,7 @@ func AfterApply(ctx context.Context, j *job.Job, applier int, workspaces []*regi
 	for i, other := range others {
 		pulls[i] = other.PullRequest
 	}
-	return takeBackOutdated(ctx, j, pulls, workspaces)
+	return takeBackOutdated(ctx, j, pulls, these(workspaces))
 }
 
 // AfterPush sets pending wherever the default branch, or the registry, has moved on for one of the workspaces.
@@ -63,6 +63,10 @@ func AfterPush(ctx context.Context, j *job.Job, workspaces []*registry.Workspace
 	if len(workspaces) == 0 {
 		return nil
 	}
+	return afterPush(ctx, j, these(workspaces))
+}
+
+func afterPush(ctx context.Context, j *job.Job, workspaces chooser) error {
 	open, err := j.GitHub.OpenPullRequests(ctx)
 	if err != nil {
 		return err
@@ -72,6 +76,21 @@ func AfterPush(ctx context.Context, j *job.Job, workspaces []*registry.Workspace
 			WithFix("Require branches to be up to date before merging, or use a merge queue."))
 	}
 	return takeBackOutdated(ctx, j, open[:min(len(open), maxAfterPush)], workspaces)
+}
+
+// AfterAnyChange is AfterPush for every workspace. A folder that only a pull request has is among them too.
+func AfterAnyChange(ctx context.Context, j *job.Job) error {
+	if len(j.Registry().DeclaredIn(j.Repo)) == 0 {
+		return nil
+	}
+	return afterPush(ctx, j, func(pr *facts.PullRequest) ([]*registry.Workspace, error) { return facts.Workspaces(ctx, pr) })
+}
+
+// chooser gives the workspaces on which a pull request is to be judged again.
+type chooser func(*facts.PullRequest) ([]*registry.Workspace, error)
+
+func these(workspaces []*registry.Workspace) chooser {
+	return func(*facts.PullRequest) ([]*registry.Workspace, error) { return workspaces, nil }
 }
 
 // user is a pull request that has planned or applied a workspace.
@@ -116,7 +135,7 @@ func involved(ctx context.Context, j *job.Job, applier int, workspaces []*regist
 	return slices.DeleteFunc(users, func(u user) bool { return u.workspace == "" }), err
 }
 
-func takeBackOutdated(ctx context.Context, j *job.Job, pulls []gate.PullRequest, workspaces []*registry.Workspace) error {
+func takeBackOutdated(ctx context.Context, j *job.Job, pulls []gate.PullRequest, workspaces chooser) error {
 	// One onto another base is never green on a workspace that it changes.
 	pulls = slices.DeleteFunc(slices.Clone(pulls), func(pr gate.PullRequest) bool { return pr.Base != pr.DefaultBranch })
 	if len(pulls) == 0 {
@@ -142,8 +161,12 @@ func takeBackOutdated(ctx context.Context, j *job.Job, pulls []gate.PullRequest,
 	return errors.Join(failures...)
 }
 
-func firstUnsettled(ctx context.Context, j *job.Job, listed gate.PullRequest, workspaces []*registry.Workspace) (registry.WorkspaceName, error) {
+func firstUnsettled(ctx context.Context, j *job.Job, listed gate.PullRequest, choose chooser) (registry.WorkspaceName, error) {
 	pr, err := facts.FromRecords(ctx, j, listed)
+	if err != nil {
+		return "", err
+	}
+	workspaces, err := choose(pr)
 	if err != nil {
 		return "", err
 	}

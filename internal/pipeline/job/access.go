@@ -40,7 +40,7 @@ func (a *Access) State(ctx context.Context) (*tfstate.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tfstate.Open(session.Config(), a.workspace.State), nil
+	return tfstate.Open(session.StateConfig(), a.workspace.State), nil
 }
 
 // SetProfiles has each of the code's profiles stand for its role of this phase.

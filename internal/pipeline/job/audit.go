@@ -21,7 +21,7 @@ func (j *Job) AuditEvent(kind records.EventKind, name registry.WorkspaceName, pe
 		RunID: j.Run.ID, RunAttempt: j.Run.Attempt,
 		Added: counts.Add + counts.Replace, Changed: counts.Change, Destroyed: counts.Destroy + counts.Replace,
 	}
-	if workspace := j.Registry().Workspaces[name]; workspace != nil {
+	if workspace := j.Registry().Workspace(name); workspace != nil {
 		event.Team = workspace.Team
 	}
 	return event

@@ -180,6 +180,18 @@ func (j *Job) Tip(ctx context.Context, branch string) (git.Hash, error) {
 // Registry is the one that the job last read.
 func (j *Job) Registry() *registry.Registry { return j.published.Registry }
 
+// WorkspacesOn lists the repository's workspaces, with those that its patterns find at a branch's tip.
+func (j *Job) WorkspacesOn(ctx context.Context, branch string) ([]*registry.Workspace, error) {
+	if len(j.Registry().PatternsIn(j.Repo)) == 0 {
+		return j.Registry().In(j.Repo), nil
+	}
+	tip, err := j.Tip(ctx, branch)
+	if err != nil {
+		return nil, err
+	}
+	return j.Analysis.Workspaces(ctx, tip)
+}
+
 // Workspace finds one of this repository's workspaces by its name as typed.
 func (j *Job) Workspace(typed string) (*registry.Workspace, gate.Refusals) {
 	if workspace := j.Registry().Find(typed); workspace != nil && workspace.Repo == j.Repo {
@@ -209,7 +221,9 @@ func (j *Job) Each(ctx context.Context, names Names, work func(*registry.Workspa
 		var err error = unknown
 		if unknown == nil {
 			j.Log.Printf("== %s", workspace.Name)
-			err = work(workspace)
+			if err = j.checkRunner(workspace); err == nil {
+				err = work(workspace)
+			}
 		}
 		if err != nil {
 			outcome = ErrFailed
@@ -219,6 +233,21 @@ func (j *Job) Each(ctx context.Context, names Names, work func(*registry.Workspa
 		}
 	}
 	return outcome
+}
+
+// checkRunner keeps a workspace's code and roles off every runner but its own. Any caller may choose a runner.
+func (j *Job) checkRunner(workspace *registry.Workspace) error {
+	if workspace.Runner == j.Runner.Name {
+		return nil
+	}
+	named := func(name registry.RunnerName) string {
+		if name == "" {
+			return "GitHub's runner"
+		}
+		return "the runner " + string(name)
+	}
+	return diag.Errorf(diag.Place{}, "%s belongs on %s, and this job is on %s", workspace.Name, named(workspace.Runner), named(j.Runner.Name)).
+		WithFix("Start a new run. If it lasts, ask the platform team to run `rpp init` in the central repository, which writes the runners into its workflows.")
 }
 
 // SummaryShare is the room that each of a job's workspaces has in its summary.

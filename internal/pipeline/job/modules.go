@@ -9,6 +9,8 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
 	"github.com/rpp-project/rpp/internal/github"
+	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/secret"
 )
 
 // DownloadModules downloads a workspace's modules with the App's token, if they may need it. It ends the token before
@@ -32,6 +34,17 @@ func (a *Access) DownloadModules(ctx context.Context, session engine.ModuleGette
 	}
 	failure := session.GetModules(ctx, engine.GitAccess{Server: server, Token: token.Secret()})
 	return errors.Join(failure, token.Revoke(context.WithoutCancel(ctx)))
+}
+
+// registryToken is read with the entry role. The code could read whatever the workspace's role can.
+func (j *Job) registryToken(ctx context.Context, workspace *registry.Workspace, host string) (string, error) {
+	token, err := secret.Read(ctx, j.Entry.Config(), workspace.RegistryTokens[host])
+	if err != nil {
+		return "", diag.Errorf(diag.Place{}, "the token for %s cannot be read: %v", host, err).
+			WithFix("Try again. If it lasts, ask the platform team to check the secret under `registry_tokens`, and to apply `rpp iam`, so that %s may read it.", j.Entry.Role)
+	}
+	j.mask(token)
+	return token, nil
 }
 
 func (j *Job) contentsToken(ctx context.Context, allowed guard.Repositories) (*github.Token, error) {

@@ -32,7 +32,8 @@ func (j *Job) Request(ctx context.Context, workspace *registry.Workspace, commit
 		Registry: j.Registry(), Rules: j.published.Rules, Workspace: workspace,
 		Source: run.Source{Files: tree, Export: export, Submodules: tree.Submodules()},
 		Root:   j.Path("work"), EngineCache: j.Path("engines"), Secrets: j.Secrets, Now: time.Now(),
-		Progress: func(step string) { j.Log.Printf("%s", step) },
+		RegistryToken: func(ctx context.Context, host string) (string, error) { return j.registryToken(ctx, workspace, host) },
+		Progress:      func(step string) { j.Log.Printf("%s", step) },
 	}, nil
 }
 

@@ -14,7 +14,7 @@ import (
 
 // reportAbandoned tells a pull request that was closed unmerged which of its applies are still live.
 func (r *router) reportAbandoned(ctx context.Context) error {
-	applied, err := r.pr.Applied(ctx, r.job.Registry().In(r.job.Repo))
+	applied, err := r.applied(ctx)
 	if err != nil {
 		return err
 	}
@@ -39,9 +39,17 @@ func (r *router) reportAbandoned(ctx context.Context) error {
 	return errors.Join(err, unrecorded)
 }
 
+func (r *router) applied(ctx context.Context) ([]*registry.Workspace, error) {
+	workspaces, err := facts.Workspaces(ctx, r.pr)
+	if err != nil {
+		return nil, err
+	}
+	return r.pr.Applied(ctx, workspaces)
+}
+
 // recordReopened takes back what reportAbandoned recorded.
 func (r *router) recordReopened(ctx context.Context) error {
-	applied, err := r.pr.Applied(ctx, r.job.Registry().In(r.job.Repo))
+	applied, err := r.applied(ctx)
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func (r *router) routeMergeApplies(ctx context.Context, workspaces []*registry.W
 	}
 	// Nothing went wrong where there was nothing to apply, or where the plan was always to follow the merge.
 	r.routing.Answered = slices.DeleteFunc(r.routing.Answered, func(attempt records.Attempt) bool {
-		status, err := r.pr.Status(ctx, r.job.Registry().Workspaces[attempt.Workspace])
+		status, err := r.pr.Status(ctx, r.job.Registry().Workspace(attempt.Workspace))
 		return attempt.Outcome == records.Skipped || err == nil && (status.Stage == progress.AwaitsUpstream || status.Stage == progress.Outdated)
 	})
 	r.takeBackGreen(ctx)

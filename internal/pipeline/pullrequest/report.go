@@ -91,7 +91,7 @@ func (r *reporter) answerIfAllWait(ctx context.Context) error {
 	}
 	reply := render.Reply{Verb: r.routing.Verb}
 	for _, name := range r.routing.Plans {
-		workspace := r.job.Registry().Workspaces[name]
+		workspace := r.job.Registry().Workspace(name)
 		if workspace == nil || len(workspace.DependsOn) == 0 {
 			return nil
 		}

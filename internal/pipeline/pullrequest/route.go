@@ -110,7 +110,7 @@ func (r *router) routePush(ctx context.Context) error {
 		if applied[name] {
 			continue
 		}
-		decision := r.pr.DecidePlan(ctx, r.job.Registry().Workspaces[name], nil)
+		decision := r.pr.DecidePlan(ctx, r.job.Registry().Workspace(name), nil)
 		if decision.Runs() {
 			r.routing.Plans = append(r.routing.Plans, name)
 		} else if len(decision.Refusals) > 0 {
@@ -183,7 +183,7 @@ func (r *router) ownerAsksForPlan(ctx context.Context) (bool, error) {
 	if r.routing.Verb != gate.VerbPlan {
 		return false, nil
 	}
-	for _, workspace := range r.job.Registry().In(r.job.Repo) {
+	for _, workspace := range r.job.Registry().DeclaredIn(r.job.Repo) {
 		if owners, err := r.pr.Team(ctx, workspace.Team); err != nil || owners.Has(r.routing.By) {
 			return err == nil, err
 		}

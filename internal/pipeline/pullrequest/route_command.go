@@ -120,7 +120,7 @@ func (r *router) inOrder(workspaces []*registry.Workspace) []*registry.Workspace
 	for _, workspace := range workspaces {
 		names = append(names, workspace.Name)
 	}
-	return r.job.Registry().Named(slices.Concat(progress.Waves(r.job.Registry().Workspaces, names)...))
+	return r.job.Registry().Named(slices.Concat(progress.Waves(r.job.Registry().Workspace, names)...))
 }
 
 func (r *router) admitApply(ctx context.Context, command gate.Command, workspace *registry.Workspace, isAffected bool) (note string, err error) {

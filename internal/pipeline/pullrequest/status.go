@@ -21,7 +21,7 @@ const maxLockPreviews = 20
 // run happens to know, so every run comes to the same answer.
 func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.PullRequestStatus, error) {
 	scope, err := pr.Scope(ctx)
-	whole := render.PullRequestStatus{Repo: j.Repo, Head: pr.Head, Unregistered: scope.Unregistered, Links: j.Links}
+	whole := render.PullRequestStatus{Repo: j.Repo, Head: pr.Head, Unregistered: scope.Unregistered, Refused: scope.Refused, Links: j.Links}
 	if err == nil {
 		err = pr.Ledger.Preload(ctx, scope.Names())
 	}
@@ -29,12 +29,12 @@ func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.Pu
 		return whole, err
 	}
 	// Among workspaces that are equally urgent, the comment keeps this order.
-	workspaces := j.Registry().Named(slices.Concat(progress.Waves(j.Registry().Workspaces, scope.Names())...))
+	workspaces := j.Registry().Named(slices.Concat(progress.Waves(j.Registry().Workspace, scope.Names())...))
 	statuses, err := pr.Explained(ctx, workspaces)
 	if err != nil {
 		return whole, err
 	}
-	whole.Promotions = progress.Promotions(j.Registry().Workspaces, scope.Names())
+	whole.Promotions = progress.Promotions(j.Registry().Workspace, scope.Names())
 	advice := adviser{job: j, pr: pr, withLocks: len(workspaces) <= maxLockPreviews}
 	for _, workspace := range workspaces {
 		own := statuses[workspace.Name]

@@ -88,7 +88,7 @@ func (f Flow) Report(ctx context.Context) error {
 		failures = append(failures, drift.ReportPushed(ctx, j, &selection.Direct))
 	}
 	if selection.GreenLeft {
-		failures = append(failures, green.AfterPush(ctx, j, j.Registry().In(j.Repo)))
+		failures = append(failures, green.AfterAnyChange(ctx, j))
 	}
 	return errors.Join(failures...)
 }

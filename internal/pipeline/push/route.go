@@ -57,7 +57,7 @@ func route(ctx context.Context, env *job.Env) (_ job.Matrices, err error) {
 		return job.Matrices{}, err
 	}
 	if err := r.findWorkspaces(ctx); err != nil {
-		return job.Matrices{}, errors.Join(err, green.AfterPush(ctx, j, j.Registry().In(j.Repo)))
+		return job.Matrices{}, errors.Join(err, green.AfterAnyChange(ctx, j))
 	}
 	workspaces := j.Registry().Named(slices.Sorted(maps.Keys(r.owners)))
 	// A false success is the more urgent, and must not cost the plans their jobs.
@@ -87,10 +87,11 @@ func (r *router) findWorkspaces(ctx context.Context) error {
 		onBranch, err = j.Git.IsAncestor(ctx, before, after)
 	}
 	if err != nil || !onBranch {
-		for _, workspace := range j.Registry().In(j.Repo) {
+		workspaces, unlisted := j.Analysis.Workspaces(ctx, r.tip)
+		for _, workspace := range workspaces {
 			r.owners[workspace.Name] = 0
 		}
-		return err
+		return errors.Join(err, unlisted)
 	}
 	pushed, err := j.Analysis.Between(ctx, before, after)
 	if err != nil {
@@ -127,7 +128,7 @@ func (r *router) addMerged(ctx context.Context, number int) error {
 		if r.owners[name] != 0 {
 			continue
 		}
-		workspace := r.job.Registry().Workspaces[name]
+		workspace := r.job.Registry().Workspace(name)
 		request, _, err := facts.RequestOf(ctx, pr, workspace)
 		if err != nil {
 			return err

@@ -38,10 +38,16 @@ func usesRecords(ctx context.Context, j *job.Job) (string, error) {
 // workspaceRoles tries one workspace for each way to a state: a repository may have hundreds that share one.
 func (t *test) workspaceRoles(ctx context.Context, j *job.Job) {
 	type way struct {
-		role                registry.RoleARN
+		role, backend       registry.RoleARN
 		bucket, key, onward string
 	}
 	workspaces, tried := j.Registry().In(j.Repo), map[way]bool{}
+	// A pattern's roles reach the state of any folder, and the test writes none.
+	for _, pattern := range j.Registry().PatternsIn(j.Repo) {
+		if made := j.Registry().Workspace(pattern.InFolder("rpp-self-test").Name); made != nil {
+			workspaces = append(workspaces, made)
+		}
+	}
 	if len(workspaces) == 0 {
 		t.check("plan role", func() (string, error) {
 			return "", fault("Add one to the registry, and publish it.", "the registry has no workspace in %s", j.Repo)
@@ -49,7 +55,7 @@ func (t *test) workspaceRoles(ctx context.Context, j *job.Job) {
 	}
 	for _, workspace := range workspaces {
 		further := iam.AssumableRoles(workspace, registry.Plan)
-		if its := (way{workspace.Roles.Plan, workspace.State.Bucket, workspace.State.KMSKey, fmt.Sprint(further)}); !tried[its] && ctx.Err() == nil {
+		if its := (way{workspace.Roles.Plan, workspace.State.Roles.Plan, workspace.State.Bucket, workspace.State.KMSKey, fmt.Sprint(further)}); !tried[its] && ctx.Err() == nil {
 			tried[its] = true
 			t.planRole(ctx, j, workspace, further)
 		}
@@ -74,7 +80,7 @@ func (t *test) planRole(ctx context.Context, j *job.Job, workspace *registry.Wor
 			return "assumed " + string(next), nil
 		})
 	}
-	state := tfstate.Open(session.Config(), workspace.State)
+	state := tfstate.Open(session.StateConfig(), workspace.State)
 	// A role that can reach nothing is denied the write too, and that would prove nothing.
 	if !t.check("state"+of, func() (string, error) {
 		if _, err := state.Serial(ctx); err != nil {

@@ -88,7 +88,7 @@ func (a rescueGuard) Session(ctx context.Context) (*role.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return session, a.lock.CheckRescuedState(ctx, tfstate.Open(session.Config(), a.state))
+	return session, a.lock.CheckRescuedState(ctx, tfstate.Open(session.StateConfig(), a.state))
 }
 
 // runEngine applies the saved plan, and sets the attempt's outcome. An error means that nothing was changed.
