@@ -124,7 +124,7 @@ func (b *bench) wholeRepository(ctx context.Context, repo repository) error {
 	if err != nil {
 		return err
 	}
-	if repo.roots != 0 && len(draft.Workspaces) != repo.roots {
+	if repo.roots != 0 && len(draft.Workspaces) < repo.roots {
 		return fmt.Errorf("rpp registry discover found %d workspaces, of %d", len(draft.Workspaces), repo.roots)
 	}
 	b.figure(fmt.Sprintf("registry discover (%.0f MB)", results[0].megabytes), results[0].wall.Seconds(), 5, "s")

@@ -15,8 +15,8 @@ import (
 )
 
 type discoverOptions struct {
-	repo   string
-	format format
+	repo, merge string
+	format      format
 }
 
 func discoverCommand() *cobra.Command {
@@ -38,11 +38,20 @@ func discoverCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&options.repo, "repo", "", "the repository, as OWNER/NAME (required)")
 	cobra.CheckErr(cmd.MarkFlagRequired("repo"))
+	cmd.Flags().Var((*registryPath)(&options.merge), "merge", "a registry: print only what it lacks, as a file to put beside it or to copy from")
 	addFormatFlag(cmd, &options.format)
 	return cmd
 }
 
 func (o discoverOptions) run(cmd *cobra.Command, dir string) error {
+	var known *registry.Sources
+	if o.merge != "" {
+		var found diag.List
+		if known, found = registry.LoadSources(o.merge); known == nil {
+			fmt.Fprint(cmd.ErrOrStderr(), found)
+			return errReported
+		}
+	}
 	checkout, err := git.Open(cmd.Context(), dir)
 	if err != nil {
 		return diag.Errorf(diag.Place{File: dir}, "%v", err).WithFix("Name a folder in a git checkout of %s.", o.repo)
@@ -57,7 +66,7 @@ func (o discoverOptions) run(cmd *cobra.Command, dir string) error {
 		return err
 	}
 	defer collectRarely()()
-	result, err := discover.Repository(cmd.Context(), tree, registry.NewRepo(o.repo), under)
+	result, err := discover.Repository(cmd.Context(), tree, registry.NewRepo(o.repo), under, known)
 	if err != nil {
 		return err
 	}
@@ -96,6 +105,6 @@ func summariseDraft(out io.Writer, result *discover.Result) {
 	fmt.Fprintf(out, "Workspaces: %d. Teams: %d. Not supported: %d. Conflicts: %d.\n",
 		len(result.Workspaces), len(result.Teams), len(result.Unsupported), len(result.Conflicts))
 	if len(result.Workspaces) > 0 {
-		fmt.Fprintf(out, "Replace each \"%s...>\", then run rpp registry validate and rpp check.\n", discover.GapMark)
+		fmt.Fprintf(out, "Replace each \"%s...>\", then run rpp registry validate and rpp check.\n", registry.GapMark)
 	}
 }

@@ -23,7 +23,7 @@ func registryCommand() *cobra.Command {
 	return group("registry", "Keep the registry of workspaces",
 		registrySubcommand("validate", "Report every problem in the registry", validateRegistry),
 		registrySubcommand("publish", "Validate the registry, then upload it and the check rules, with your own AWS credentials", publishRegistry),
-		discoverCommand(), schemaCommand())
+		showCommand(), diffCommand(), discoverCommand(), schemaCommand())
 }
 
 func schemaCommand() *cobra.Command {

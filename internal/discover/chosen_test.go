@@ -13,7 +13,7 @@ func TestVarFilesChooseModulesAndKeys(t *testing.T) {
 		t.Fatalf("want two workspaces and no other root, got:\n%s", draft)
 	}
 	for _, w := range result.Workspaces {
-		if w.State.Key != w.environment+".tfstate" || w.lacks(CLIWorkspace) {
+		if w.State.Key != w.label+".tfstate" || w.lacks(CLIWorkspace) {
 			t.Errorf("%s does not have its var file's state:\n%s", w.Name, draft)
 		}
 	}

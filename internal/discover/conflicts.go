@@ -9,7 +9,7 @@ import (
 
 // sharedStates looks at unsupported roots too: people still run them by hand.
 func sharedStates(drafts []*Workspace) (found diag.List) {
-	first := map[string]*Workspace{}
+	first, reported := map[string]*Workspace{}, map[[2]string]bool{}
 	for _, w := range drafts {
 		if w.lacks(Bucket) || w.lacks(Key) {
 			continue
@@ -22,7 +22,8 @@ func sharedStates(drafts []*Workspace) (found diag.List) {
 		other := first[identity]
 		if other == nil {
 			first[identity] = w
-		} else if other.Dir != w.Dir || !w.lacks(CLIWorkspace) {
+		} else if pair := [2]string{other.Dir, w.Dir}; !reported[pair] && (other.Dir != w.Dir || !w.lacks(CLIWorkspace)) {
+			reported[pair] = true
 			found = append(found, diag.Warningf(w.at, "%s and %s %s the state %.300q", other.title(), w.title(), verb, address).
 				WithFix("An apply of one would destroy the other's resources. Give one its own key, or ignore it and remove its entry."))
 		}
@@ -31,7 +32,7 @@ func sharedStates(drafts []*Workspace) (found diag.List) {
 }
 
 func (w *Workspace) title() string {
-	return Unsupported{Dir: w.Dir, Environment: w.environment}.Title()
+	return Unsupported{Dir: w.Dir, Environment: w.label}.Title()
 }
 
 // Title names the root, and its environment if it has several.

@@ -29,16 +29,21 @@ type Result struct {
 	Ignore []string `json:"ignore"`
 	// Conflicts are between workspaces. The registry refuses them too.
 	Conflicts diag.List `json:"conflicts"`
+
+	existing existing
 }
 
-// Workspace is a draft of one entry. A value that the code does not give is empty.
+// Workspace is a draft of one workspace. A value that the code does not give is empty.
 type Workspace struct {
-	Name     registry.WorkspaceName `json:"name"`
-	Dir      string                 `json:"dir"`
-	Team     registry.TeamName      `json:"team"`
-	State    registry.State         `json:"state"`
-	Engine   registry.Engine        `json:"engine"`
-	VarFiles []string               `json:"var_files,omitempty"`
+	Name registry.WorkspaceName `json:"name"`
+	// Entry is its name in the YAML. With an Environment, the entry stands for others too.
+	Entry       string            `json:"entry"`
+	Environment string            `json:"environment,omitempty"`
+	Dir         string            `json:"dir"`
+	Team        registry.TeamName `json:"team"`
+	State       registry.State    `json:"state"`
+	Engine      registry.Engine   `json:"engine"`
+	VarFiles    []string          `json:"var_files,omitempty"`
 	// BackendFiles are the files for -backend-config that gave the state.
 	BackendFiles []string       `json:"backend_files,omitempty"`
 	Allow        registry.Allow `json:"allow,omitzero"`
@@ -53,8 +58,10 @@ type Workspace struct {
 	// Notes say what to confirm.
 	Notes []string `json:"notes,omitempty"`
 
-	environment string
-	// at is the backend block, and files are those whose owners own the workspace.
+	// label tells it from the other workspaces of its folder. It is guessed if no file is named after it.
+	label   string
+	guessed bool
+	// at is the backend block, and files are those in the root's folder.
 	at    diag.Place
 	files []string
 	// backendRole serves people who run Terraform by hand.
@@ -99,8 +106,8 @@ type Unsupported struct {
 }
 
 // Repository drafts entries for the roots in one folder of a repository, or in all of it if that is ".".
-// The file system is rooted at the repository, and implements fs.ReadLinkFS.
-func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under string) (*Result, error) {
+// The file system is rooted at the repository, and implements fs.ReadLinkFS. What is known, if not nil, is left out.
+func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under string, known *registry.Sources) (*Result, error) {
 	tfcode.KeepRepository()
 	scanned, err := scanRepository(ctx, fsys)
 	if err != nil {
@@ -110,9 +117,12 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Repo: repo, Workspaces: []*Workspace{}, Unsupported: []Unsupported{}, Ignore: []string{}}
+	result := &Result{Repo: repo, Workspaces: []*Workspace{}, Unsupported: []Unsupported{}, Ignore: []string{}, existing: existing{known, repo}}
 	var supported []*folder
 	for _, f := range scanned.roots(under) {
+		if result.existing.ignores(f.dir) || f.backend != "s3" && len(result.existing.at(f.dir)) > 0 {
+			continue
+		}
 		if problems := f.whyUnsupported(fsys); len(problems) > 0 {
 			result.Unsupported = append(result.Unsupported, Unsupported{Dir: f.dir, Problems: problems})
 		} else {
@@ -126,14 +136,15 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	for _, f := range supported {
 		drafts = append(drafts, f.drafts...)
 	}
-	nameWorkspaces(repo, drafts)
-	if err := grant(ctx, fsys, repo, drafts); err != nil {
+	drafts = slices.DeleteFunc(drafts, result.existing.has)
+	nameWorkspaces(repo, drafts, result.existing.hasName)
+	if err := grant(ctx, fsys, result.existing, drafts); err != nil {
 		return nil, err
 	}
 	registered := map[string]bool{}
 	for _, w := range drafts {
 		if len(w.problems) > 0 {
-			result.Unsupported = append(result.Unsupported, Unsupported{w.Dir, w.environment, w.problems.Sorted()})
+			result.Unsupported = append(result.Unsupported, Unsupported{w.Dir, w.label, w.problems.Sorted()})
 			continue
 		}
 		result.Workspaces, registered[w.Dir] = append(result.Workspaces, w), true
@@ -141,12 +152,12 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	slices.SortStableFunc(result.Unsupported, func(a, b Unsupported) int { return strings.Compare(a.Dir, b.Dir) })
 	for _, root := range result.Unsupported {
 		// A root with no backend fails no pull request, and should be noticed once it has one.
-		if f := scanned.folders[root.Dir]; !registered[root.Dir] && (f.backend != "" || f.terragrunt) {
+		if f := scanned.folders[root.Dir]; !registered[root.Dir] && len(result.existing.at(root.Dir)) == 0 && (f.backend != "" || f.terragrunt) {
 			result.Ignore = append(result.Ignore, patternFor(root.Dir))
 		}
 	}
 	result.Ignore = slices.Compact(result.Ignore)
-	result.Teams = assignTeams(repo, owners, result.Workspaces)
+	result.Teams = assignTeams(result.existing, owners, result.Workspaces)
 	result.Conflicts = append(sharedStates(drafts), sharedRoles(result.Workspaces)...).Sorted()
 	return result, nil
 }

@@ -31,7 +31,7 @@ func draftOf(t *testing.T, repo files) (*Result, fstest.MapFS, string) {
 	for name, content := range repo {
 		fsys[name] = &fstest.MapFile{Data: []byte(content)}
 	}
-	result, err := Repository(t.Context(), fsys, "acme/infra", ".")
+	result, err := Repository(t.Context(), fsys, "acme/infra", ".", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,7 +19,7 @@ import (
 
 var (
 	secretName       = regexp.MustCompile(`(?i)(password|secret|token|(api|private|secret|access)_key)$`)
-	environmentWords = strings.Fields("dev development test qa uat sandbox stage staging stg preprod prod production prd")
+	environmentWords = strings.Fields("dev development test testing qa uat sandbox stage staging stg preprod preproduction pre-prod pre-production nonprod non-prod prod production prd")
 )
 
 // environment is one way in which a root is run.
@@ -27,6 +28,8 @@ type environment struct {
 	backends, vars []settingsFile
 	// byVarFile says that only its var file tells it from the root's other environments.
 	byVarFile bool
+	// named says that the code tells its CLI workspaces.
+	named bool
 }
 
 // workspaces drafts one workspace for each environment of a root that has an s3 backend.
@@ -34,11 +37,17 @@ func (t *layout) workspaces(f *folder) (drafts []*Workspace) {
 	root, _ := tfcode.LoadModule(t.fsys, f.dir, f.engine)
 	backends, vars := t.filesFor(f, root, backend.BlockSettings(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine}))
 	all := environments(f.dir, backends, vars)
+	if only := all[0]; len(all) == 1 && len(only.label) == 0 && f.usesCLIWorkspace {
+		prefix, names := cliEnvironments(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine})
+		if only.named = len(names) > 0; only.named {
+			all, drafts = nil, t.draft(f, root, only).inCLIWorkspaces(prefix, names)
+		}
+	}
 	for _, env := range all {
 		drafts = append(drafts, t.draft(f, root, env))
 	}
 	for _, file := range vars {
-		if !slices.ContainsFunc(drafts, func(w *Workspace) bool { return slices.Contains(w.files, file.path) }) {
+		if !slices.ContainsFunc(drafts, func(w *Workspace) bool { return slices.Contains(w.settingsFiles(), file.path) }) {
 			drafts[0].Notes = append(drafts[0].Notes, fmt.Sprintf("%s matches no backend file, so no workspace uses it.", file.path))
 		}
 	}
@@ -107,12 +116,15 @@ func filesOfEnvironment(dir string, label []string, files []settingsFile) []sett
 func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspace {
 	w := &Workspace{
 		Dir: f.dir, Engine: f.engine, Gaps: []Field{Roles},
-		environment: strings.Join(env.label, "-"), at: f.at, files: []string{f.at.File}, unknown: map[Field]diag.Place{},
+		label: strings.Join(env.label, "-"), at: f.at, unknown: map[Field]diag.Place{},
+	}
+	for _, name := range f.names {
+		w.files = append(w.files, path.Join(f.dir, name))
 	}
 	for _, file := range env.vars {
 		// Both start at the top of the repository, so one is always relative to the other.
 		relative, _ := filepath.Rel(f.dir, file.path)
-		w.VarFiles, w.files = append(w.VarFiles, relative), append(w.files, file.path)
+		w.VarFiles = append(w.VarFiles, relative)
 		w.require("var_files", relative)
 	}
 	run := &registry.Workspace{Dir: f.dir, Engine: f.engine, VarFiles: w.VarFiles}
@@ -128,7 +140,7 @@ func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspa
 	}
 	for _, file := range env.backends {
 		maps.Copy(stated, file.settings)
-		w.BackendFiles, w.files = append(w.BackendFiles, file.path), append(w.files, file.path)
+		w.BackendFiles = append(w.BackendFiles, file.path)
 		for _, name := range []string{"endpoint", "endpoints", "sse_customer_key"} {
 			if _, set := file.settings[name]; set {
 				w.problems = append(w.problems, diag.Errorf(diag.Place{File: file.path}, "the pipeline cannot reach a state that needs %s", name).
@@ -138,8 +150,10 @@ func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspa
 	}
 	w.setState(stated)
 	switch usesCLI := f.usesCLIWorkspace || w.State.WorkspaceKeyPrefix != ""; {
+	case env.named:
+		w.Notes = append(w.Notes, "The environments are the CLI workspaces that the code tests for. Compare them with `terraform workspace list`, and delete those not in use.")
 	case usesCLI && env.byVarFile:
-		w.State.CLIWorkspace = w.environment
+		w.State.CLIWorkspace = w.label
 		w.Notes = append(w.Notes, "cli_workspace is the var file's name. Confirm it with `terraform workspace list`.")
 	case usesCLI, env.byVarFile && w.State.Key != "" && w.State.Bucket != "" && !varFileChoosesState:
 		w.addGap(CLIWorkspace)
@@ -161,6 +175,26 @@ func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspa
 		}
 	}
 	return w
+}
+
+// inCLIWorkspaces gives a copy of the draft for each environment.
+func (w *Workspace) inCLIWorkspaces(prefix string, environments []string) (drafts []*Workspace) {
+	for _, name := range environments {
+		each := *w
+		each.Gaps, each.Notes, each.Profiles, each.problems = slices.Clone(w.Gaps), slices.Clone(w.Notes), slices.Clone(w.Profiles), slices.Clone(w.problems)
+		each.label, each.guessed, each.unknown, each.State.CLIWorkspace = name, true, map[Field]diag.Place{}, prefix+name
+		drafts = append(drafts, &each)
+	}
+	return drafts
+}
+
+// settingsFiles lists its backend files and var files, from the top of the repository.
+func (w *Workspace) settingsFiles() []string {
+	files := slices.Clone(w.BackendFiles)
+	for _, name := range w.VarFiles {
+		files = append(files, path.Join(w.Dir, name))
+	}
+	return files
 }
 
 func (w *Workspace) setState(stated backend.Settings) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/check/guard"
@@ -18,15 +19,23 @@ import (
 var unknownBy = map[string]Field{"role": AllowedRoles, "remote-state": ReadState, "profile": Profiles}
 
 // grant adds to each draft the `allow` entries that the guard asks for, and then runs the checks on it: what they still refuse is unsupported.
-func grant(ctx context.Context, fsys fs.FS, repo registry.Repo, drafts []*Workspace) error {
+func grant(ctx context.Context, fsys fs.FS, known existing, drafts []*Workspace) error {
 	reg := &registry.Registry{Workspaces: map[registry.WorkspaceName]*registry.Workspace{}}
 	byName := map[string]*Workspace{}
 	for _, w := range drafts {
-		reg.Workspaces[w.Name], byName[string(w.Name)] = w.withPlaceholders(repo), w
+		reg.Workspaces[w.Name], byName[string(w.Name)] = w.withPlaceholders(known.repo), w
 	}
-	if err := inParallel(ctx, drafts, func(w *Workspace) { w.grant(fsys, reg) }); err != nil {
+	var byRoot [][]*Workspace
+	for i, w := range drafts {
+		if i == 0 || drafts[i-1].Dir != w.Dir {
+			byRoot = append(byRoot, nil)
+		}
+		byRoot[len(byRoot)-1] = append(byRoot[len(byRoot)-1], w)
+	}
+	if err := inParallel(ctx, byRoot, func(root []*Workspace) { grantRoot(fsys, reg, root) }); err != nil {
 		return err
 	}
+	sameCode(fsys, drafts)
 	planned := map[registry.RoleARN]bool{}
 	for _, w := range drafts {
 		for _, role := range w.Allow.Roles.Plan {
@@ -36,6 +45,7 @@ func grant(ctx context.Context, fsys fs.FS, repo registry.Repo, drafts []*Worksp
 			if other := byName[entry]; other != nil && len(other.problems) > 0 {
 				w.Allow.ReadState[i] = other.stateAddress()
 			}
+			w.Allow.ReadState[i] = known.stateName(w.Allow.ReadState[i])
 		}
 		slices.Sort(w.Allow.ReadState)
 	}
@@ -53,6 +63,37 @@ func grant(ctx context.Context, fsys fs.FS, repo registry.Repo, drafts []*Worksp
 		}
 	}
 	return nil
+}
+
+// grantRoot walks a root's code once for all of its CLI workspaces, if the first needs nothing that could be its own.
+func grantRoot(fsys fs.FS, reg *registry.Registry, drafts []*Workspace) {
+	first := drafts[0]
+	first.grant(fsys, reg)
+	alike := first.guessed && len(first.problems)+len(first.Profiles)+len(first.Allow.Roles.Plan)+len(first.Allow.Roles.Apply) == 0 &&
+		!slices.ContainsFunc(first.Allow.ReadState, func(state string) bool { return withMark(state, first.label, envMark) != state })
+	for _, w := range drafts[1:] {
+		if !alike {
+			w.grant(fsys, reg)
+			continue
+		}
+		w.Allow, w.Gaps, w.Notes, w.unknown = first.Allow, slices.Clone(first.Gaps), slices.Clone(first.Notes), maps.Clone(first.unknown)
+		w.Allow.ReadState = slices.Clone(w.Allow.ReadState)
+	}
+}
+
+// sameCode gives roots that work a role or a profile out with the same line one place, and so one gap.
+func sameCode(fsys fs.FS, drafts []*Workspace) {
+	first := map[string]diag.Place{}
+	for _, w := range drafts {
+		for field, at := range w.unknown {
+			src, _ := readFile(fsys, at.File)
+			if lines := strings.Split(string(src), "\n"); field != ReadState && at.Line > 0 && at.Line <= len(lines) {
+				code := string(field) + strings.Join(strings.Fields(strings.Join(lines[at.Line-1:min(at.Line+2, len(lines))], " ")), " ")
+				first[code] = cmp.Or(first[code], at)
+				w.unknown[field] = first[code]
+			}
+		}
+	}
 }
 
 // withPlaceholders fills the gaps with values that no code can name.

@@ -138,11 +138,8 @@ func namesCLIWorkspace(fsys fs.FS, file *tfcode.File) (found bool) {
 		return bytes.Contains(src, []byte("terraform.workspace")) || bytes.Contains(src, []byte("tofu.workspace"))
 	}
 	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
-		if reference, ok := node.(*hclsyntax.ScopeTraversalExpr); ok && len(reference.Traversal) > 1 {
-			step, _ := reference.Traversal[1].(hcl.TraverseAttr)
-			root := reference.Traversal.RootName()
-			found = found || step.Name == "workspace" && (root == "terraform" || root == "tofu")
-		}
+		reference, ok := node.(*hclsyntax.ScopeTraversalExpr)
+		found = found || ok && isCLIWorkspace(reference.Traversal)
 		return nil
 	})
 	return found

@@ -1,8 +1,10 @@
 package discover
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,33 +14,40 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
-// GapMark starts each gap. No field of the registry that can be a gap takes "<".
-const GapMark = "<fill in: "
-
 const preamble = `Drafted by rpp registry discover. Replace each value in angle brackets: rpp registry validate lists them.
 A state's bucket and key must be the ones in use now. With any other, a plan would create everything again.
-A gap in a team's defaults may use {name}, {team} and {dir}, or be filled in each workspace instead.`
+A gap is filled once: &name marks it, and *name repeats it. Outside vars it may use {name}, {entry}, {env}, {team} and {dir}.
+For a role in each account, write arn:aws:iam::{account}:role/..., and give each environment params: {account: "..."}.`
 
-// WriteYAML prints the draft as one file of a registry. It has no top-level defaults, so it can lie beside other files.
+const (
+	// shortLine is how wide a map may be on one line.
+	shortLine = 110
+	// manyEntries is the number from which a note stands once, at the top.
+	manyEntries = 4
+)
+
+// WriteYAML prints the draft as one file of a registry. What its teams share is an anchor and not the top-level
+// defaults, which would reach into the files beside it.
 func (r *Result) WriteYAML(out io.Writer) error {
-	doc, teams, workspaces := newMap(), newMap(), newMap()
-	doc.set("version", &yaml.Node{Kind: yaml.ScalarNode, Value: "1"}, r.heading()...)
-	if len(r.Ignore) > 0 {
-		doc.set("repos", newMap().set(string(r.Repo), newMap().set("ignore", list(r.Ignore)).Node).Node)
-	}
-	members := map[registry.TeamName][]*Workspace{}
-	for _, w := range r.Workspaces {
-		members[w.Team] = append(members[w.Team], w)
-		notes := w.Notes
-		if len(w.BackendFiles) > 0 {
-			notes = append([]string{"The state is from " + strings.Join(w.BackendFiles, " and ") + "."}, notes...)
+	entries, doc := r.entries(), newMap()
+	var defaults fields
+	if r.existing.Sources == nil {
+		defaults = takeDefaults(entries)
+	} else {
+		for _, e := range entries {
+			e.inheritFrom(r.existing.Sources)
 		}
-		workspaces.set(string(w.Name), w.entry(r.Repo), notes...)
 	}
-	for _, team := range r.Teams {
-		teams.set(string(team.Name), team.entry(members[team.Name]))
+	workspaces, commonNotes := writeEntries(entries)
+	doc.set("version", &yaml.Node{Kind: yaml.ScalarNode, Value: "1"}, slices.Concat(r.heading(), commonNotes)...)
+	if !r.hasSettings() {
+		doc.set("repos", newMap().set(string(r.Repo), newMap().set("ignore", list(r.Ignore, 0)).Node).Node)
 	}
-	doc.set("teams", teams.Node).set("workspaces", workspaces.Node)
+	doc.set("environments", r.environments()).set("teams", r.teams(defaults)).set("workspaces", workspaces)
+	shareGaps(doc.Node, map[string]*yaml.Node{}, names{"shared": true}, "")
+	for i := 1; i < len(workspaces.Content); i += 2 {
+		mapping{workspaces.Content[i]}.fitted(shortLine)
+	}
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(doc.Node); err != nil {
@@ -47,99 +56,203 @@ func (r *Result) WriteYAML(out io.Writer) error {
 	return encoder.Close()
 }
 
+// hasSettings reports whether the registry lists the repository under repos, which it can do only once.
+func (r *Result) hasSettings() bool {
+	if r.existing.Sources == nil {
+		return false
+	}
+	_, listed := r.existing.Repos[r.Repo]
+	return listed
+}
+
 func (r *Result) heading() []string {
 	lines := strings.Split(preamble, "\n")
+	if len(r.Workspaces) == 0 {
+		lines = []string{"rpp registry discover found no workspace to add."}
+	}
 	for _, root := range r.Unsupported {
 		lines = append(lines, fmt.Sprintf("Not supported: %s: %s", root.Title(), root.Problems[0].Message))
+	}
+	if r.hasSettings() && len(r.Ignore) > 0 {
+		lines = append(lines, fmt.Sprintf("Add to the ignore list of %s: %s", r.Repo, strings.Join(r.Ignore, ", ")))
 	}
 	for _, conflict := range r.Conflicts {
 		lines = append(lines, "Conflict: "+conflict.Message)
 	}
+	if slices.ContainsFunc(r.Teams, func(team *Team) bool { return len(team.GitHub) > 0 }) {
+		lines = append(lines, "GitHub teams need pipeline.github_app. Without an App, list members instead.")
+	}
 	return lines
 }
 
-func (t *Team) entry(workspaces []*Workspace) *yaml.Node {
-	entry := newMap()
-	if len(t.Members)+len(t.GitHub) == 0 {
-		entry.set("members", list([]string{gap("the owners' logins")}))
+func (r *Result) environments() *yaml.Node {
+	declared := newMap()
+	used := map[string]bool{}
+	for _, w := range r.Workspaces {
+		used[w.Environment] = w.Environment != "" && (r.existing.Sources == nil || !r.existing.HasEnvironment(w.Environment))
 	}
-	entry.set("members", list(t.Members)).set("github", list(t.GitHub), "GitHub teams need pipeline.github_app. Without an App, list members instead.")
-	if len(t.Emails) > 0 {
-		entry.set("email", text(t.Emails[0]), "CODEOWNERS names "+strings.Join(t.Emails, ", ")+". An address makes nobody an owner: list the login under members.")
-	}
-	state := newMap()
-	for _, missing := range []struct {
-		field Field
-		what  string
-	}{{Bucket, "the state's bucket"}, {Key, "the state's key"}, {Region, "the bucket's region"}, {KMSKey, "the state's KMS key, or none"}} {
-		if slices.ContainsFunc(workspaces, func(w *Workspace) bool { return w.lacks(missing.field) }) {
-			state.set(strings.TrimPrefix(string(missing.field), "state."), text(gap(missing.what)))
+	for _, name := range slices.Sorted(maps.Keys(used)) {
+		if used[name] {
+			declared.Content = append(declared.Content, text(name), newMap().Node)
 		}
 	}
-	return entry.set("defaults", newMap().set("state", state.Node).set("roles", roleGaps()).Node).Node
+	return declared.Node
 }
 
-func (w *Workspace) entry(repo registry.Repo) *yaml.Node {
-	entry := newMap().set("repo", text(repo)).set("dir", text(w.Dir)).set("team", text(w.Team))
-	if w.Engine != registry.Terraform {
-		entry.set("engine", text(w.Engine))
+func (r *Result) teams(defaults fields) *yaml.Node {
+	teams, shared := newMap(), mapping{defaults.node()}.fitted(0)
+	for i, team := range r.Teams {
+		entry, members := newMap(), team.Members
+		if len(members)+len(team.GitHub) == 0 {
+			members = []string{gap("the owners' logins, for %s", team.Name)}
+		}
+		entry.set("members", list(members, yaml.FlowStyle)).set("github", list(team.GitHub, yaml.FlowStyle))
+		var notes []string
+		if len(team.Emails) > 0 {
+			entry.set("email", text(team.Emails[0]))
+			notes = []string{"CODEOWNERS names " + strings.Join(team.Emails, ", ") + ". An address makes nobody an owner: list the login under members."}
+		}
+		if i == 0 || len(defaults) == 0 {
+			entry.set("defaults", shared)
+		} else {
+			shared.Anchor, entry.Style = "shared", yaml.FlowStyle
+			entry.set("defaults", &yaml.Node{Kind: yaml.AliasNode, Value: shared.Anchor})
+		}
+		teams.set(string(team.Name), entry.Node, notes...)
 	}
-	s := w.State
-	state := newMap().set("bucket", text(s.Bucket)).set("key", text(s.Key)).set("region", text(s.Region)).set("kms_key", text(s.KMSKey)).
-		set("workspace_key_prefix", text(s.WorkspaceKeyPrefix)).set("dynamodb_table", text(s.DynamoDBTable)).set("cli_workspace", text(s.CLIWorkspace))
-	if w.lacks(CLIWorkspace) {
-		state.set("cli_workspace", text(gap("the CLI workspace, or default")), "Each name in `terraform workspace list` that is in use needs an entry.")
-	}
-	if w.lacks(LockTable) {
-		state.set("dynamodb_table", text(gap("a lock table")), "Before version 1.10, only a table can lock the state.")
-	}
-	vars, secrets, applySecrets, profiles := newMap(), newMap(), newMap(), newMap()
-	for _, name := range w.UnsetSecrets {
-		secrets.set("TF_VAR_"+name, text(gap("the secret's ARN")))
-	}
-	for _, name := range w.ephemeral {
-		applySecrets.set("TF_VAR_"+name, text(gap("the secret's ARN")))
-	}
-	for _, name := range w.UnsetVars {
-		vars.set(gap(name), text("its value"))
-	}
-	for _, name := range append(slices.Clone(w.Profiles), w.gapFor(Profiles, "profile")...) {
-		profiles.set(name, roleGaps())
-	}
-	return entry.set("state", state.Node).set("var_files", list(w.VarFiles)).
-		set("vars", vars.Node, "No file sets these. Write each as NAME: VALUE, or move it to secrets as TF_VAR_NAME.").
-		set("secrets", newMap().set("plan", secrets.Node).set("apply", applySecrets.Node).Node).
-		set("profiles", profiles.Node).set("allow", w.allowEntry()).Node
+	return teams.Node
 }
 
-func (w *Workspace) allowEntry() *yaml.Node {
-	allow := w.Allow
-	programs := list(allow.Programs.Commands)
-	if allow.Programs.Any {
-		programs = &yaml.Node{Kind: yaml.ScalarNode, Value: "true"}
+func writeEntries(entries []*entry) (_ *yaml.Node, commonNotes []string) {
+	notes, uses := make([][]string, len(entries)), map[string]int{}
+	for i, e := range entries {
+		notes[i] = e.notes()
+		for _, note := range notes[i] {
+			if uses[note]++; uses[note] == manyEntries && isGeneral(note) {
+				commonNotes = append(commonNotes, note)
+			}
+		}
 	}
-	planRoles := slices.Clone(allow.Roles.Plan)
-	for _, role := range w.gapFor(AllowedRoles, "read-only role") {
-		planRoles = append(planRoles, registry.RoleARN(role))
+	workspaces := newMap()
+	for i, e := range entries {
+		workspaces.set(e.name, e.node(), slices.DeleteFunc(notes[i], func(note string) bool { return slices.Contains(commonNotes, note) })...)
 	}
-	return newMap().set("providers", list(allow.Providers)).set("modules", list(allow.Modules)).set("programs", programs).
-		set("read_state", list(slices.Concat(allow.ReadState, w.gapFor(ReadState, "state")))).
-		set("roles", newMap().set("plan", list(planRoles)).set("apply", list(allow.Roles.Apply)).Node).Node
+	for i, note := range commonNotes {
+		commonNotes[i] = fmt.Sprintf("In %d entries: %s", uses[note], note)
+	}
+	return workspaces.Node, commonNotes
 }
 
-// gapFor gives a gap if the code names something whose value the guard cannot know.
-func (w *Workspace) gapFor(field Field, what string) []string {
-	at, found := w.unknown[field]
-	if !found {
-		return nil
-	}
-	return []string{gap(fmt.Sprintf("each %s that the code works out, as at %s", what, at))}
+// isGeneral is false for a note that the reader needs beside its entry.
+func isGeneral(note string) bool {
+	return !strings.HasPrefix(note, stateSourceNote) && !strings.Contains(note, "nreviewed code")
 }
 
-func gap(what string) string { return GapMark + what + ">" }
+const stateSourceNote = "The state is from "
 
-func roleGaps() *yaml.Node {
-	return newMap().set("plan", text(gap("the plan role's ARN"))).set("apply", text(gap("the apply role's ARN"))).Node
+func (e *entry) notes() (notes []string) {
+	var files []string
+	for _, w := range e.workspaces {
+		for _, note := range w.Notes {
+			if !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+		files = append(files, w.BackendFiles...)
+	}
+	if slices.Sort(files); len(files) > 0 {
+		notes = slices.Insert(notes, 0, stateSourceNote+strings.Join(slices.Compact(files), " and ")+".")
+	}
+	return notes
+}
+
+func (e *entry) node() *yaml.Node {
+	if e.workspaces[0].Environment == "" {
+		maps.Copy(e.fields, e.environments[0])
+		return e.fields.node()
+	}
+	written := mapping{e.fields.node()}
+	names, own := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}, newMap()
+	for i, w := range e.workspaces {
+		names.Content = append(names.Content, text(w.Environment))
+		own.Content = append(own.Content, text(w.Environment), e.environments[i].node())
+	}
+	if slices.ContainsFunc(e.environments, func(each fields) bool { return len(each) > 0 }) {
+		names = own.Node
+	}
+	return written.set("environments", names).Node
+}
+
+// node nests the fields again.
+func (f fields) node() *yaml.Node {
+	rank := func(name string) int { return slices.Index(fieldOrder, name) }
+	top := newMap()
+	for _, path := range slices.SortedFunc(maps.Keys(f), func(a, b fieldPath) int {
+		return slices.CompareFunc(a.parts(), b.parts(), func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
+	}) {
+		parts, parent := path.parts(), top.Node
+		for _, name := range parts[:len(parts)-1] {
+			if last := len(parent.Content) - 2; last < 0 || parent.Content[last].Value != name {
+				parent.Content = append(parent.Content, text(name), newMap().Node)
+			}
+			parent = parent.Content[len(parent.Content)-1]
+		}
+		value := text(f[path].text)
+		if f[path].isList {
+			value = list(f[path].items(), yaml.FlowStyle)
+		} else if path.dotted() == "allow.programs" {
+			value.Tag, value.Style = "", 0
+		}
+		parent.Content = append(parent.Content, text(parts[len(parts)-1]), value)
+	}
+	return top.Node
+}
+
+// fitted puts a map on one line if it is short, or has only one field. A gap keeps a line of its own.
+func (m mapping) fitted(room int) *yaml.Node {
+	for i := 1; i < len(m.Content); i += 2 {
+		if m.Content[i].Kind == yaml.MappingNode {
+			mapping{m.Content[i]}.fitted(room + room/3)
+		}
+	}
+	width, hasGap := measure(m.Node)
+	if m.Style = 0; (width <= room || len(m.Content) == 2 && m.Content[1].Kind != yaml.MappingNode) && !hasGap {
+		m.Style = yaml.FlowStyle
+	}
+	return m.Node
+}
+
+func measure(n *yaml.Node) (width int, hasGap bool) {
+	width, hasGap = len(n.Value)+2, strings.HasPrefix(n.Value, registry.GapMark)
+	for _, child := range n.Content {
+		more, gap := measure(child)
+		width, hasGap = width+more, hasGap || gap
+	}
+	return width, hasGap
+}
+
+// shareGaps leaves the first of each gap, and makes the others aliases of it.
+func shareGaps(n *yaml.Node, first map[string]*yaml.Node, anchors names, parent string) {
+	field := parent
+	for i, child := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 0 {
+			if field = child.Value; field == "plan" || field == "apply" {
+				field = parent + " " + field
+			}
+			continue
+		}
+		switch earlier := first[child.Value]; {
+		case child.Kind != yaml.ScalarNode:
+			shareGaps(child, first, anchors, field)
+		case earlier != nil:
+			if earlier.Anchor == "" {
+				earlier.Anchor = anchors.unique(slug(longestName/2, field), func(string) bool { return false }, "")
+			}
+			n.Content[i] = &yaml.Node{Kind: yaml.AliasNode, Value: earlier.Anchor}
+		case strings.HasPrefix(child.Value, registry.GapMark):
+			first[child.Value] = child
+		}
+	}
 }
 
 // mapping keeps its fields in order, and leaves out those that are empty.
@@ -171,14 +284,14 @@ func printable(r rune) rune {
 func text[T ~string](value T) *yaml.Node {
 	node := &yaml.Node{}
 	node.SetString(string(value))
-	if strings.HasPrefix(node.Value, GapMark) {
+	if strings.ContainsAny(node.Value, "<{") {
 		node.Style = yaml.DoubleQuotedStyle
 	}
 	return node
 }
 
-func list[T ~string](items []T) *yaml.Node {
-	node := &yaml.Node{Kind: yaml.SequenceNode}
+func list[T ~string](items []T, style yaml.Style) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.SequenceNode, Style: style}
 	for _, item := range items {
 		node.Content = append(node.Content, text(item))
 	}

@@ -127,7 +127,9 @@ func Design(reg *registry.Registry) (*Installation, diag.List) {
 		in.Roles = append(in.Roles, d.workspaceRole(u))
 	}
 	for _, hop := range sortedKeys(d.hops) {
-		in.Hops = append(in.Hops, d.hop(hop))
+		if role, fits := d.hop(hop); fits {
+			in.Hops = append(in.Hops, role)
+		}
 	}
 	slices.SortFunc(in.Roles, func(a, b Role) int { return cmp.Compare(a.ARN, b.ARN) })
 	if d.countRoles(in.Roles); d.found.HasErrors() {

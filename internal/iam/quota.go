@@ -31,7 +31,7 @@ func (d *designer) fitQuota(at diag.Place, what string, limit int, fix string, b
 		if patterns := distinct(c.patterns); len(patterns) > 0 {
 			safe := "They match nothing else in the registry."
 			if c.lastResort {
-				safe = "Any other role of the registry that they match refuses this one by its trust."
+				safe = "They take in every account. Any other workspace's role that they match is held by its own trust and policy."
 			}
 			d.found = append(d.found, diag.Warningf(at, "%s fits AWS's quota only with wildcards (%d), such as %s", what, len(patterns), patterns[0]).
 				WithFix("%s Check that they match nothing outside it.", safe))
@@ -89,13 +89,12 @@ func (c *nameCompactor) roles(arns []string) []Resource {
 	return convert[Resource](append(listed, c.list(rest)...))
 }
 
-// principals is for a bucket's policy. A pattern leaves the accounts only as the last resort, and then still matches no
-// other known role.
-func (c *nameCompactor) principals(arns []string) []string {
+// principals is for a bucket's policy, which needs no pattern for a role of one name until nothing else fits.
+func (c *nameCompactor) principals(arns, harmless []string) []string {
 	if !c.lastResort {
 		return c.list(arns)
 	}
-	return convert[string](c.rolesAnywhere(arns, arns))
+	return convert[string](c.rolesAnywhere(arns, slices.Concat(arns, harmless)))
 }
 
 // rolesAnywhere is roles, unless nothing else fits. Its patterns then leave the accounts, and may match harmless roles too.

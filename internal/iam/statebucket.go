@@ -48,7 +48,7 @@ func (use *bucketUse) advice(bucket string) string {
 		}
 	}
 	if readers := len(use.byAccount) - keepers; readers > keepers {
-		return fmt.Sprintf("%d accounts read states in %s through allow.read_state. Give their roles the same names, have them read the same states, or split the bucket.", readers, bucket)
+		return fmt.Sprintf("%d accounts read states in %s through allow.read_state. Its policy has room for about 500 that read the same states, and 40 different sets of states. Split the bucket.", readers, bucket)
 	}
 	return fmt.Sprintf("%d accounts write to %s, and its policy has room for about 20. Give their workspaces one pair of roles under state.roles, or split the bucket.", keepers, bucket)
 }
@@ -110,7 +110,7 @@ func (d *designer) bucketDenials(c *nameCompactor, bucket string, use *bucketUse
 		}
 	}
 	statements = append(statements, deny("RPPNoOtherRoles", objects,
-		Condition{"StringLike": pullRequestSession, "ArnNotLike": {"aws:PrincipalArn": c.principals(admitted)}}, "s3:*")...)
+		Condition{"StringLike": pullRequestSession, "ArnNotLike": {"aws:PrincipalArn": c.principals(admitted, d.workspaceRoles())}}, "s3:*")...)
 	for _, reads := range sortedKeys(byReads) {
 		hops := Condition{"StringLike": pullRequestSession, "ArnLike": {"aws:PrincipalArn": c.list(byReads[reads])}}
 		statements = append(statements,
@@ -119,7 +119,7 @@ func (d *designer) bucketDenials(c *nameCompactor, bucket string, use *bucketUse
 	}
 	if len(use.planners) > 0 {
 		statements = append(statements, deny("RPPPlansDoNotWrite", objects,
-			Condition{"ArnLike": {"aws:PrincipalArn": c.principals(use.planners)}}, PutObject, DeleteObject, "s3:DeleteObjectVersion")...)
+			Condition{"ArnLike": {"aws:PrincipalArn": c.principals(use.planners, d.readOnlyRoles())}}, PutObject, DeleteObject, "s3:DeleteObjectVersion")...)
 	}
 	if len(use.creators) > 0 {
 		creators := Tests{"aws:PrincipalArn": c.list(use.creators)}
@@ -130,10 +130,37 @@ func (d *designer) bucketDenials(c *nameCompactor, bucket string, use *bucketUse
 	return to(everyone, statements)
 }
 
+// workspaceRoles lists the roles that rpp only ever assumes under a session policy, which keeps each to its own states.
+func (d *designer) workspaceRoles() (arns []string) {
+	for _, u := range d.roleUses {
+		if u.Kind == WorkspaceRole {
+			arns = append(arns, string(u.ARN))
+		}
+	}
+	return arns
+}
+
+// readOnlyRoles lists the plan roles that write no first state either.
+func (d *designer) readOnlyRoles() (arns []string) {
+	for _, u := range d.roleUses {
+		if u.Phase == registry.Plan && len(u.firstStates()) == 0 {
+			arns = append(arns, string(u.ARN))
+		}
+	}
+	return arns
+}
+
 // bucketGrants let each account reach its own states, since the registry does not say which account owns the bucket.
 // Naming an account grants nothing by itself: the role's own policy must allow the call too.
 func (d *designer) bucketGrants(c *nameCompactor, bucket string, use *bucketUse) []Statement {
 	var statements []Statement
+	// The statement's principal still names each account, and a role that may write is never widened.
+	readers := func(account *accountUse) []string {
+		if len(account.written) > 0 {
+			return c.list(account.roles)
+		}
+		return c.principals(account.roles, d.workspaceRoles())
+	}
 	// Where there are many, the accounts that only read the same states share a statement.
 	var groups []string
 	ids, shared := map[string][]string{}, map[string]*accountUse{}
@@ -149,7 +176,7 @@ func (d *designer) bucketGrants(c *nameCompactor, bucket string, use *bucketUse)
 	}
 	for _, group := range groups {
 		account := shared[group]
-		roles := Condition{"ArnLike": {"aws:PrincipalArn": c.principals(account.roles)}}
+		roles := Condition{"ArnLike": {"aws:PrincipalArn": readers(account)}}
 		statements = append(statements, to(Principal{"AWS": ids[group]},
 			allow("", append([]Resource{d.partition.Bucket(bucket)}, c.resources(account.states)...), roles, ListBucket, GetObject),
 			allow("", c.resources(account.written), roles, PutObject),

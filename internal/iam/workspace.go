@@ -86,7 +86,8 @@ func (d *designer) trust(c *nameCompactor, callers []string) []Statement {
 	}}
 }
 
-func (d *designer) hop(arn registry.RoleARN) Role {
+// hop is false for a role whose trust rpp cannot write. That role is someone else's, so it does not stop the rest.
+func (d *designer) hop(arn registry.RoleARN) (Role, bool) {
 	role, at := Role{ARN: arn, Kind: HopRole}, d.hops[arn][0].workspaces[0].Source
 	var callers []string
 	for _, u := range d.hops[arn] {
@@ -103,9 +104,14 @@ func (d *designer) hop(arn registry.RoleARN) Role {
 			WithFix("Name another role in allow.roles or profiles. A session policy ends at the next hop, so the code would reach every state that this one can."))
 	}
 	role.Trust = d.fitQuota(at, "the trust policy of "+string(arn), TrustPolicyLimit,
-		"Split the role, so that fewer workspaces' roles assume it.",
+		"rpp writes no trust for it, and `rpp doctor` checks none. Split the role, or write a trust that tests aws:PrincipalOrgID and aws:PrincipalArn, "+
+			"and allows sts:AssumeRole and sts:SetSourceIdentity.",
 		func(c *nameCompactor) []Statement { return d.trust(c, callers) })
-	return role
+	fits := role.Trust.size() <= TrustPolicyLimit
+	if !fits {
+		d.found[len(d.found)-1].Severity = diag.Warning
+	}
+	return role, fits
 }
 
 func (d *designer) readStates(c *nameCompactor, u *roleUse) []Statement {

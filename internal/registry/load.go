@@ -143,6 +143,11 @@ func (l *loader) join(s *section, more *node) {
 	s.damaged = s.damaged || more.is(refused)
 	for _, e := range more.entries {
 		if first, again := s.find(e.key.text); again {
+			// Drafts of several repositories each declare the environments that they use.
+			if s == &l.environments && e.key.text == first.key.text && (listsNothing(e.value) || listsNothing(first.value)) {
+				s.entries[s.index[strings.ToLower(e.key.text)]].value = overlay(first.value, e.value)
+				continue
+			}
 			l.add(givenTwice(e.key, first.key))
 			continue
 		}

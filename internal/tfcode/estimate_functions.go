@@ -47,6 +47,9 @@ func estimateOf(name string) function.Function {
 		VarParam: &function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true},
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if _, isText := textAt(args, 0); isText && name == "length" && len(args) == 1 {
+				return stdlib.Strlen(args[0])
+			}
 			if pure, ok := pureFunctions[name]; ok && isSmall(cty.TupleVal(args)) && isBounded(name, args) {
 				if value, err := pure.Call(args); err == nil {
 					return value, nil
