@@ -143,7 +143,7 @@ func (a actRun) run(t *testing.T) (log string, err error) {
 }
 
 // underAct plays a step, and runs the caller workflow for each of its events.
-func (r rig) underAct(central, step string) (log string, err error) {
+func (r rig) underAct(central, step string, args ...string) (log string, err error) {
 	r.t.Helper()
 	r.do("hold", step)
 	err = r.HandOver(r.t.Context(), r.t.TempDir(), func(run lab.OutsideRun) error {
@@ -157,7 +157,7 @@ func (r rig) underAct(central, step string) (log string, err error) {
 		// It works a variable out for each job, which so gets its own OIDC claims.
 		ownLog, err := actRun{
 			central: central, repository: teamRepository(r.t, central), event: run.Event.Name, payload: run.Event.Payload(),
-			args: []string{"-a", run.Event.Actor, "-s", "GITHUB_TOKEN=" + run.Grants[lab.Report].Token},
+			args: append([]string{"-a", run.Event.Actor, "-s", "GITHUB_TOKEN=" + run.Grants[lab.Report].Token}, args...),
 			env: append(run.Env, "ACTIONS_ID_TOKEN_REQUEST_URL="+run.Grants[lab.Route].IDRequestURL,
 				fmt.Sprintf("ACTIONS_ID_TOKEN_REQUEST_TOKEN=${{ fromJSON('%s')[github.job] }}", byJob)),
 		}.run(r.t)

@@ -44,6 +44,25 @@ func TestRegistryValidate(t *testing.T) {
 	wantRegistryAnswer(t, registryWithTeam, "validate extra", exitUsage, "--help")
 }
 
+func TestRegistryShowAndDiff(t *testing.T) {
+	const sample = "../registry/testdata/estate.yaml"
+	content, err := os.ReadFile(sample)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantRegistryAnswer(t, string(content), "show svc-Search-prod", exitGood, "services/search/prod.tfstate")
+	wantRegistryAnswer(t, string(content), "show shop", exitGood, "registry.yaml:26, as arn:aws:iam::{account}:role/{role}-plan")
+	wantRegistryAnswer(t, string(content), "show shop-prod --format json", exitGood, `"from": "environments.prod"`)
+	wantRegistryAnswer(t, string(content), "show", exitGood, "svc-{folder}-dev")
+	wantRegistryAnswer(t, string(content), "show shop-prd", exitFailed, `Did you mean "shop-prod"?`)
+	for other, want := range map[string]string{sample: "grants nothing", "../registry/testdata/every-field.yaml": "Takes away:", "absent.yaml": "absent.yaml"} {
+		var out bytes.Buffer
+		if got := Main([]string{"registry", "diff", sample, other}, &out, &out); (got == exitGood) == (other == "absent.yaml") || !strings.Contains(out.String(), want) {
+			t.Errorf("%s: got %d:\n%s", other, got, &out)
+		}
+	}
+}
+
 func TestRegistryPublish(t *testing.T) {
 	buckets := s3mem.New()
 	server := httptest.NewServer(gofakes3.New(buckets).Server())

@@ -53,7 +53,7 @@ func fill(draft string, except int) string {
 		}
 		for _, pair := range [][2]string{
 			{"KMS", "none"}, {"region", "eu-west-2"}, {"'s key", `"{name}.tfstate"`}, {"each state", "s3://other/key"},
-			{"secret's", "arn:aws:ssm:eu-west-2:111111111111:parameter/p"}, {"role", fmt.Sprint("arn:aws:iam::111111111111:role/r", n)},
+			{"secret's", "arn:aws:ssm:eu-west-2:111111111111:parameter/p"}, {"role", fmt.Sprintf(`"arn:aws:iam::111111111111:role/{team}%d"`, n)},
 		} {
 			if strings.Contains(gap, pair[0]) {
 				return pair[1]
@@ -119,7 +119,7 @@ func TestDrafts(t *testing.T) {
 				"\ndata \"terraform_remote_state\" \"n\" {\n backend = \"s3\"\n config = {\n" + address("net") + "}\n}\n" +
 				"variable \"size\" {}\nvariable \"db_password\" { sensitive = true }\nvariable \"token\" { ephemeral = true }"},
 			[]string{"infra-app states/app []", "infra-net states/net []"},
-			[]string{"- acme/vpc/aws", "- infra-net", "ops:", "TF_VAR_db_password", "Nothing chooses", "<fill in: size>"},
+			[]string{"[acme/vpc/aws]", "[infra-net]", "ops:", "TF_VAR_db_password", "Nothing chooses", "<fill in: the value of size>"},
 		},
 		"OpenTofu": {
 			files{"main.tofu": s3(`bucket = local.b`, `key = "k"`) + "locals { b = \"states\" }\nterraform { required_version = \"~> 1.8.0\" }"},

@@ -93,7 +93,8 @@ func (s settingsFile) label(root string) []string {
 			break
 		}
 	}
-	return slices.Compact(slices.DeleteFunc(words(rest), func(word string) bool { return slices.Contains(fillerWords, word) }))
+	// pre-prod is one word, or it would take the files of prod.
+	return slices.Compact(slices.DeleteFunc(wordInPath.FindAllString(strings.ToLower(rest), -1), func(word string) bool { return slices.Contains(fillerWords, word) }))
 }
 
 func containsAll(words, wanted []string) bool {

@@ -17,6 +17,7 @@ import (
 const preamble = `Drafted by rpp registry discover. Replace each value in angle brackets: rpp registry validate lists them.
 A state's bucket and key must be the ones in use now. With any other, a plan would create everything again.
 A gap is filled once: &name marks it, and *name repeats it. Outside vars it may use {name}, {entry}, {env}, {team} and {dir}.
+Two teams cannot share an apply role, so put {team} or {name} in it.
 For a role in each account, write arn:aws:iam::{account}:role/..., and give each environment params: {account: "..."}.`
 
 const (

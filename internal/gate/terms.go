@@ -34,15 +34,21 @@ func TermsOf(w *registry.Workspace) Terms {
 	}
 }
 
-// unset has each term of a workspace that leaves the field out.
-var unset = TermsOf(&registry.Workspace{})
+// laterTerms are of the fields that the first release lacked, as a workspace without them has them.
+var laterTerms = func() Terms {
+	unset := TermsOf(&registry.Workspace{})
+	maps.DeleteFunc(unset, func(field string, _ change.Digest) bool {
+		return !slices.Contains([]string{"runner", "registry_tokens"}, field)
+	})
+	return unset
+}()
 
 // changedFrom names the fields that differ from an earlier plan's. An older release's plan has fewer terms. It had no
 // such field, but for watch, where its digest still binds it to its inputs.
 func (t Terms) changedFrom(earlier Terms) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(field string) bool {
 		then, recorded := earlier[field]
-		return t[field] == then || !recorded && (field == "watch" || t[field] == unset[field])
+		return t[field] == then || !recorded && (field == "watch" || t[field] == laterTerms[field])
 	})
 }
 

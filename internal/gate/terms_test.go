@@ -41,6 +41,10 @@ func TestAPlanFromBeforeATermExistedStillHolds(t *testing.T) {
 	now := TermsOf(&registry.Workspace{Watch: []string{"notes/**"}})
 	older := maps.Clone(now)
 	delete(older, "watch")
+	delete(older, "runner")
+	if changed := TermsOf(&registry.Workspace{Runner: "large"}).changedFrom(older); len(changed) != 1 {
+		t.Errorf("a runner that the plan did not have changes %v", changed)
+	}
 	if changed := now.changedFrom(older); len(changed) > 0 || older.otherInputs("a") {
 		t.Errorf("it is void, by %v", changed)
 	}

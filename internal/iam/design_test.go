@@ -98,14 +98,18 @@ func TestWhatCannotFitSaysWhatToSplit(t *testing.T) {
 	tangled := estate("111111111111:role/{hash}-%s", "{name}.tfstate")
 	halves := estate("111111111111:role/a-%s", "{hash}.tfstate")
 	for i, ws := range tangled.All() {
+		// Nothing in a name tells a plan role from an apply role.
+		for _, role := range []*registry.RoleARN{&ws.Roles.Plan, &ws.Roles.Apply} {
+			*role = registry.RoleARN(fmt.Sprintf("arn:aws:iam::111111111111:role/%.8x", sha256.Sum256([]byte(*role))))
+		}
 		if i%2 == 0 {
-			ws.Repo, halves.Workspaces[ws.Name].Roles.Apply = "acme/other", "arn:aws:iam::111111111111:role/b-apply"
+			halves.Workspaces[ws.Name].Roles.Apply = "arn:aws:iam::111111111111:role/b-apply"
 		}
 	}
 	for want, reg := range map[string]*registry.Registry{
-		"Split acme/infra into several": tangled,
-		"Split its 750 workspaces":      halves,
-		"Split states, for example":     estate("{account}:role/%s", "{name}.tfstate"),
+		"Split acme/infra into several":       tangled,
+		"Split its 750 workspaces":            halves,
+		"one pair of roles under state.roles": estate("{account}:role/%s", "{name}.tfstate"),
 	} {
 		if in, found := Design(reg); in != nil || !strings.Contains(found.String(), want) {
 			t.Errorf("want an error with %q, got:\n%s", want, found)

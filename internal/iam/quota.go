@@ -31,7 +31,7 @@ func (d *designer) fitQuota(at diag.Place, what string, limit int, fix string, b
 		if patterns := distinct(c.patterns); len(patterns) > 0 {
 			safe := "They match nothing else in the registry."
 			if c.lastResort {
-				safe = "They take in every account. Any other workspace's role that they match is held by its own trust and policy."
+				safe = "Any other workspace's role that they match is held by its own trust and policy."
 			}
 			d.found = append(d.found, diag.Warningf(at, "%s fits AWS's quota only with wildcards (%d), such as %s", what, len(patterns), patterns[0]).
 				WithFix("%s Check that they match nothing outside it.", safe))
@@ -112,8 +112,13 @@ func (c *nameCompactor) rolesAnywhere(arns, harmless []string) []Resource {
 		}
 	}
 	foreign = distinct(foreign)
-	for _, arn := range distinct(arns) {
-		if _, taken := slices.BinarySearch(foreign, anywhere(arn)); taken {
+	arns = distinct(arns)
+	odd, account := oddOnes(arns), "*"
+	if first := arnField(arns[0], arnAccount); first == arnField(arns[len(arns)-1], arnAccount) {
+		account = first
+	}
+	for _, arn := range arns {
+		if _, taken := slices.BinarySearch(foreign, anywhere(arn)); taken || odd[arn] {
 			listed = append(listed, arn)
 		} else {
 			names = append(names, anywhere(arn))
@@ -121,7 +126,7 @@ func (c *nameCompactor) rolesAnywhere(arns, harmless []string) []Resource {
 	}
 	if len(names) > 0 {
 		for _, pattern := range fewestPatterns(distinct(names), foreign) {
-			pattern = strings.Replace(pattern, anyAccount, "*", 1)
+			pattern = strings.Replace(pattern, anyAccount, account, 1)
 			listed, c.patterns = append(listed, pattern), append(c.patterns, pattern)
 		}
 	}
@@ -129,6 +134,22 @@ func (c *nameCompactor) rolesAnywhere(arns, harmless []string) []Resource {
 		c.longest = listed
 	}
 	return convert[Resource](listed)
+}
+
+// oddOnes picks the few roles, among many, whose names start with another word. With them, a pattern would keep next to nothing.
+func oddOnes(arns []string) map[string]bool {
+	const few = 4
+	byWord, odd := map[string][]string{}, map[string]bool{}
+	for _, arn := range arns {
+		word, _, _ := strings.Cut(arnField(arn, arnResource), "-")
+		byWord[word] = append(byWord[word], arn)
+	}
+	for _, alike := range byWord {
+		for _, arn := range alike {
+			odd[arn] = len(alike) <= few && len(byWord) <= few && len(arns) > few
+		}
+	}
+	return odd
 }
 
 // anyAccount stands for the account's wildcard while the names are compared.

@@ -48,7 +48,7 @@ func (use *bucketUse) advice(bucket string) string {
 		}
 	}
 	if readers := len(use.byAccount) - keepers; readers > keepers {
-		return fmt.Sprintf("%d accounts read states in %s through allow.read_state. Its policy has room for about 500 that read the same states, and 40 different sets of states. Split the bucket.", readers, bucket)
+		return fmt.Sprintf("%d accounts read states in %s through allow.read_state. Its policy has room for about 500 accounts, and each different set of readers takes the room of 15 more. Split the bucket.", readers, bucket)
 	}
 	return fmt.Sprintf("%d accounts write to %s, and its policy has room for about 20. Give their workspaces one pair of roles under state.roles, or split the bucket.", keepers, bucket)
 }
@@ -154,34 +154,43 @@ func (d *designer) readOnlyRoles() (arns []string) {
 // Naming an account grants nothing by itself: the role's own policy must allow the call too.
 func (d *designer) bucketGrants(c *nameCompactor, bucket string, use *bucketUse) []Statement {
 	var statements []Statement
-	// The statement's principal still names each account, and a role that may write is never widened.
-	readers := func(account *accountUse) []string {
-		if len(account.written) > 0 {
-			return c.list(account.roles)
-		}
-		return c.principals(account.roles, d.workspaceRoles())
-	}
-	// Where there are many, the accounts that only read the same states share a statement.
-	var groups []string
-	ids, shared := map[string][]string{}, map[string]*accountUse{}
+	readers := map[string][]string{}
 	for _, id := range sortedKeys(use.byAccount) {
-		account, group := use.byAccount[id], id
+		account := use.byAccount[id]
 		if len(use.byAccount) > c.maxNames && len(account.written) == 0 {
-			group = strings.Join(distinct(account.states), " ")
+			for _, state := range distinct(account.states) {
+				readers[state] = append(readers[state], id)
+			}
+			continue
 		}
-		if shared[group] == nil {
-			groups, shared[group] = append(groups, group), &accountUse{states: account.states, written: account.written, locks: account.locks}
-		}
-		ids[group], shared[group].roles = append(ids[group], d.partition.Account(id)), append(shared[group].roles, account.roles...)
-	}
-	for _, group := range groups {
-		account := shared[group]
-		roles := Condition{"ArnLike": {"aws:PrincipalArn": readers(account)}}
-		statements = append(statements, to(Principal{"AWS": ids[group]},
+		roles := Condition{"ArnLike": {"aws:PrincipalArn": c.list(account.roles)}}
+		statements = append(statements, to(Principal{"AWS": {d.partition.Account(id)}},
 			allow("", append([]Resource{d.partition.Bucket(bucket)}, c.resources(account.states)...), roles, ListBucket, GetObject),
 			allow("", c.resources(account.written), roles, PutObject),
 			allow("", c.resources(account.locks), roles, GetObject, PutObject, DeleteObject),
 		)...)
+	}
+	return append(statements, d.readersGrants(c, bucket, use, readers)...)
+}
+
+// readersGrants are for many accounts that only read. States that the same accounts read share a statement.
+func (d *designer) readersGrants(c *nameCompactor, bucket string, use *bucketUse, readers map[string][]string) (statements []Statement) {
+	byReaders, lists := map[string][]string{}, map[string]bool{}
+	for state, ids := range readers {
+		byReaders[strings.Join(ids, " ")] = append(byReaders[strings.Join(ids, " ")], state)
+	}
+	for _, ids := range slices.SortedStableFunc(slices.Values(sortedKeys(byReaders)), func(a, b string) int { return len(b) - len(a) }) {
+		var accounts, roles []string
+		resources, actions := c.resources(byReaders[ids]), []Action{GetObject}
+		for id := range strings.FieldsSeq(ids) {
+			if !lists[id] && len(actions) == 1 {
+				resources, actions = append(resources, d.partition.Bucket(bucket)), append(actions, ListBucket)
+			}
+			lists[id], accounts, roles = true, append(accounts, d.partition.Account(id)), append(roles, use.byAccount[id].roles...)
+		}
+		// The principal still names each account, whatever a pattern for the roles takes in.
+		named := Condition{"ArnLike": {"aws:PrincipalArn": c.principals(roles, d.workspaceRoles())}}
+		statements = append(statements, to(Principal{"AWS": accounts}, allow("", resources, named, actions...))...)
 	}
 	return statements
 }

@@ -87,7 +87,7 @@ func TestEveryFieldHoweverItIsSaved(t *testing.T) {
 }
 
 func TestTheSampleAndTheManualHaveEveryField(t *testing.T) {
-	sample, manual := readFile(t, "testdata/every-field.yaml"), readFile(t, "../../docs/registry.md")
+	sample, manual := readFile(t, "testdata/every-field.yaml")+readFile(t, "testdata/estate.yaml"), readFile(t, "../../docs/registry.md")
 	var visit func(*shape)
 	visit = func(s *shape) {
 		if s == nil {
