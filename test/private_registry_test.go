@@ -40,13 +40,13 @@ func zipOf(t *testing.T, files map[string]string) []byte {
 }
 
 // servePrivateRegistry has the module acme/queue/aws and the provider acme/random. That is the real random provider,
-// behind a script that fails if it can see a token.
+// behind a script that fails if it can see a token. It is bash, since dash drops a variable with a port in its name.
 func servePrivateRegistry(t *testing.T) (host, certificate string) {
 	found, _ := filepath.Glob(filepath.Join(testenv.Installed(t, "plugins"), "registry.terraform.io/hashicorp/random/*/*/terraform-provider-*"))
 	program, err := os.ReadFile(found[0])
 	check(t, err)
 	provider := zipOf(t, map[string]string{
-		"real": string(program), "terraform-provider-random_v1.0.0": "#!/bin/sh\nenv | grep -q -e TF_TOKEN -e " + registryToken + " && exit 1\nexec \"${0%/*}/real\"\n",
+		"real": string(program), "terraform-provider-random_v1.0.0": "#!/bin/bash\nenv | grep -q -e TF_TOKEN -e " + registryToken + " && exit 1\nexec \"${0%/*}/real\"\n",
 	})
 	sum := fmt.Sprintf("%x", sha256.Sum256(provider))
 	signer, err := openpgp.NewEntity("acme", "", "", nil)

@@ -50,6 +50,9 @@ func render(options Options, source *source) (own, starters files, err error) {
 		content, err := fs.ReadFile(options.Templates, name)
 		if !isRule(name) {
 			content = []byte(fill.Replace(string(content)))
+			if len(pipeline.Runners) == 0 {
+				content = runnerInput.ReplaceAll(content, nil)
+			}
 			if pipeline.Actions == registry.ActionsByName {
 				content = ownAction.ReplaceAll(content, []byte("${1}"+pipeline.RepoAsSpelled()+"/${2}@"+refName))
 			}

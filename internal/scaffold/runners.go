@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,10 @@ import (
 )
 
 const hostedRunner = "ubuntu-24.04"
+
+// runnerInput is passed only where there are runners. A team that has edited plan.yml or apply.yml keeps its own,
+// which may lack that input, and GitHub would then start no run.
+var runnerInput = regexp.MustCompile(`(?m)^ +runner: \$\{\{ matrix\.job\.runner \}\}\n|runner: "\$\{\{ matrix\.job\.runner \}\}", `)
 
 // runnerExpressions gives a job's runs-on, and the name of the runner that this picks. The input only chooses: any
 // other value gives GitHub's runner and no name, on which a job refuses a workspace that has one.
