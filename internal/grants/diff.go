@@ -69,8 +69,8 @@ func Between(old, now *registry.Registry) []Change {
 		names[workspace.Name] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		// A folder that is spelled out in one of the two may be a pattern's in the other.
-		for _, s := range compare(side{old, cmp.Or(old.Patterns[name], old.Workspace(name))}, side{now, cmp.Or(now.Patterns[name], now.Workspace(name))}) {
+		before, after := side{old, cmp.Or(old.Patterns[name], old.Workspace(name))}, side{now, cmp.Or(now.Patterns[name], now.Workspace(name))}
+		for _, s := range slices.Concat(acrossPatterns(before, after), unignored(old, after)) {
 			reached[s] = append(reached[s], name)
 		}
 	}

@@ -54,3 +54,24 @@ func TestWords(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderBetweenAPatternAndAnEntry(t *testing.T) {
+	const shop = "  shop:"
+	spelled := func(key string) *registry.Registry {
+		return sample(t, "estate.yaml", shop, "  payments: {team: storage, approvals: 2, environments: [dev], dir: services/payments, state: {key: "+key+"}}\n"+shop)
+	}
+	plain := sample(t, "estate.yaml")
+	ignoring := sample(t, "estate.yaml", "\nworkspaces:", "\nrepos: {acme/infra: {ignore: [services/legacy]}}\nworkspaces:")
+	for want, changes := range map[string][]Change{
+		"grants workspaces goes to a pattern, with its state, as svc-payments-dev":    Between(spelled("services/payments/dev.tfstate"), plain),
+		"grants approvals needs 1 approval, where it needed 2 [payments-dev]":         Between(spelled("services/payments/dev.tfstate"), plain),
+		"takes over the folder and the state of svc-payments-dev":                     Between(plain, spelled("services/payments/dev.tfstate")),
+		"grants workspaces leaves its folder to the pattern svc":                      Between(spelled("other"), plain),
+		"takes_away workspaces takes its folder from the pattern svc":                 Between(plain, spelled("other")),
+		"grants workspaces may now take a root in services/legacy, which was ignored": Between(ignoring, plain),
+	} {
+		if got := fmt.Sprint(changes); !strings.Contains(got, want) {
+			t.Errorf("want %q in %s", want, got)
+		}
+	}
+}

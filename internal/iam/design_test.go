@@ -157,3 +157,23 @@ func TestDesignRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatternsStateRolesShutNoRoleOutOfItsOwnState(t *testing.T) {
+	reg := estate("111111111111:role/%s", "services/{name}.tfstate")
+	own := reg.Workspaces["service-0000"]
+	pattern := *own
+	pattern.Name, pattern.State.Key = "svc-"+registry.FolderMark, "services/"+registry.FolderMark+".tfstate"
+	pattern.State.Roles = registry.ByPhase[registry.RoleARN]{Plan: "arn:aws:iam::111111111111:role/reader", Apply: "arn:aws:iam::111111111111:role/writer"}
+	reg.Workspaces, reg.Patterns = map[registry.WorkspaceName]*registry.Workspace{own.Name: own}, map[registry.WorkspaceName]*registry.Workspace{pattern.Name: &pattern}
+	design, found := Design(reg)
+	if design == nil {
+		t.Fatal(found)
+	}
+	for _, role := range design.Roles {
+		for _, s := range role.Policy.Statement {
+			if role.ARN == own.Roles.Apply && s.Effect == Deny && slices.ContainsFunc(s.Resource, func(r Resource) bool { return matchesPattern(string(r), "arn:aws:s3:::states/"+own.State.Key) }) {
+				t.Errorf("%s is denied its own state: %v", role.ARN, s)
+			}
+		}
+	}
+}

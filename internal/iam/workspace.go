@@ -41,7 +41,7 @@ func (d *designer) workspaceRole(u *roleUse) Role {
 // shutStates holds whatever a team attaches.
 func (d *designer) shutStates(c *nameCompactor, u *roleUse) []Statement {
 	shut := slices.DeleteFunc(slices.Clone(u.shut), func(s state) bool {
-		return slices.ContainsFunc(u.others, func(read state) bool { return read.object == s.object || s.covers(read.object) })
+		return slices.ContainsFunc(slices.Concat(u.own, u.others), func(used state) bool { return used.object == s.object || s.covers(used.object) })
 	})
 	return deny("StatesHaveOwnRoles", c.resources(d.objectARNs(shut, "")), nil, "s3:*")
 }

@@ -132,5 +132,8 @@ func (l *Ledger) Attempts(ctx context.Context, name registry.WorkspaceName) ([]*
 // HasResult reports whether the head has been planned for a workspace. It reads nothing.
 func (l *Ledger) HasResult(name registry.WorkspaceName) bool { return len(l.results[name]) > 0 }
 
+// Planned lists the workspaces that have a result.
+func (l *Ledger) Planned() []registry.WorkspaceName { return slices.Sorted(maps.Keys(l.results)) }
+
 // Attempted lists the names under which the pull request has attempts. It reads nothing.
 func (l *Ledger) Attempted() []registry.WorkspaceName { return slices.Sorted(maps.Keys(l.attempts)) }

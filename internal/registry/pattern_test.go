@@ -124,3 +124,9 @@ repos: {acme/infra: {ignore: ["services/template/*"]}}
 		t.Error("a name finds the wrong workspace")
 	}
 }
+
+func TestAPatternKeepsItsStar(t *testing.T) {
+	if loaded, found := load(t, head+`  svc: {dir: "q/*/../z", state: {key: "s/{folder}"}}`); loaded != nil || !strings.Contains(fmt.Sprint(found), "whatever * stands for") {
+		t.Errorf("got %v", found)
+	}
+}

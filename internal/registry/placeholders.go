@@ -120,6 +120,9 @@ func (f *filler) fillText(n *node, as *format, label string) *node {
 	case !slices.Contains(byFolder, label):
 		f.addFor(f.workspace, label, diag.Errorf(n.at, "%s: %s cannot depend on the folder, whose name any pull request may choose", f.workspace, label).
 			WithFix("In a pattern, {folder}, {entry}, {name} and {dir} all hold that name. Give the entry at %s one value for all its folders.", f.source))
+	case as.star && !strings.Contains(as.normalise(filled), FolderMark):
+		f.addFor(f.workspace, label, diag.Errorf(n.at, "%s: %s: %s is the same folder whatever * stands for", f.workspace, label, quote(n.text)).
+			WithFix("Write it with no `..`."))
 	case as.normalise != nil:
 		return n.withText(as.normalise(filled))
 	default:

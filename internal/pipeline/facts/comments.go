@@ -10,7 +10,9 @@ import (
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/github"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 )
 
@@ -43,6 +45,9 @@ func (p *PullRequest) Command(ctx context.Context) (gate.Command, error) {
 			return unknown == nil
 		}
 		known, err := Workspaces(ctx, p)
+		if err == nil {
+			known, err = job.WithLeftBehind(ctx, p.job, known, []*registry.Workspace{workspace})
+		}
 		unlisted = cmp.Or(unlisted, err)
 		return slices.Contains(known, workspace)
 	})

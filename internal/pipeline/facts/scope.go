@@ -10,6 +10,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -47,16 +48,27 @@ func (p *PullRequest) Scope(ctx context.Context) (Scope, error) {
 }
 
 // Workspaces lists those that a pull request can be about. A pattern's is among them if its folder is on either branch,
-// or has left the pull request after an apply.
+// has left the pull request after an apply, or has left a state behind that a comment asks about.
 func Workspaces(ctx context.Context, p *PullRequest) ([]*registry.Workspace, error) {
+	reg := p.job.Registry()
 	workspaces, err := p.job.Analysis.Workspaces(ctx, p.ChangeBase, git.Hash(p.BranchHead()), p.HeadCommit)
-	var applied []*registry.Workspace
-	for _, workspace := range p.job.Registry().Named(p.Ledger.Attempted()) {
-		if workspace != nil && workspace.Repo == p.job.Repo {
-			applied = append(applied, workspace)
+	if err != nil || len(reg.PatternsIn(p.job.Repo)) == 0 {
+		return workspaces, err
+	}
+	applied := slices.DeleteFunc(reg.Named(p.Ledger.Attempted()), func(w *registry.Workspace) bool { return w == nil || w.Repo != p.job.Repo })
+	named := reg.Named(p.Ledger.Planned())
+	if !p.noComments {
+		asks, err := p.conversation.asks(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, ask := range asks {
+			for _, name := range ask.Names {
+				named = append(named, reg.Find(name))
+			}
 		}
 	}
-	return registry.Union(workspaces, applied), err
+	return job.WithLeftBehind(ctx, p.job, registry.Union(workspaces, applied), named)
 }
 
 // ScopeAmong looks at only some workspaces.

@@ -180,18 +180,6 @@ func (j *Job) Tip(ctx context.Context, branch string) (git.Hash, error) {
 // Registry is the one that the job last read.
 func (j *Job) Registry() *registry.Registry { return j.published.Registry }
 
-// WorkspacesOn lists the repository's workspaces, with those that its patterns find at a branch's tip.
-func (j *Job) WorkspacesOn(ctx context.Context, branch string) ([]*registry.Workspace, error) {
-	if len(j.Registry().PatternsIn(j.Repo)) == 0 {
-		return j.Registry().In(j.Repo), nil
-	}
-	tip, err := j.Tip(ctx, branch)
-	if err != nil {
-		return nil, err
-	}
-	return j.Analysis.Workspaces(ctx, tip)
-}
-
 // Workspace finds one of this repository's workspaces by its name as typed.
 func (j *Job) Workspace(typed string) (*registry.Workspace, gate.Refusals) {
 	if workspace := j.Registry().Find(typed); workspace != nil && workspace.Repo == j.Repo {

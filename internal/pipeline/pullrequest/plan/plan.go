@@ -147,7 +147,7 @@ func (p *planning) plan(ctx context.Context) error {
 			return err
 		}
 	}
-	if gone || lacksCode && mode.Destroy {
+	if gone || lacksCode && (mode.Destroy || p.workspace.Pattern != "") {
 		if destroys, err := p.retire(ctx); err != nil || !destroys {
 			return err
 		}

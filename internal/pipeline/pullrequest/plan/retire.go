@@ -34,10 +34,13 @@ func (p *planning) retire(ctx context.Context) (destroys bool, err error) {
 	if len(left) > shown {
 		examples += " and more"
 	}
+	moved := "If the folder has moved, change `dir` in the registry first."
+	if p.workspace.Pattern != "" {
+		moved = "A pattern's state goes by its folder's name. To rename the folder, apply `removed` blocks here and `import` blocks there."
+	}
 	p.result.Findings = append(p.result.Findings, diag.Errorf(diag.Place{File: p.workspace.Dir},
 		"the root of %s is removed, and its state still holds %s: %s", p.workspace.Name, plaintext.Count(len(left), "resource"), examples).
-		WithFix("To retire it, have an owner comment `rpp destroy %s`. To keep a resource alive, first apply a `removed` block for it. "+
-			"If the folder has moved, change `dir` in the registry first.", p.workspace.Name))
+		WithFix("To retire it, have an owner comment `rpp destroy %s`. To keep a resource alive, first apply a `removed` block for it. %s", p.workspace.Name, moved))
 	return false, nil
 }
 
