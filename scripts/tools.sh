@@ -5,7 +5,7 @@ set -euo pipefail
 : "${RPP_TOOLS:?is not set: run this through make}"
 
 packages=(
-  terraform=1.15.5 opentofu=1.11.5
+  terraform=1.15.5 opentofu=1.11.5 terragrunt=1.0.6
   terraform-provider-aws=6.46.0 terraform-provider-archive=2.8.0 terraform-provider-external=2.4.0
   terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-random=3.9.0
   moto=5.1.22 flask flask-cors

@@ -55,6 +55,8 @@ type Analysis struct {
 	modules   map[version]*tfcode.Module
 	// traces holds each workspace's last.
 	traces map[*registry.Workspace]*trace
+	// units holds each unit's last. It is nil in a repository with none, where terragrunt.hcl is a file like any other.
+	units map[*registry.Workspace]*unit
 }
 
 // New prepares an analysis of the repository that the registry knows as name.
@@ -69,6 +71,9 @@ func (c *Code) Analysis(reg *registry.Registry, name registry.Repo) *Analysis {
 		varFiles: map[string]bool{}, snapshots: map[git.Hash]*snapshot{}, changes: map[changeKey]*change{},
 		folders:   map[version][]namedOutline{},
 		wholeTree: map[*outline]bool{}, modules: map[version]*tfcode.Module{}, traces: map[*registry.Workspace]*trace{},
+	}
+	if hasUnits(reg, name) {
+		a.units = map[*registry.Workspace]*unit{}
 	}
 	for _, ws := range a.listed {
 		for _, file := range ws.VarFiles {

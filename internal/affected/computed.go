@@ -13,8 +13,10 @@ import (
 type computedCalls struct {
 	*snapshot
 	workspace *registry.Workspace
-	parsed    bool
-	calls     []tfcode.LocalCall
+	// unit is set for a Terragrunt workspace.
+	unit   *unit
+	parsed bool
+	calls  []tfcode.LocalCall
 }
 
 func (s *snapshot) computedCallsOf(ws *registry.Workspace) *computedCalls {
@@ -30,7 +32,13 @@ func (c *computedCalls) complete(shared *node) (*node, error) {
 		}
 		files := c.watched()
 		load := func(dir string) *tfcode.Module { return c.module(files, nodeKey{dir, c.workspace.Engine}) }
-		if c.calls, c.parsed = tfcode.NewTree(files, c.workspace, load(root), load).LocalCalls(), true; files.err != nil {
+		var tree *tfcode.Tree
+		if c.unit != nil {
+			tree = tfcode.LoadTree(c.unit.root.View(files), c.unit.workspace)
+		} else {
+			tree = tfcode.NewTree(files, c.workspace, load(root), load)
+		}
+		if c.calls, c.parsed = tree.LocalCalls(), true; files.err != nil {
 			return nil, files.err
 		}
 	}

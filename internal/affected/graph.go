@@ -59,6 +59,8 @@ type node struct {
 	computed bool
 	// downloads says that the code calls a module from outside the repository.
 	downloads bool
+	// unit is set in the node of a Terragrunt workspace.
+	unit *unit
 }
 
 // step is a node, and the shortest way to it from a workspace.
@@ -84,6 +86,7 @@ func (s *snapshot) modulesOf(ctx context.Context, ws *registry.Workspace, comput
 	if err != nil {
 		return nil, err
 	}
+	computed.unit = start.unit
 	steps, seen := []*step{{node: start}}, map[nodeKey]bool{}
 	for i := 0; i < len(steps) && ctx.Err() == nil; i++ {
 		for _, edge := range steps[i].edges {
@@ -111,7 +114,11 @@ func (s *snapshot) workspaceNode(ws *registry.Workspace) (*node, error) {
 	if err != nil || dir == "" {
 		return n, err
 	}
-	n.edges = append(n.edges, edge{to: nodeKey{dir, ws.Engine}})
+	if n.edges = append(n.edges, edge{to: nodeKey{dir, ws.Engine}}); ws.Terragrunt {
+		if err := s.addUnit(n, ws, dir); err != nil {
+			return nil, err
+		}
+	}
 	for _, name := range ws.VarFiles {
 		file, err := s.follow(n, path.Join(dir, name))
 		if err != nil {

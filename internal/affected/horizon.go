@@ -82,6 +82,13 @@ func (s *snapshot) horizonOf(ws *registry.Workspace, modules []*step) horizon {
 	for _, value := range ws.Vars {
 		leads.Add(reads.LandingsIn(value))
 	}
+	if unit := modules[0].unit; unit != nil {
+		ws = unit.workspace
+		leads.Add(modules[0].leads)
+	}
+	for _, value := range ws.Env {
+		leads.Add(reads.LandingsIn([]byte(value)))
+	}
 	for _, at := range modules[1:] {
 		leads.Add(at.leads)
 		if at.leads.Module && !strings.HasPrefix(at.dir+"/", inside(h.root)) {

@@ -67,6 +67,9 @@ func (s *snapshot) inputFiles(ctx context.Context, ws *registry.Workspace) (file
 	files = map[string]git.Entry{}
 	for _, step := range steps {
 		wholeTree, err := s.needsWholeTree(step.nodeKey)
+		if step.unit != nil {
+			wholeTree, err = step.unit.runsProgram(s)
+		}
 		if err != nil || wholeTree || step.unbounded || step.downloads && mayRunPrograms {
 			return nil, true, err
 		}

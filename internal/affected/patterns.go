@@ -10,6 +10,7 @@ import (
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 func (a *Analysis) workspacesAt(ctx context.Context, commits ...git.Hash) ([]*registry.Workspace, error) {
@@ -32,7 +33,11 @@ func (a *Analysis) workspacesAt(ctx context.Context, commits ...git.Hash) ([]*re
 
 // WorkspacesIn is Analysis.Workspaces for a working tree. refused says why some roots that match a pattern have none.
 func WorkspacesIn(tree fs.FS, reg *registry.Registry, repo registry.Repo) (workspaces []*registry.Workspace, refused diag.List, err error) {
+	units := hasUnits(reg, repo)
 	return reg.InTree(repo, tree, func(dir string) (bool, error) {
+		if units && tgcode.IsUnit(tree, dir) {
+			return true, nil
+		}
 		// What cannot be read here is no root. Nor is it in a commit.
 		entries, _ := fs.ReadDir(tree, dir)
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {

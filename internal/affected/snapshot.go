@@ -11,6 +11,7 @@ import (
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 // snapshot is the repository at one commit. Its graph is built as far as it is asked for.
@@ -100,6 +101,9 @@ func (s *snapshot) versionOf(module nodeKey) version {
 var everyEngine = []registry.Engine{registry.Terraform, registry.OpenTofu}
 
 func (s *snapshot) hasCode(ws *registry.Workspace) (bool, error) {
+	if ws.Terragrunt {
+		return !tfcode.LacksCode(s.tree, ws), nil
+	}
 	dir, _, err := s.resolve(ws.Dir)
 	return len(s.codeFiles(dir, ws.Engine)) > 0, err
 }
@@ -113,6 +117,12 @@ func (s *snapshot) isRoot(dir string) (bool, error) {
 		return found, nil
 	}
 	found := false
+	if s.analysis.units != nil {
+		files := s.watched()
+		if found = tgcode.IsUnit(files, dir); files.err != nil {
+			return false, files.err
+		}
+	}
 	for _, engine := range everyEngine {
 		files, err := s.outlines(nodeKey{dir, engine})
 		if err != nil {

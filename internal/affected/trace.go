@@ -20,6 +20,9 @@ type trace struct {
 }
 
 func (s *snapshot) traced(ws *registry.Workspace, steps []*step, calls []tfcode.LocalCall) (*trace, error) {
+	if unit := steps[0].unit; unit != nil {
+		return unit.trace(s, steps)
+	}
 	var modules []version
 	for _, at := range steps[1:] {
 		modules = append(modules, s.versionOf(at.nodeKey))

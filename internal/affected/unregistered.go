@@ -70,7 +70,7 @@ func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
 			computed = computed || module.computed
 		}
 	}
-	if !computed {
+	if !computed && s.analysis.units == nil {
 		return called, nil
 	}
 	workspaces, err := s.analysis.workspacesAt(ctx, s.commit)
@@ -81,6 +81,9 @@ func (s *snapshot) calledModules(ctx context.Context) (map[string]bool, error) {
 		steps, err := s.modulesOf(ctx, ws, s.computedCallsOf(ws))
 		if err != nil {
 			return nil, err
+		}
+		if unit := steps[0].unit; unit != nil && unit.root.Dir != ws.Dir {
+			note(steps[0].node)
 		}
 		for _, at := range steps[1:] {
 			note(at.node)

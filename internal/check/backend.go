@@ -9,5 +9,5 @@ import (
 
 // backendBlock compares the backend block with the registry.
 var backendBlock = Check{Name: backend.Name, When: OnCode, Protects: true, Run: func(_ context.Context, s *Subject) (diag.List, error) {
-	return backend.Check(s.Code, s.Registry, s.Workspace), nil
+	return append(s.unitProblems(), backend.Check(s.Code, s.Registry, s.Workspace)...), nil
 }}

@@ -85,6 +85,7 @@ func PipelineOnly(workspace *registry.Workspace) []Name {
 // Run runs the checks of one step, and gives their findings with secrets masked.
 func Run(ctx context.Context, subject *Subject, when When) (diag.List, error) {
 	var found diag.List
+	subject.readUnit()
 	for _, check := range all {
 		if check.When != when || !subject.takes(check) || check.Mode != nil && found.HasErrors() && !subject.KeepGoing {
 			continue
@@ -105,6 +106,7 @@ func Run(ctx context.Context, subject *Subject, when When) (diag.List, error) {
 func (c Check) run(ctx context.Context, subject *Subject) (diag.List, error) {
 	if c.Mode == nil {
 		found, err := c.Run(ctx, subject)
+		found = subject.located(c, found)
 		if pr := subject.PullRequest; pr != nil && c.Protects {
 			found = pr.Relevant(ctx, found)
 		}
@@ -118,7 +120,8 @@ func (c Check) run(ctx context.Context, subject *Subject) (diag.List, error) {
 		if subject.Starting != nil {
 			subject.Starting(c.Name)
 		}
-		return c.Run(ctx, subject)
+		found, err := c.Run(ctx, subject)
+		return subject.located(c, found), err
 	}), nil
 }
 

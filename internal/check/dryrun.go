@@ -25,7 +25,7 @@ var dryRun = Check{
 			return nil, err
 		}
 		options.Registry, options.Workspace, options.Binary, options.Installed = s.Registry, s.Workspace, s.Session.Binary(), s.Installed
-		options.Tokens = s.Tokens
+		options.Tokens, options.LayOut = s.Tokens, s.LayOut
 		found, err := dryrun.Run(ctx, options)
 		if err != nil {
 			return nil, fitToShow(diag.From(err), s.Secrets)

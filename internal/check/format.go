@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"path"
 
@@ -17,6 +18,11 @@ var formatting = Check{Name: "fmt", When: OnExport, NeedsEngine: true, Run: func
 	files, err := unformatted(ctx, s)
 	var found diag.List
 	for _, file := range files {
+		if s.Unit != nil && !s.Unit.Root.IsWritten(file) {
+			continue
+		} else if s.Unit != nil {
+			file = cmp.Or(s.Unit.Root.Origins[file].Place.File, file)
+		}
 		found = append(found, diag.Errorf(diag.Place{File: file}, "the file is not formatted").WithFix("Run `%s fmt` in `%s`.", program, path.Dir(file)))
 	}
 	return found, err

@@ -9,6 +9,9 @@ import (
 
 // guardCode refuses what would run a program or leave the repository during a plan.
 var guardCode = Check{Name: guard.Name, When: OnCode, Protects: true, Run: func(_ context.Context, s *Subject) (diag.List, error) {
+	if unit := s.Unit; unit != nil && unit.Unit != nil {
+		return append(s.unitProblems(), guard.CheckUnit(unit.Repository, s.Registry, unit.Unit, unit.Root)...), nil
+	}
 	return guard.Check(s.Code, s.Registry, s.Workspace), nil
 }}
 

@@ -9,5 +9,8 @@ import (
 
 // unknownInputs warns of files that the code reads and that change detection cannot find.
 var unknownInputs = Check{Name: "inputs", When: OnCode, Protects: true, Run: func(_ context.Context, s *Subject) (diag.List, error) {
+	if unit := s.Unit; unit != nil && unit.Unit != nil {
+		return append(affected.UnknownInUnit(unit.Unit, unit.Root), affected.UnknownPaths(s.Code, s.Workspace)...), nil
+	}
 	return affected.UnknownPaths(s.Code, s.Workspace), nil
 }}

@@ -29,6 +29,10 @@ type Subject struct {
 	// PullRequest is nil outside one.
 	PullRequest PullRequest
 	Selection
+	// Unit is set for a Terragrunt unit. Workspace and Code are then its root's.
+	Unit *Unit
+	// LayOut makes a unit's root in a dry run's folder, which holds an export of the commit.
+	LayOut dryrun.LayOut
 
 	Session *engine.Session
 	// Tokens are for the downloads of a dry run.

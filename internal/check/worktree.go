@@ -11,6 +11,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 // WorkingTree shows a working tree as the pipeline would see it once committed. New files are in it. Those that git
@@ -46,7 +47,7 @@ type workingTree struct {
 
 func (w workingTree) hides(name string) bool {
 	for ; fs.ValidPath(name) && name != "." && !w.tracked[name]; name = path.Dir(name) {
-		if base := path.Base(name); w.ignored[name] || base == ".git" || backend.IsLocalState(base) {
+		if base := path.Base(name); w.ignored[name] || base == ".git" || base == tgcode.CacheDir || backend.IsLocalState(base) {
 			return true
 		}
 	}

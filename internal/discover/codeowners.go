@@ -16,6 +16,7 @@ import (
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Team is a draft of a team. With neither members nor GitHub teams, its members are a gap.
@@ -42,7 +43,7 @@ var (
 // readCodeOwners reads the one file that GitHub would.
 func readCodeOwners(fsys fs.FS) ([]ownerRule, error) {
 	for _, name := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
-		src, err := readFile(fsys, name)
+		src, err := tfcode.ReadFile(fsys, name)
 		switch at := (diag.Place{File: name}); {
 		case err != nil:
 		case bytes.ContainsRune(src, 0):

@@ -86,7 +86,7 @@ func sameCode(fsys fs.FS, drafts []*Workspace) {
 	first := map[string]diag.Place{}
 	for _, w := range drafts {
 		for field, at := range w.unknown {
-			src, _ := readFile(fsys, at.File)
+			src, _ := tfcode.ReadFile(fsys, at.File)
 			if lines := strings.Split(string(src), "\n"); field != ReadState && at.Line > 0 && at.Line <= len(lines) {
 				code := string(field) + strings.Join(strings.Fields(strings.Join(lines[at.Line-1:min(at.Line+2, len(lines))], " ")), " ")
 				first[code] = cmp.Or(first[code], at)

@@ -96,7 +96,7 @@ func (t *layout) nearestCodeFolder(name string) string {
 }
 
 func engineOf(fsys fs.FS, dir string, names map[string][]string) registry.Engine {
-	lock, _ := readFile(fsys, path.Join(dir, ".terraform.lock.hcl"))
+	lock, _ := tfcode.ReadFile(fsys, path.Join(dir, ".terraform.lock.hcl"))
 	if !slices.Equal(tfcode.ConfigFiles(names[dir], registry.Terraform), tfcode.ConfigFiles(names[dir], registry.OpenTofu)) ||
 		bytes.Contains(lock, []byte(`"registry.opentofu.org/`)) ||
 		slices.ContainsFunc(upFrom(dir), func(above string) bool { return slices.Contains(names[above], ".opentofu-version") }) {
@@ -115,7 +115,7 @@ func (f *folder) outline(fsys fs.FS) {
 	}
 	// The backend block may be in the file that does not parse.
 	for _, problem := range problems {
-		if src, _ := readFile(fsys, problem.File); f.backend == "" && backendHeader.Match(src) {
+		if src, _ := tfcode.ReadFile(fsys, problem.File); f.backend == "" && backendHeader.Match(src) {
 			f.backend = "unreadable"
 		}
 	}
@@ -134,7 +134,7 @@ func (f *folder) outline(fsys fs.FS) {
 func namesCLIWorkspace(fsys fs.FS, file *tfcode.File) (found bool) {
 	body, native := file.Body.(*hclsyntax.Body)
 	if !native {
-		src, _ := readFile(fsys, file.Path)
+		src, _ := tfcode.ReadFile(fsys, file.Path)
 		return bytes.Contains(src, []byte("terraform.workspace")) || bytes.Contains(src, []byte("tofu.workspace"))
 	}
 	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {

@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -35,22 +34,6 @@ var (
 func mayHoldSettings(name string) bool {
 	base := path.Base(name)
 	return settingsName.MatchString(base) && !strings.HasPrefix(base, "terragrunt.") && base != ".terraform.lock.hcl"
-}
-
-// readFile follows no link out of the repository.
-func readFile(fsys fs.FS, name string) ([]byte, error) {
-	resolved, _, err := tfcode.Resolve(fsys, name)
-	if err != nil {
-		return nil, err
-	}
-	info, err := fs.Lstat(fsys, resolved)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > tfcode.MaxFileSize {
-		return nil, fmt.Errorf("%s is not a file of at most %d MiB", name, tfcode.MaxFileSize>>20)
-	}
-	return fs.ReadFile(fsys, resolved)
 }
 
 // readSettings keeps a var file that does not parse, so that the guard reports it.

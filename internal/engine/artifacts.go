@@ -20,11 +20,12 @@ func (s *Session) SnapshotFiles() (err error) {
 }
 
 // PackArtifacts packs what init and plan left for the apply: modules, the provider lock file and files such as archives.
-func (s *Session) PackArtifacts() (planfile.Artifacts, error) {
+// A unit's root, if there is one, goes with them.
+func (s *Session) PackArtifacts(unit []byte) (planfile.Artifacts, error) {
 	if s.snapshot == nil {
 		return planfile.Artifacts{}, errors.New("init has not run, so nothing was made")
 	}
-	return s.snapshot.Pack()
+	return s.snapshot.Pack(unit)
 }
 
 // Restore puts a stored plan and its files into a fresh export, and installs the providers that its lock file names.

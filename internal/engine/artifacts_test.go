@@ -20,23 +20,23 @@ func TestWhatIsPackedFromHomeAndTemp(t *testing.T) {
 	s := r.plan(code)
 	packed := commit{"home/build/a.txt": "1", "home/.cache/fn/my code.zip": "2", "tmp/build/b": "3", "code/envs/app/.terraform/c.zip": "4"}
 	writeFiles(s.paths.Root, packed)
-	files := must(s.PackArtifacts())
+	files := must(s.PackArtifacts(nil))
 	staying := commit{"home/.cache/pip/x": "", "home/.gitconfig": "", "home/.aws/config": "", "home/.terraform.d/plugins/p.zip": "", "tmp/plugin1": ""}
 	writeFiles(s.paths.Root, staying)
-	if must(s.PackArtifacts()).Hash != files.Hash {
+	if must(s.PackArtifacts(nil)).Hash != files.Hash {
 		t.Error("a cache or a setting changed the hash")
 	}
 	fresh := must(r.open(code))
 	check(planfile.Unpack(fresh.paths, files))
 	for name, content := range packed {
 		writeFiles(s.paths.Root, commit{name: "other"})
-		if string(must(os.ReadFile(fresh.paths.InRoot(name)))) != content || must(s.PackArtifacts()).Hash == files.Hash {
+		if string(must(os.ReadFile(fresh.paths.InRoot(name)))) != content || must(s.PackArtifacts(nil)).Hash == files.Hash {
 			t.Errorf("%s did not arrive, or the hash does not cover it", name)
 		}
 		writeFiles(s.paths.Root, commit{name: content})
 	}
 	writeFiles(s.paths.Root, commit{"home/.netrc": ""})
-	_, err := s.PackArtifacts()
+	_, err := s.PackArtifacts(nil)
 	wantError(t, err, "does not reach the apply")
 }
 
@@ -51,7 +51,7 @@ func TestTheWorkspacesFolderHoldsNothingOfRPPs(t *testing.T) {
 }
 output "files" { value = join(",", fileset(path.module, "*")) }`}
 		planned, fresh := r.plan(code), must(r.open(code))
-		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
+		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts(nil))))
 		check(fresh.CheckEmbedded())
 		var out strings.Builder
 		if check(fresh.Apply(r.Context(), &out)); !strings.Contains(out.String(), `files = "main.tf"`) {
@@ -63,7 +63,7 @@ output "files" { value = join(",", fileset(path.module, "*")) }`}
 		check(old.backend.writeOverride())
 		check(old.Init(r.Context()))
 		check(old.Plan(r.Context()))
-		check(fresh.Restore(r.Context(), must(old.SavedPlan()), must(old.PackArtifacts())))
+		check(fresh.Restore(r.Context(), must(old.SavedPlan()), must(old.PackArtifacts(nil))))
 		check(fresh.CheckEmbedded())
 		check(fresh.Apply(r.Context(), io.Discard))
 	})

@@ -29,7 +29,8 @@ type backend struct {
 	workspace *registry.Workspace
 	binary    release.Binary
 	// env is the session's, and names AWS's endpoints.
-	env map[string]string
+	env        map[string]string
+	hasProfile bool
 	// override is written only if initOptions cannot set the backend.
 	override    overrideFile
 	initOptions string
@@ -179,7 +180,7 @@ func (b *backend) arguments() (map[string]cty.Value, error) {
 	if state.KMSKey != registry.NoKMSKey {
 		set("kms_key_id", state.KMSKey)
 	}
-	if state.HasRoles() {
+	if b.hasProfile {
 		set("profile", backendProfile)
 	}
 	if locksInS3 {

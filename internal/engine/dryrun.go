@@ -14,6 +14,7 @@ import (
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/engine/planfile"
+	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -86,6 +87,9 @@ func (r *DryRun) Init(ctx context.Context, installed *planfile.Artifacts) error 
 
 // Code is as for a Session.
 func (r *DryRun) Code() fs.FS { return r.s.Code() }
+
+// Workspace is as for a Session.
+func (r *DryRun) Workspace() *registry.Workspace { return r.s.workspace }
 
 // Plan saves a plan for Apply.
 func (r *DryRun) Plan(ctx context.Context, mode change.Mode) error { return r.s.PlanAs(ctx, mode) }

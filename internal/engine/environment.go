@@ -30,6 +30,7 @@ func (s *Session) prepareEnvironment(extra map[string]string, mirror registry.Mi
 	home, temp, config := s.paths.InRoot(layout.HomeDir), s.paths.InRoot(layout.TempDir), s.paths.InRoot(layout.ConfigFile)
 	// The first AWS CLI and boto3 read only the second name.
 	s.env = map[string]string{"AWS_REGION": s.workspace.State.Region, "AWS_DEFAULT_REGION": s.workspace.State.Region}
+	maps.Copy(s.env, s.workspace.Env)
 	for _, pair := range os.Environ() {
 		if name, value, _ := strings.Cut(pair, "="); slices.Contains(inherited, name) || strings.HasPrefix(name, "AWS_ENDPOINT_URL_") {
 			s.env[name] = value

@@ -20,7 +20,7 @@ import (
 // applyElsewhere takes a plan to a fresh export, as the apply job does, and gives the plan's text there.
 func (r *rig) applyElsewhere(planned *Session, files commit) string {
 	s := must(r.open(files))
-	check(s.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
+	check(s.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts(nil))))
 	check(s.CheckEmbedded())
 	text := must(s.Show(r.Context())).Text
 	check(s.Apply(r.Context(), io.Discard))

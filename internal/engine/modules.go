@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/sandbox"
 )
 
@@ -20,6 +21,7 @@ type GitAccess struct {
 // ModuleGetter is a session before its init.
 type ModuleGetter interface {
 	Code() fs.FS
+	Workspace() *registry.Workspace
 	GetModules(context.Context, GitAccess) error
 }
 

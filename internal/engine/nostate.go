@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/rpp-project/rpp/internal/engine/layout"
+	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // OpenWithoutState is Open for a CLI workspace that has no state yet. The engine would write one to the bucket, so
@@ -35,5 +36,8 @@ func (s *Session) ShareCredentials(text string) error {
 	}
 	defer home.Close()
 	backend, err := s.backendSection()
+	if role := s.useRole(registry.Plan); role != "" {
+		backend = sourceForPython + backend + role
+	}
 	return errors.Join(err, home.MkdirAll(".aws", 0o700), home.WriteFile(".aws/config", []byte(backend), 0o600), home.WriteFile(".aws/credentials", []byte(text), 0o600))
 }

@@ -22,9 +22,39 @@ const backendProfile = "rpp~state"
 // programVariable holds rpp's own path, so that no shell reads that as anything else.
 const programVariable = "RPP_PROGRAM"
 
-// backendSection is empty unless the backend has roles of its own.
+// roleProfile stands for Options.Role.
+const roleProfile = "rpp~role"
+
+// backendHasProfile reports whether the backend must act as another role than the code.
+func (s *Session) backendHasProfile() bool { return s.workspace.State.HasRoles() || s.role != "" }
+
+// useRole gives the section of Options.Role, and makes it the profile of whatever names none.
+func (s *Session) useRole(phase registry.Phase) string {
+	if s.role == "" {
+		return ""
+	}
+	s.env["AWS_PROFILE"] = roleProfile
+	s.pointProfilesAtSTS()
+	return s.profileSection(roleProfile, s.role, phase)
+}
+
+// pointProfilesAtSTS is needed since the SDK's client for a profile's role can pass over the variable for all services.
+func (s *Session) pointProfilesAtSTS() {
+	if endpoint := cmp.Or(s.env["AWS_ENDPOINT_URL_STS"], s.env["AWS_ENDPOINT_URL"]); endpoint != "" {
+		s.env["AWS_ENDPOINT_URL_STS"] = endpoint
+	}
+}
+
+func (s *Session) profileSection(name string, role registry.RoleARN, phase registry.Phase) string {
+	section := fmt.Sprintf("[profile %s]\nregion = %s\n", name, s.workspace.State.Region)
+	if role != s.workspace.Roles.In(phase) {
+		section += fmt.Sprintf("role_arn = %s\nrole_session_name = rpp-%s\n", role, phase)
+	}
+	return section
+}
+
 func (s *Session) backendSection() (string, error) {
-	if !s.workspace.State.HasRoles() {
+	if !s.backendHasProfile() {
 		return "", nil
 	}
 	program, err := os.Executable()
@@ -47,22 +77,15 @@ func (s *Session) UseProfiles(phase registry.Phase) error {
 	if err != nil || len(profiles) == 0 && backend == "" {
 		return err
 	}
-	own := s.workspace.Roles.In(phase)
 	// The backend names no profile, and must keep the workspace's role.
 	if _, taken := profiles["default"]; taken {
-		profiles[ownProfile], s.env["AWS_PROFILE"] = own, ownProfile
+		profiles[ownProfile], s.env["AWS_PROFILE"] = s.workspace.Roles.In(phase), ownProfile
 	}
-	// The SDK's client for a profile's role can pass over the variable for all services.
-	if endpoint := cmp.Or(s.env["AWS_ENDPOINT_URL_STS"], s.env["AWS_ENDPOINT_URL"]); endpoint != "" {
-		s.env["AWS_ENDPOINT_URL_STS"] = endpoint
-	}
+	s.pointProfilesAtSTS()
 	var file strings.Builder
-	file.WriteString(sourceForPython + backend)
+	file.WriteString(sourceForPython + backend + s.useRole(phase))
 	for _, name := range slices.Sorted(maps.Keys(profiles)) {
-		fmt.Fprintf(&file, "[profile %s]\nregion = %s\n", name, s.workspace.State.Region)
-		if profiles[name] != own {
-			fmt.Fprintf(&file, "role_arn = %s\nrole_session_name = rpp-%s\n", profiles[name], phase)
-		}
+		file.WriteString(s.profileSection(name, profiles[name], phase))
 	}
 	folder := s.paths.InRoot(layout.HomeDir + "/.aws")
 	return errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(folder+"/config", []byte(file.String()), 0o600))

@@ -28,6 +28,8 @@ type Options struct {
 	Env    map[string]string
 	Mirror registry.Mirror
 	Tokens RegistryTokens
+	// Role, if set, is assumed by whatever names no credentials of its own. The backend keeps the workspace's.
+	Role registry.RoleARN
 	// Submodules are the git submodules that the export has as empty folders.
 	Submodules []string
 	// Network limits every command but Restore, which fetches providers and runs none of the code.
@@ -46,6 +48,7 @@ type Session struct {
 	secrets   map[string]string
 	tokens    RegistryTokens
 	network   sandbox.Network
+	role      registry.RoleARN
 	// placeholders are what a plan gets in place of the secrets that only an apply gets.
 	placeholders map[string]string
 	// tools is what the engine may read outside root.
@@ -63,13 +66,15 @@ type Session struct {
 // Open prepares the private folder and puts the registry's backend in place. It starts no process.
 func Open(_ context.Context, o Options) (*Session, error) { return open(o, (*backend).s3Block) }
 
-func open(o Options, backendBlock func(*backend) ([]byte, error)) (*Session, error) {
+func newSession(o Options) (*Session, error) {
 	root, err := filepath.Abs(o.Root)
+	s := &Session{binary: o.Binary, workspace: o.Workspace, paths: layout.Paths{Root: root, Dir: o.Workspace.Dir}, tokens: o.Tokens, network: o.Network, role: o.Role}
+	return s, errors.Join(err, sandbox.Available(), o.Network.Available())
+}
+
+func open(o Options, backendBlock func(*backend) ([]byte, error)) (*Session, error) {
+	s, err := newSession(o)
 	if err != nil {
-		return nil, err
-	}
-	s := &Session{binary: o.Binary, workspace: o.Workspace, paths: layout.Paths{Root: root, Dir: o.Workspace.Dir}, tokens: o.Tokens, network: o.Network}
-	if err := errors.Join(sandbox.Available(), o.Network.Available()); err != nil {
 		return nil, err
 	}
 	if s.unfetched, err = unfetched.Mark(s.paths, o.Workspace.Engine, o.Submodules); err != nil {
@@ -85,7 +90,7 @@ func open(o Options, backendBlock func(*backend) ([]byte, error)) (*Session, err
 		return nil, err
 	}
 	s.placeholders = s.secretPlaceholders()
-	s.backend = &backend{paths: s.paths, workspace: s.workspace, binary: s.binary, env: s.env}
+	s.backend = &backend{paths: s.paths, workspace: s.workspace, binary: s.binary, env: s.env, hasProfile: s.backendHasProfile()}
 	if err := s.backend.write(backendBlock); err != nil {
 		return nil, err
 	}
@@ -110,6 +115,9 @@ func (s *Session) checkNoEngineFiles() error {
 
 // Binary is the engine that the session runs.
 func (s *Session) Binary() release.Binary { return s.binary }
+
+// Workspace is the one whose folder the engine runs in.
+func (s *Session) Workspace() *registry.Workspace { return s.workspace }
 
 // Code is the export as it is now, with the modules that init downloaded. It follows no link out of the export.
 func (s *Session) Code() fs.FS { return s.paths.Code() }

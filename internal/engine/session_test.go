@@ -39,7 +39,7 @@ func TestPlanThenApplyFromAFreshExport(t *testing.T) {
 		}
 		first, second := r.plan(code), r.plan(code)
 		text, reading := r.show(first)
-		if _, again := r.show(second); again.Changes != reading.Changes || must(first.PackArtifacts()).Hash != must(second.PackArtifacts()).Hash {
+		if _, again := r.show(second); again.Changes != reading.Changes || must(first.PackArtifacts(nil)).Hash != must(second.PackArtifacts(nil)).Hash {
 			r.Error("two identical plans differ")
 		}
 		if !strings.Contains(text, "file ${registry}") || reading.Counts() != (change.Counts{Add: 1}) {
@@ -53,7 +53,7 @@ func TestPlanThenApplyFromAFreshExport(t *testing.T) {
 		writeFiles(first.paths.OnDisk("."), commit{"build/function.zip": "made"})
 		fresh := must(r.open(code))
 		delete(fresh.env, "AWS_ACCESS_KEY_ID")
-		check(fresh.Restore(r.Context(), must(first.SavedPlan()), must(first.PackArtifacts())))
+		check(fresh.Restore(r.Context(), must(first.SavedPlan()), must(first.PackArtifacts(nil))))
 		if again, _ := r.show(fresh); again != text || string(must(os.ReadFile(fresh.paths.OnDisk("build/function.zip")))) != "made" {
 			r.Errorf("the restored plan differs:\n%s", again)
 		}
@@ -80,7 +80,7 @@ func TestCLIWorkspace(t *testing.T) {
 		r.workspace.State.Key, r.workspace.State.WorkspaceKeyPrefix, r.workspace.State.CLIWorkspace = "app.tfstate", "envs", "blue"
 		code := commit{"main.tf": oneResource + `output "name" { value = terraform.workspace }`}
 		planned, fresh := r.plan(code), must(r.open(code))
-		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
+		check(fresh.Restore(r.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts(nil))))
 		var out strings.Builder
 		check(fresh.Apply(r.Context(), &out))
 		if !strings.Contains(out.String(), `name = "blue"`) || !strings.Contains(out.String(), "0 added") {

@@ -68,7 +68,7 @@ func TestAnApplyCannotReadAPointer(t *testing.T) {
 	code := provisioned("cd assets && cat *")["main.tf"]
 	planned, fresh := r.withUnfetched(code), r.withUnfetched(code)
 	check(planned.Plan(t.Context()))
-	check(fresh.Restore(t.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts())))
+	check(fresh.Restore(t.Context(), must(planned.SavedPlan()), must(planned.PackArtifacts(nil))))
 	wantError(t, fresh.Apply(t.Context(), io.Discard), "Git LFS pointer")
 }
 

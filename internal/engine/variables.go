@@ -16,8 +16,8 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// planPlaceholder is what a plan gets in place of a secret that only the apply may read.
-const planPlaceholder = "rpp-plan-placeholder"
+// Placeholder is what a run gets in place of a secret that it may not read.
+const Placeholder = "rpp-plan-placeholder"
 
 const (
 	// firstTofuToCompare is the first OpenTofu that compares a saved plan's variables with those that it finds at apply.
@@ -41,7 +41,7 @@ func (s *Session) secretPlaceholders() map[string]string {
 		if !isVariable || !ephemeral[name] || s.workspace.Secrets.Plan[variable] != "" {
 			continue
 		}
-		env[variable] = planPlaceholder
+		env[variable] = Placeholder
 		if initial := root.Variables[name].Default; initial != nil {
 			if value, known := tfcode.Literal(initial); known && !value.IsNull() && value.Type() == cty.String {
 				env[variable] = value.AsString()

@@ -31,6 +31,11 @@ func TermsOf(w *registry.Workspace) Terms {
 		"checks":          hashOf(w.Checks),
 		"runner":          hashOf(w.Runner),
 		"registry_tokens": hashOf(w.RegistryTokens),
+
+		"terragrunt":         hashOf(w.Terragrunt),
+		"terragrunt_version": hashOf(w.TerragruntVersion),
+		"env":                hashOf(w.Env),
+		"secret_files":       hashOf(w.SecretFiles),
 	}
 }
 
@@ -38,7 +43,7 @@ func TermsOf(w *registry.Workspace) Terms {
 var laterTerms = func() Terms {
 	unset := TermsOf(&registry.Workspace{})
 	maps.DeleteFunc(unset, func(field string, _ change.Digest) bool {
-		return !slices.Contains([]string{"runner", "registry_tokens"}, field)
+		return !slices.Contains([]string{"runner", "registry_tokens", "terragrunt", "terragrunt_version", "env", "secret_files"}, field)
 	})
 	return unset
 }()

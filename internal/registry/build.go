@@ -34,6 +34,11 @@ func newWorkspace(name WorkspaceName, at diag.Place, n *node) *Workspace {
 		Paused:         unless("false", n.get("paused")),
 		Source:         at,
 		RegistryTokens: mapOf(n.get("registry_tokens"), as[SecretARN]),
+
+		Terragrunt:        n.get("terragrunt").string() == "true",
+		TerragruntVersion: n.get("terragrunt_version").string(),
+		Env:               mapOf(n.get("env"), as[string]),
+		SecretFiles:       mapOf(n.get("secret_files"), as[string]),
 	}
 }
 

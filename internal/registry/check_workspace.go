@@ -11,6 +11,7 @@ import (
 func (l *loader) checkWorkspace(d draft, registry *Registry) {
 	l.checkApprovals(d, registry.Teams[d.Team])
 	l.checkVarFiles(d)
+	l.checkEnv(d)
 	l.checkState(d, registry.Pipeline)
 	d.Escalate = l.escalations(d)
 	d.DependsOn = l.earlier(d, dependsOn)
@@ -34,6 +35,20 @@ func (l *loader) checkVarFiles(d draft) {
 		if problem := leavesRepository(path.Join(d.Dir, file.text)); problem != "" && d.Dir != "" {
 			l.addFor(d.Name, "var_files", diag.Errorf(file.at, "%s: var_files: %s, from %s, %s", d.Name, quote(file.text), d.Dir, problem).
 				WithFix("Name a file of the repository, by its path from dir."))
+		}
+	}
+}
+
+func (l *loader) checkEnv(d draft) {
+	for _, e := range d.fields.get("env").fields() {
+		if d.Secrets.Plan[e.key.text] != "" || d.Secrets.Apply[e.key.text] != "" {
+			l.addFor(d.Name, "env", diag.Errorf(e.key.at, "%s: %s is under both env and secrets", d.Name, e.key.text).WithFix("Remove one of the two."))
+		}
+	}
+	for _, e := range d.fields.get("secret_files").fields() {
+		if secret := e.value.string(); d.Terragrunt && secret != "" && d.fields.get("secrets").get("plan").get(secret) == nil {
+			l.addFor(d.Name, "secret_files", diag.Errorf(e.value.at, "%s: secret_files names %s, which is not under secrets.plan", d.Name, secret).
+				WithFix("List it there, with the ARN of the secret that holds the file."))
 		}
 	}
 }

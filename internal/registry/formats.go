@@ -112,6 +112,13 @@ var (
 			return cmp.Or(when(path.IsAbs(value), "is an absolute path"), when(strings.Trim(value, "./") == "", "is not a file"))
 		},
 	}
+	repositoryFile = &format{
+		what: "a plain path", fix: "Write one file's path from the top of the repository, such as live/prod.tfvars, with forward slashes and no wildcard.",
+		longest: longestPath, pattern: `[` + pathLetters + `]+`,
+		problem: func(value string) string {
+			return cmp.Or(leavesRepository(value), when(value != path.Clean(value) || value == ".", "is not the shortest path to a file"))
+		},
+	}
 	pathPattern = &format{
 		what: "a pattern for paths", fix: `Write a pattern from the top of the repository, such as "data/**/*.csv", with forward slashes.`,
 		longest: longestPath, normalise: cleanPath, pattern: `[*?\[\]{}!^` + pathLetters + `]+`,
@@ -133,6 +140,10 @@ var (
 			_, err := version.NewConstraint(value)
 			return when(err != nil, "is not a version or a constraint")
 		},
+	}
+	exactVersion = &format{
+		what: "one version", fix: "Write a version such as 1.0.6.",
+		longest: 100, normalise: engineVersion.normalise, pattern: `[0-9]+\.[0-9]+\.[0-9]+(-[\w.]+)?`,
 	}
 	variableName = &format{
 		what: "the name of a variable", fix: "Start with a letter or _, and use only letters, digits, _ and -.",
@@ -173,6 +184,10 @@ var (
 	wholeNumber = &format{
 		what: "a whole number above 0", fix: "Write it in digits, with no leading 0.",
 		longest: 18, pattern: `[1-9][0-9]*`,
+	}
+	trueOrFalse = &format{
+		what: "true or false", fix: "Write true or false, with no quotes.",
+		kinds: []kind{boolean}, longest: len("false"), normalise: strings.ToLower,
 	}
 	contextSize = &format{
 		what: "a number of tokens", fix: fmt.Sprintf("Write the model's context size in digits, such as 32768. The least is %d.", MinimumContext),

@@ -4,14 +4,25 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-// environmentName is the variable that a secret is handed to Terraform in.
+// environmentName is the variable that a secret or a plain value is handed to Terraform in.
 var environmentName = &format{
 	what:    "the name of an environment variable",
-	fix:     "Name the secret after what reads it, such as TF_VAR_password or DD_API_KEY, in letters, digits and _.",
+	fix:     "Name it after what reads it, such as TF_VAR_password or DD_API_KEY, in letters, digits and _.",
 	longest: 200, problem: reservedVariableProblem, pattern: `[A-Za-z_]\w*|TF_(VAR|TOKEN)_[\w-]+`,
 }
+
+var environmentValue = &format{
+	what: "one line of text", fix: "Write one line of plain text. A secret belongs under secrets.",
+	longest: longestPath, problem: func(value string) string {
+		return when(strings.ContainsFunc(value, unicode.IsControl), "holds a line break or another control character")
+	},
+}
+
+// IsReservedVariable reports whether only rpp or the runner can set a variable.
+func IsReservedVariable(variable string) bool { return reservedVariableProblem(variable) != "" }
 
 // reservedVariables lists the variables that would change what runs, or where it connects, with the program that reads them.
 var reservedVariables = []struct {
@@ -44,7 +55,7 @@ func reservedVariableProblem(variable string) string {
 	}
 	for _, group := range reservedVariables {
 		if slices.ContainsFunc(group.patterns, matches) {
-			return "steers " + group.reader + ", so a secret cannot set it"
+			return "steers " + group.reader + ", so the registry cannot set it"
 		}
 	}
 	return ""

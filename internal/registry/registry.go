@@ -109,9 +109,10 @@ type Model struct {
 
 // Mirror replaces the public download sites.
 type Mirror struct {
-	Terraform string `json:"terraform,omitempty"`
-	OpenTofu  string `json:"opentofu,omitempty"`
-	Providers string `json:"providers,omitempty"`
+	Terraform  string `json:"terraform,omitempty"`
+	OpenTofu   string `json:"opentofu,omitempty"`
+	Terragrunt string `json:"terragrunt,omitempty"`
+	Providers  string `json:"providers,omitempty"`
 }
 
 // RepoSettings are a repository's optional settings.

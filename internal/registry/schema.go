@@ -114,6 +114,7 @@ var pipelineShape = object(
 	field{"mirror", optional, object(
 		field{"terraform", optional, one(webAddress), "a mirror of Terraform's releases"},
 		field{"opentofu", optional, one(webAddress), "a mirror of OpenTofu's releases"},
+		field{"terragrunt", optional, one(webAddress), "a mirror of Terragrunt's releases"},
 		field{"providers", optional, one(webAddress), "a network mirror of providers"},
 	), "replacements for the public download sites"},
 	field{"runners", optional, named(runnerName, &shape{scalar: runnerLabel, items: one(runnerLabel)}), "GitHub's labels, for each runner that a workspace may choose"},
@@ -138,6 +139,8 @@ var workspaceShape = object(append(slices.Clone(environmentShape.fields),
 
 var paramsShape = named(paramName, one(paramValue))
 
+var envValueShape = one(filled(environmentValue))
+
 var environmentShape = object(
 	field{"description", optional, one(prose), "what the workspace holds"},
 	field{"repo", required, one(filled(repoName)), "the repository that holds its code"},
@@ -150,6 +153,10 @@ var environmentShape = object(
 	field{"plan_by", optional, one(oneOf(PlanByTeam, PlanByWriters)), "whose pushes are planned without a command"},
 	field{"engine", optional, one(oneOf(Terraform, OpenTofu)), "the program that plans and applies"},
 	field{"engine_version", optional, one(engineVersion), "the engine's version"},
+	field{"terragrunt", optional, one(trueOrFalse), "whether dir is a Terragrunt unit"},
+	field{"terragrunt_version", optional, one(exactVersion), "the version of Terragrunt"},
+	field{"env", optional, named(environmentName, envValueShape), "plain values, by environment variable"},
+	field{"secret_files", optional, named(repositoryFile, one(environmentName)), "the plan secret that holds each file which a unit reads and git does not have"},
 	field{"var_files", optional, listOf(filled(relativeFile)), "variable files, relative to dir"},
 	field{"vars", optional, named(variableName, &shape{literal: true}), "literal values of variables"},
 	field{"secrets", optional, byPhase(optional, named(environmentName, one(filled(secretARN)))), "secrets, by environment variable"},

@@ -31,9 +31,10 @@ func (l *loader) pipeline() *Pipeline {
 		Model:    l.model(n.get("model")),
 		Emulator: l.emulator(n.get("emulator")),
 		Mirror: Mirror{
-			Terraform: mirror.get("terraform").string(),
-			OpenTofu:  mirror.get("opentofu").string(),
-			Providers: mirror.get("providers").string(),
+			Terraform:  mirror.get("terraform").string(),
+			OpenTofu:   mirror.get("opentofu").string(),
+			Terragrunt: mirror.get("terragrunt").string(),
+			Providers:  mirror.get("providers").string(),
 		},
 		Source: e.key.at,
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
-// GapMark starts each gap of a draft. No field that can be a gap takes it, though two would take any other text.
+// GapMark starts each gap of a draft. No field that can be a gap takes it, though some would take any other text.
 const GapMark = "<fill in: "
 
 // checker validates nodes against their shapes. It checks each value once, where it is written, before any default is inherited.
@@ -49,7 +49,7 @@ func (c *checker) label() string {
 
 // validate gives the node with its values normalised, and with each wrong one reported and replaced by a refused node.
 func (c *checker) validate(n *node, s *shape) *node {
-	if (s.literal || s.scalar == paramValue) && strings.HasPrefix(n.text, GapMark) && c.checked[use{n, s}] == nil {
+	if (s.literal || s.scalar == paramValue || s == envValueShape) && strings.HasPrefix(n.text, GapMark) && c.checked[use{n, s}] == nil {
 		c.add(diag.Errorf(n.at, "%s is still a gap: %s", c.label(), quote(n.text)).WithFix("Write its value. A secret goes under secrets, as TF_VAR_NAME."))
 		c.checked[use{n, s}] = n
 	}

@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/rpp-project/rpp/internal/diag"
 )
@@ -44,9 +45,26 @@ type Workspace struct {
 	Runner RunnerName `json:"runner,omitempty"`
 	// RegistryTokens holds the secret of each private Terraform registry, by its host.
 	RegistryTokens map[string]SecretARN `json:"registry_tokens,omitempty"`
+	// Terragrunt says that Dir is a unit. Without a TerragruntVersion, the program on PATH reads it.
+	Terragrunt        bool   `json:"terragrunt,omitempty"`
+	TerragruntVersion string `json:"terragrunt_version,omitempty"`
+	// Env holds plain values for the environment of the engine and of Terragrunt.
+	Env map[string]string `json:"env,omitempty"`
+	// SecretFiles names, by its path in the repository, the plan secret that holds each file which a unit reads and git does not have.
+	SecretFiles map[string]string `json:"secret_files,omitempty"`
+	// Unit is set only in a copy whose Dir is the root module that a unit comes to. It is then the unit's folder.
+	Unit string `json:"-"`
 	// Pattern is the one that made this workspace of a folder, or empty.
 	Pattern WorkspaceName `json:"pattern,omitempty"`
 	Source  diag.Place    `json:"-"`
+}
+
+// OwnDir is the folder that the registry names.
+func (w *Workspace) OwnDir() string { return cmp.Or(w.Unit, w.Dir) }
+
+// MayRead reports whether allow.read_state lists another workspace's state, by its name or by its address.
+func (w *Workspace) MayRead(other *Workspace) bool {
+	return slices.Contains(w.Allow.ReadState, string(other.Name)) || slices.Contains(w.Allow.ReadState, s3Scheme+other.State.Bucket+"/"+other.State.ObjectKey())
 }
 
 // State says where a workspace's state is kept.

@@ -17,13 +17,18 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/role"
 	"github.com/rpp-project/rpp/internal/tfstate"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 // Inspected is code that has passed the checks that need no engine.
 type Inspected struct {
 	work    workdir
 	subject *check.Subject
-	result  Result
+	// inspection is what Inspect found.
+	inspection diag.List
+	result     Result
+	// unit is nil for a plain root.
+	unit *unitRun
 }
 
 // Result is what planning found.
@@ -62,7 +67,7 @@ func Inspect(ctx context.Context, request Request) (*Inspected, diag.List) {
 	if found.HasErrors() {
 		return nil, found
 	}
-	return &Inspected{work: workdir{request: request}, subject: subject}, found
+	return &Inspected{work: workdir{request: request}, subject: subject, inspection: found}, found
 }
 
 // UseNoState has Plan start from an empty state and write none, for a CLI workspace that has none yet. That plan cannot be applied.
@@ -71,24 +76,49 @@ func (i *Inspected) UseNoState() { i.work.withoutState = true }
 // Plan makes the plan, and runs each later check. A finding is no error. Call it once, and then Close.
 func (i *Inspected) Plan(ctx context.Context, access Access) (Result, error) {
 	defer i.work.startRemoval()
-	err := i.plan(ctx, access)
+	err := i.plan(ctx, &keptAccess{Access: access})
+	if failed, is := errors.AsType[FailedChecks](err); is {
+		i.result.Findings, err = append(i.result.Findings, failed.Findings...), nil
+	}
 	return i.result, cmp.Or(err, ctx.Err())
 }
 
 // Close waits until the run's folder is gone.
 func (i *Inspected) Close() error { return i.work.close() }
 
-func (i *Inspected) plan(ctx context.Context, access Access) error {
+// open readies the engine in an export of the root.
+func (i *Inspected) open(ctx context.Context, access *keptAccess) error {
 	work, request := &i.work, i.work.request
-	version, err := release.VersionFor(request.Source.Files, request.Workspace)
+	version, err := release.VersionFor(i.subject.Code, i.subject.Workspace)
 	if err != nil {
 		return err
 	}
-	if err := work.open(ctx, version); err != nil {
+	var program release.Terragrunt
+	var finding errgroup.Group
+	if request.Workspace.Terragrunt {
+		finding.Go(func() (err error) {
+			program, err = release.FindTerragrunt(ctx, request.Workspace.TerragruntVersion, request.mirror(), request.EngineCache)
+			return err
+		})
+	}
+	if err := cmp.Or(work.prepare(ctx, version), finding.Wait()); err != nil {
+		return err
+	}
+	if access.endpoint = work.endpoint; request.Workspace.Terragrunt {
+		if err := i.layOutUnit(ctx, access, program, version); err != nil {
+			return err
+		}
+	}
+	return work.open(ctx)
+}
+
+func (i *Inspected) plan(ctx context.Context, access *keptAccess) error {
+	work, request := &i.work, i.work.request
+	if err := i.open(ctx, access); err != nil {
 		return err
 	}
 	i.subject.Session, i.subject.Code, i.result.EngineVersion = work.engine, work.engine.Code(), work.engine.Binary().Version
-	i.subject.Tokens = work.tokens
+	i.subject.Tokens = work.options.Tokens
 	session, err := access.Session(ctx)
 	if err != nil {
 		return err
@@ -114,6 +144,11 @@ func (i *Inspected) plan(ctx context.Context, access Access) error {
 	request.say("Reading the plan")
 	if err := i.readPlan(ctx); err != nil {
 		return err
+	}
+	if i.unit != nil {
+		if err := i.unit.runHooks(ctx, tgcode.AfterPlan, work.root.Dir, work.root.Env); err != nil {
+			return err
+		}
 	}
 	_, err = i.passes(ctx, check.OnPlan)
 	return err
@@ -142,7 +177,7 @@ func (i *Inspected) initialise(ctx context.Context, access Access, session *role
 		return err
 	}
 	if work.request.PullRequest != nil && work.request.Workspace.Checks.DryRun != registry.Off {
-		if i.subject.Installed, err = work.engine.PackArtifacts(); err != nil {
+		if i.subject.Installed, err = work.engine.PackArtifacts(nil); err != nil {
 			return err
 		}
 	}
@@ -193,7 +228,11 @@ func (i *Inspected) readPlan(ctx context.Context) error {
 // verify fills in the plan's files, and refuses a plan that an apply would refuse.
 func (i *Inspected) verify(ctx context.Context, plan *Plan) (err error) {
 	session := i.work.engine
-	if plan.Artifacts, err = session.PackArtifacts(); err != nil {
+	root, err := i.work.storedRoot()
+	if err != nil {
+		return err
+	}
+	if plan.Artifacts, err = session.PackArtifacts(root); err != nil {
 		return err
 	}
 	// This also catches an engine that fell back to the default CLI workspace, because it could not list the chosen one.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -49,15 +51,11 @@ func Restore(ctx context.Context, request Request, stored Stored) (_ *Restored, 
 			_ = work.close() // The next run in this folder reports what is left.
 		}
 	}()
-	// Opening runs none of the code, so it need not wait for the checks.
-	checked := make(chan error, 1)
-	go func() { checked <- mustPass(ctx, subject, check.OnCode) }()
-	err = work.open(ctx, stored.EngineVersion)
-	if err := cmp.Or(<-checked, err); err != nil {
+	artifacts, err := work.openStored(ctx, stored, subject)
+	if err != nil {
 		return nil, err
 	}
-	artifacts, err := work.unpack(ctx, stored)
-	if err != nil {
+	if err := work.unpack(ctx, stored.File, artifacts); err != nil {
 		return nil, err
 	}
 	// Showing the plan starts its providers, so the guard comes first.
@@ -88,21 +86,44 @@ func mustPass(ctx context.Context, subject *check.Subject, when check.When) erro
 	return err
 }
 
-func (w *workdir) unpack(ctx context.Context, stored Stored) (planfile.Artifacts, error) {
-	if change.Hash(stored.File) != stored.FileHash {
-		return planfile.Artifacts{}, Altered("its file has changed")
+// openStored checks the code, and readies the engine in an export of it.
+func (w *workdir) openStored(ctx context.Context, stored Stored, subject *check.Subject) (artifacts planfile.Artifacts, err error) {
+	isUnit := w.request.Workspace.Terragrunt
+	// Preparing runs none of the code, so it need not wait for the checks. A unit's code is in the artifacts.
+	var checking errgroup.Group
+	if !isUnit {
+		checking.Go(func() error { return mustPass(ctx, subject, check.OnCode) })
 	}
-	artifacts, err := planfile.ReadArtifacts(stored.Artifacts)
-	if err != nil {
-		return artifacts, Altered("its modules and files cannot be read")
-	}
-	if err := w.engine.Restore(ctx, stored.File, artifacts); err != nil {
+	err = w.prepare(ctx, stored.EngineVersion)
+	if err := cmp.Or(checking.Wait(), err); err != nil {
 		return artifacts, err
 	}
-	if err = w.engine.CheckEmbedded(); errors.As(err, new(planfile.Mismatch)) {
-		err = Altered(err.Error())
+	if change.Hash(stored.File) != stored.FileHash {
+		return artifacts, Altered("its file has changed")
 	}
-	return artifacts, err
+	if artifacts, err = planfile.ReadArtifacts(stored.Artifacts); err != nil {
+		return artifacts, Altered("its modules and files cannot be read")
+	}
+	if isUnit {
+		if err := w.restoreRoot(artifacts.Unit, subject); err != nil {
+			return artifacts, err
+		}
+		if err := mustPass(ctx, subject, check.OnCode); err != nil {
+			return artifacts, err
+		}
+	}
+	return artifacts, w.open(ctx)
+}
+
+func (w *workdir) unpack(ctx context.Context, plan []byte, artifacts planfile.Artifacts) error {
+	if err := w.engine.Restore(ctx, plan, artifacts); err != nil {
+		return err
+	}
+	err := w.engine.CheckEmbedded()
+	if errors.As(err, new(planfile.Mismatch)) {
+		return Altered(err.Error())
+	}
+	return err
 }
 
 func (s Stored) hasText(text string) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/rpp-project/rpp/internal/engine/release"
 	"github.com/rpp-project/rpp/internal/role"
 	"github.com/rpp-project/rpp/internal/sensitive"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 // workdir is one workspace's own export of its source, with an engine.
@@ -23,7 +24,9 @@ type workdir struct {
 	request  Request
 	engine   *engine.Session
 	endpoint *role.Endpoint
-	tokens   engine.RegistryTokens
+	options  engine.Options
+	// root is what a Terragrunt unit has come to, and nil for a plain root.
+	root *tgcode.Root
 	// withoutState gives the engine an empty state in Root.
 	withoutState bool
 	// finder is set once the engine has credentials.
@@ -32,35 +35,52 @@ type workdir struct {
 	removed func() error
 }
 
-// open exports the source and readies the engine, which has no credentials yet. It runs none of the code.
-func (w *workdir) open(ctx context.Context, engineVersion string) error {
+// prepare exports the source and finds the engine. It runs none of the code.
+func (w *workdir) prepare(ctx context.Context, engineVersion string) (err error) {
 	r := w.request
 	if err := os.Mkdir(r.Root, 0o700); err != nil {
 		return err
 	}
+	w.options = engine.Options{Workspace: r.Workspace, Root: r.Root, Mirror: r.mirror(), Submodules: r.Source.Submodules}
 	exported := make(chan error, 1)
 	go func() { exported <- r.Source.Export(ctx, engine.CodeDir(r.Root)) }()
-	r.say(strings.TrimSpace(fmt.Sprintf("Finding %s %s", r.Workspace.Engine, engineVersion)))
-	binary, err := release.Find(ctx, release.Request{Engine: r.Workspace.Engine, Version: engineVersion, Mirror: r.mirror(), CacheDir: r.EngineCache})
-	if err := cmp.Or(err, <-exported); err != nil {
+	if err := cmp.Or(w.findEngine(ctx, engineVersion), <-exported); err != nil {
 		return err
 	}
-	r.say(fmt.Sprintf("  %s is %s", binary.Path, binary.Version))
-	if w.tokens, err = r.registryTokens(ctx); err != nil {
+	if w.options.Tokens, err = r.registryTokens(ctx); err != nil {
 		return err
 	}
 	if w.endpoint, err = role.Listen(); err != nil {
 		return err
 	}
-	options := engine.Options{Binary: binary, Workspace: r.Workspace, Root: r.Root, Env: w.endpoint.Env(), Mirror: r.mirror(), Tokens: w.tokens, Submodules: r.Source.Submodules}
-	r.Secrets.Add(options.Env[role.EndpointTokenVariable])
+	w.options.Env = w.endpoint.Env()
+	r.Secrets.Add(w.options.Env[role.EndpointTokenVariable])
+	return nil
+}
+
+func (w *workdir) findEngine(ctx context.Context, version string) error {
+	r := w.request
+	r.say(strings.TrimSpace(fmt.Sprintf("Finding %s %s", r.Workspace.Engine, version)))
+	binary, err := release.Find(ctx, release.Request{Engine: r.Workspace.Engine, Version: version, Mirror: r.mirror(), CacheDir: r.EngineCache})
+	if w.options.Binary = binary; err == nil {
+		r.say(fmt.Sprintf("  %s is %s", binary.Path, binary.Version))
+	}
+	return err
+}
+
+// open readies the engine, which has no credentials yet.
+func (w *workdir) open(ctx context.Context) (err error) {
+	options := w.options
+	if w.root != nil {
+		options.Workspace, options.Role = w.root.Workspace(options.Workspace), w.root.Role
+	}
 	if w.withoutState {
 		w.engine, err = engine.OpenWithoutState(options)
 	} else {
 		w.engine, err = engine.Open(ctx, options)
 	}
 	if err == nil {
-		r.Secrets.Add(sensitive.InVariables(w.engine.Code(), r.Workspace)...)
+		w.request.Secrets.Add(sensitive.InVariables(w.engine.Code(), options.Workspace)...)
 	}
 	return err
 }

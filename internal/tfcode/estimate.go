@@ -115,9 +115,9 @@ func (e *Estimator) Value(expr hcl.Expression) cty.Value {
 	}
 	scope.Variables["local"] = cty.ObjectVal(locals)
 	for _, call := range FunctionCalls(expr) {
-		scope.Functions[call.Name] = estimateOf(call.Name)
+		scope.Functions[call.Name] = EstimateOf(call.Name)
 		if e.outer.paths && (call.Name == "abspath" || call.Name == "pathexpand") {
-			scope.Functions[call.Name] = estimateOf("tostring")
+			scope.Functions[call.Name] = EstimateOf("tostring")
 		}
 	}
 	value, invalid := expr.Value(scope)

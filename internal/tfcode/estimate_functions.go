@@ -38,8 +38,8 @@ var coalesce = function.New(&function.Spec{
 
 var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*[0-9]{3}`)
 
-// estimateOf gives a function that answers unknown where it cannot be sure, and never fails.
-func estimateOf(name string) function.Function {
+// EstimateOf gives a function that answers unknown where it cannot be sure, and never fails.
+func EstimateOf(name string) function.Function {
 	if name == "try" {
 		return tryfunc.TryFunc
 	}

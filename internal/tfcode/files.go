@@ -9,6 +9,7 @@ package tfcode
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -45,6 +46,21 @@ func ConfigFiles(names []string, engine registry.Engine) []string {
 		}
 	}
 	return append(primary, overrides...)
+}
+
+// UnitFile makes a folder a Terragrunt unit.
+const UnitFile = "terragrunt.hcl"
+
+// LacksCode reports whether a workspace's folder is gone, or has only such files as a README left in it.
+func LacksCode(tree fs.FS, workspace *registry.Workspace) bool {
+	names, err := fileNames(tree, workspace.OwnDir())
+	switch {
+	case err != nil:
+		return errors.Is(err, fs.ErrNotExist)
+	case workspace.Terragrunt:
+		return !slices.Contains(names, UnitFile) && !slices.Contains(names, UnitFile+".json")
+	}
+	return len(ConfigFiles(names, workspace.Engine)) == 0
 }
 
 // IsCode reports whether a file is named as either engine's code is.
@@ -95,6 +111,15 @@ func read(fsys fs.FS, name string) (src fileContent, err error) {
 	defer file.Close()
 	src.content, err = io.ReadAll(io.LimitReader(file, MaxFileSize+1))
 	return src, err
+}
+
+// ReadFile reads a file within the parser's limit of size, and follows no link out of the repository.
+func ReadFile(fsys fs.FS, name string) ([]byte, error) {
+	src, err := read(fsys, name)
+	if err == nil && len(src.content) > MaxFileSize {
+		return nil, fmt.Errorf("it is larger than %d MiB", MaxFileSize>>20)
+	}
+	return src.content, err
 }
 
 func unreadable(name string, links []string, err error) diag.Diagnostic {

@@ -35,6 +35,9 @@ func SensitiveValues(fsys fs.FS, workspace *registry.Workspace) (values []string
 				values = appendJSON(values, value)
 			}
 		}
+		if value, isSet := variable.fromEnv(name, workspace); isSet {
+			values = appendJSON(values, value)
+		}
 		if raw, isSet := workspace.Vars[name]; isSet {
 			values = append(values, string(raw))
 		}

@@ -72,8 +72,11 @@ func everyText(value cty.Value, test func(string) bool) bool {
 	return true
 }
 
-func isSmall(value cty.Value) bool {
-	size := 0
+func isSmall(value cty.Value) bool { return Size(value, maxValueSize) <= maxValueSize }
+
+// Size counts a value's parts and the bytes of its texts, and stops once it is past a limit. A number that would take
+// long to write out is past any.
+func Size(value cty.Value, limit int) (size int) {
 	for _, part := range cty.DeepValues(value) {
 		size++
 		switch {
@@ -82,14 +85,14 @@ func isSmall(value cty.Value) bool {
 			size += len(part.AsString())
 		case part.Type() == cty.Number:
 			if exponent := part.AsBigFloat().MantExp(nil); max(exponent, -exponent) > maxExponent {
-				return false
+				return limit + 1
 			}
 		}
-		if size > maxValueSize {
-			return false
+		if size > limit {
+			break
 		}
 	}
-	return true
+	return size
 }
 
 // KnownPrefix gives the text with which a string must start, and whether that is all of it.

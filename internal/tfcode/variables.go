@@ -27,7 +27,7 @@ func AutoVarFiles(names []string) []string {
 	return append(standard, auto...)
 }
 
-// RootVariables gives the values that a workspace's variables will have, from defaults, var files and the registry.
+// RootVariables gives the values that a workspace's variables will have, from defaults, the environment, var files and the registry.
 // It leaves out a variable that is sensitive or comes from a secret.
 func RootVariables(fsys fs.FS, root *Module, workspace *registry.Workspace) (map[string]cty.Value, diag.List) {
 	given, problems := givenValues(fsys, root.Dir, workspace)
@@ -38,11 +38,45 @@ func RootVariables(fsys fs.FS, root *Module, workspace *registry.Workspace) (map
 		}
 		if value, ok := given[name]; ok {
 			values[name] = value
+		} else if value, ok := variable.fromEnv(name, workspace); ok {
+			values[name] = value
 		} else if variable.Default != nil {
 			values[name], _ = Literal(variable.Default)
 		}
 	}
 	return values, problems
+}
+
+// EnvPrefix starts the name of the environment variable that sets a variable.
+const EnvPrefix = "TF_VAR_"
+
+// Unknown stands in a workspace's Env for a value that only a run can know. After EnvPrefix, it stands for any name.
+// No environment can hold it.
+const Unknown = "\x00"
+
+// TakesText reports whether the engine takes a value from the environment or from -var as it stands, and not as an expression.
+func (v *Variable) TakesText() bool {
+	return v.Type == nil || slices.Contains([]string{"string", "number", "bool"}, hcl.ExprAsKeyword(v.Type))
+}
+
+func (v *Variable) fromEnv(name string, workspace *registry.Workspace) (_ cty.Value, set bool) {
+	text, set := workspace.Env[EnvPrefix+name]
+	if !set {
+		text, set = workspace.Env[EnvPrefix+Unknown]
+	}
+	switch {
+	case !set || text == Unknown:
+		return cty.DynamicVal, set
+	case v.TakesText():
+		return cty.StringVal(text), true
+	}
+	body, problems := ParseSettings("", []byte("value = "+text+"\n"))
+	if problems.HasErrors() {
+		return cty.DynamicVal, true
+	}
+	attribute, _ := Attribute(body, "value")
+	value, _ := Literal(attribute.Expr)
+	return value, true
 }
 
 func givenValues(fsys fs.FS, dir string, workspace *registry.Workspace) (map[string]cty.Value, diag.List) {
@@ -86,11 +120,15 @@ func ReadSettings(fsys fs.FS, name string) (hcl.Body, diag.List) {
 	return parseBody(name, src.content)
 }
 
-// UnsetVariables names the variables that have no default, and no value in the workspace's var files or vars.
+// ParseSettings is ReadSettings for a file's content. The body is the caller's own.
+func ParseSettings(name string, src []byte) (hcl.Body, diag.List) { return parseBody(name, src) }
+
+// UnsetVariables names the variables that have no default, and no value in the workspace's var files, vars or env.
 func UnsetVariables(fsys fs.FS, root *Module, workspace *registry.Workspace) (names []string) {
 	given, _ := givenValues(fsys, root.Dir, workspace)
 	for name, variable := range root.Variables {
-		if _, set := given[name]; !set && variable.Default == nil {
+		_, inEnv := variable.fromEnv(name, workspace)
+		if _, set := given[name]; !set && !inEnv && variable.Default == nil {
 			names = append(names, name)
 		}
 	}

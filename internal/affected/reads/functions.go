@@ -1,7 +1,6 @@
 package reads
 
 import (
-	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
@@ -131,7 +128,7 @@ func (t *Tracer) decoded(source hclsyntax.Expression, in *scope, parts []selecto
 		}
 		document, known := t.documents[text]
 		if !known {
-			document = decode(text)
+			document = tfcode.Decode(text)
 			t.documents[text] = document
 		}
 		if document.Type() == cty.NilType {
@@ -141,19 +138,6 @@ func (t *Tracer) decoded(source hclsyntax.Expression, in *scope, parts []selecto
 		}
 	}
 	return texts
-}
-
-// decode reads YAML, of which JSON is a kind. It gives NilVal for anything else.
-func decode(text string) cty.Value {
-	var document any
-	var value ctyjson.SimpleJSONValue
-	if yaml.Unmarshal([]byte(text), &document) != nil {
-		return cty.NilVal
-	}
-	if encoded, err := json.Marshal(document); err != nil || value.UnmarshalJSON(encoded) != nil {
-		return cty.NilVal
-	}
-	return value.Value
 }
 
 var verb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -32,7 +33,7 @@ func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) di
 		found = append(found, diag.Errorf(tfcode.Place(block.DefRange), "an encryption block changes who can read the state and the plan").
 			WithFix("Decrypt the state and remove the block. rpp encrypts the state with the registry's state.kms_key."))
 	}
-	found = append(found, checkFolder(fsys, root.Dir)...)
+	found = append(found, checkFolder(fsys, root.Dir, workspace)...)
 	for i := range found {
 		found[i].Check = Name
 	}
@@ -44,6 +45,10 @@ func missingBackend(root *tfcode.Module, workspace *registry.Workspace) diag.Dia
 		return diag.Errorf(diag.Place{File: workspace.Dir}, "%s holds no code that %s reads, so a plan would destroy all of %s",
 			workspace.Dir, workspace.Engine, workspace.Name).
 			WithFix("Restore the code, or correct the workspace's dir or engine in the registry.")
+	}
+	if workspace.Unit != "" {
+		return diag.Errorf(diag.Place{File: path.Join(workspace.Unit, tfcode.UnitFile), Line: 1}, "the unit has no remote_state and its module no backend block, so a run by hand would keep its own state").
+			WithFix("Include the file that has remote_state, or add a block with the s3 backend.")
 	}
 	return diag.Errorf(diag.Place{File: root.Files[0].Path, Line: 1}, "%s has no backend block, so a run by hand would keep its own state", workspace.Dir).
 		WithFix("Add an s3 backend. rpp supplies its values.").WithSnippet(emptyBlock)
@@ -72,7 +77,7 @@ func IsLocalState(name string) bool {
 	return slices.Contains([]string{".terraform", "terraform.tfstate", "terraform.tfstate.backup", "terraform.tfstate.d"}, name)
 }
 
-func checkFolder(fsys fs.FS, dir string) (found diag.List) {
+func checkFolder(fsys fs.FS, dir string, workspace *registry.Workspace) (found diag.List) {
 	// Loading the module has reported a folder that cannot be read.
 	entries, _ := fs.ReadDir(fsys, dir)
 	for _, entry := range entries {
@@ -81,9 +86,9 @@ func checkFolder(fsys fs.FS, dir string) (found diag.List) {
 		case IsLocalState(name):
 			found = append(found, diag.Errorf(at, "%s is committed, and can give Terraform another state than the registry's", name).
 				WithFix("Remove it with `git rm -r --cached`, and add it to .gitignore. Replace any secret that it held."))
-		case name == "terragrunt.hcl", name == "terragrunt.hcl.json":
-			found = append(found, diag.Errorf(at, "rpp does not support Terragrunt, and would ignore the backend and inputs in %s", name).
-				WithFix("Make the folder a plain root module, and remove the file."))
+		case strings.TrimSuffix(name, ".json") == tfcode.UnitFile && !workspace.Terragrunt:
+			found = append(found, diag.Errorf(at, "the registry does not make %s a Terragrunt unit, so the backend and inputs in %s would be ignored", workspace.Name, name).
+				WithFix("Remove the file, or change the registry:").WithSnippet(s3Block{workspace: workspace}.snippet("terragrunt: true")))
 		}
 	}
 	return found

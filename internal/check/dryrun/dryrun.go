@@ -2,6 +2,7 @@
 package dryrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -47,7 +48,13 @@ type Options struct {
 	Tokens   engine.RegistryTokens
 	// Root is a folder to make and remove. Base and head use it in turn, since a state can hold paths.
 	Root string
+	// LayOut is set for a Terragrunt unit.
+	LayOut LayOut
 }
+
+// LayOut turns the export of a commit, in a run's folder, into a unit's root. It checks the unit before it runs
+// anything, and gives the root's workspace and the guard's findings.
+type LayOut func(ctx context.Context, commit fs.FS, root string) (*registry.Workspace, diag.List, error)
 
 type run struct {
 	Options
@@ -72,7 +79,7 @@ func Run(ctx context.Context, o Options) (diag.List, error) {
 	if r.emulator == nil {
 		return nil, diag.Errorf(diag.Place{}, "the registry names no emulator").WithFix("Set `pipeline.emulator`, or turn `checks.dry_run` off.")
 	}
-	if err := r.checkAllowed(guard.Check(r.Head, r.Registry, r.Workspace)); err != nil {
+	if err := r.checkCommit(r.Head); err != nil {
 		return nil, err
 	}
 	r.claim = newClaim(address(r.emulator))
@@ -120,14 +127,21 @@ func (r *run) baseThenHead(ctx context.Context) (diag.List, error) {
 }
 
 func (r *run) base(ctx context.Context) (outcome, error) {
-	module, problems := tfcode.LoadModule(r.Base, r.Workspace.Dir, r.Workspace.Engine)
-	if _, err := fs.Stat(r.Base, r.Workspace.Dir); errors.Is(err, fs.ErrNotExist) || len(module.Files)+len(problems) == 0 {
+	if tfcode.LacksCode(r.Base, r.Workspace) {
 		return outcome{}, nil
 	}
-	if err := r.checkAllowed(guard.Check(r.Base, r.Registry, r.Workspace)); err != nil {
+	if err := r.checkCommit(r.Base); err != nil {
 		return outcome{}, err
 	}
 	return r.apply(ctx, r.Base, change.Mode{}, nil, nil)
+}
+
+// checkCommit leaves a unit to LayOut.
+func (r *run) checkCommit(commit Commit) error {
+	if r.LayOut != nil {
+		return nil
+	}
+	return r.checkAllowed(guard.Check(commit, r.Registry, r.Workspace))
 }
 
 // checkAllowed refuses code that the guard refuses, and code that would run a program when applied.
@@ -156,7 +170,7 @@ func (r *run) apply(ctx context.Context, commit Commit, mode change.Mode, instal
 	if err := session.Init(ctx, installed); err != nil {
 		return outcome{}, err
 	}
-	downloaded, _ := guard.Downloaded(session.Code(), r.Registry, r.Workspace)
+	downloaded, _ := guard.Downloaded(session.Code(), r.Registry, session.Workspace())
 	if err := r.checkAllowed(downloaded); err != nil {
 		return outcome{}, err
 	}
@@ -194,8 +208,16 @@ func (r *run) open(ctx context.Context, commit Commit, state []byte) (*engine.Dr
 	if err := commit.Export(ctx, engine.CodeDir(r.Root)); err != nil {
 		return nil, err
 	}
+	workspace := r.Workspace
+	if r.LayOut != nil {
+		laid, found, err := r.LayOut(ctx, commit, r.Root)
+		if err := cmp.Or(err, r.checkAllowed(found)); err != nil {
+			return nil, err
+		}
+		workspace = laid
+	}
 	return engine.OpenDryRun(engine.Options{
-		Binary: r.Binary, Workspace: r.Workspace, Root: r.Root, Mirror: r.Registry.Pipeline.Mirror, Tokens: r.Tokens,
+		Binary: r.Binary, Workspace: workspace, Root: r.Root, Mirror: r.Registry.Pipeline.Mirror, Tokens: r.Tokens,
 		Env: r.accounts.environment(r.Workspace), Network: sandbox.OnlyPort(r.relay.port),
 	}, engine.DryRunOptions{Endpoint: r.relay.url(), Credentials: r.accounts.profiles(r.Workspace), State: state})
 }

@@ -47,7 +47,7 @@ func nothingMade(t *testing.T, o Options) planfile.Artifacts {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	_ = session.Init(ended) // It notes the export, and starts nothing.
-	return must(session.PackArtifacts())
+	return must(session.PackArtifacts(nil))
 }
 
 func data(name, body string) string {

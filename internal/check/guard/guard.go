@@ -30,8 +30,8 @@ func Check(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) di
 // detection may have missed: one in downloaded code, or one that tfcode does not know by its name alone.
 func Downloaded(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) (found diag.List, runsPrograms bool) {
 	g := newGuard(fsys, reg, workspace)
-	// Only `allow.programs: true` lets the second kind past Check.
-	if workspace.Allow.Programs.Any {
+	// Only `allow.programs: true` lets the second kind past Check. A unit's own code may be downloaded or generated.
+	if workspace.Allow.Programs.Any || workspace.Terragrunt {
 		g.walkRoot()
 		g.found = nil // Check has reported these.
 	}
@@ -47,9 +47,13 @@ func Downloaded(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspac
 // Needs gives the grants that the repository's code needs, whatever the workspace has now.
 // A profile gets the workspace's own roles.
 func Needs(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) Grants {
-	bare := *workspace
-	bare.Allow, bare.Profiles = registry.Allow{}, nil
-	g := newGuard(fsys, reg, &bare)
+	g := newGuard(fsys, reg, withoutGrants(workspace))
 	g.walkRoot()
 	return g.grants
+}
+
+func withoutGrants(workspace *registry.Workspace) *registry.Workspace {
+	bare := *workspace
+	bare.Allow, bare.Profiles = registry.Allow{}, nil
+	return &bare
 }

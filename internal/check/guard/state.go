@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/rpp-project/rpp/internal/registry"
 )
 
 func (v *visit) remoteState(s setting) {
@@ -51,14 +53,20 @@ func (v *visit) stateObject(s setting) {
 }
 
 func (v *visit) readsState(at hcl.Range, bucket, key string) {
-	address, listed := "s3://"+bucket+"/"+key, v.workspace.Allow.ReadState
-	entry, what := address, fmt.Sprintf("the state at %.300q", address)
 	if owner := v.reg.StateOwner(bucket, key); owner != nil {
-		entry, what = string(owner.Name), fmt.Sprintf("the state of %s, which belongs to the team %s", owner.Name, owner.Team)
+		v.readsStateOf(at, owner)
+	} else if address := "s3://" + bucket + "/" + key; !slices.Contains(v.workspace.Allow.ReadState, address) {
+		v.mayNotRead(at, address, fmt.Sprintf("the state at %.300q", address))
 	}
-	if entry == string(v.workspace.Name) || slices.Contains(listed, entry) || slices.Contains(listed, address) {
-		return
+}
+
+func (v *visit) readsStateOf(at hcl.Range, owner *registry.Workspace) {
+	if owner.Name != v.workspace.Name && !v.workspace.MayRead(owner) {
+		v.mayNotRead(at, string(owner.Name), fmt.Sprintf("the state of %s, which belongs to the team %s", owner.Name, owner.Team))
 	}
+}
+
+func (v *visit) mayNotRead(at hcl.Range, entry, what string) {
 	v.refuse(ruleState, at, v.need(func(to *Grants) bool { return grant(&to.Allow.ReadState, entry) }),
 		"A state holds its secrets too. If its owners agree, ask for it under allow.read_state.", "%s may not read %s", v.workspace.Name, what)
 }

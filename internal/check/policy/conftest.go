@@ -83,7 +83,7 @@ func fill(folder string, files map[string][]byte, ws *registry.Workspace) error 
 			return err
 		}
 	}
-	data, err := json.Marshal(map[string]map[string]workspaceData{"rpp": {"workspace": {ws.Name, ws.Team, ws.Repo, ws.Dir}}})
+	data, err := json.Marshal(map[string]map[string]workspaceData{"rpp": {"workspace": {ws.Name, ws.Team, ws.Repo, ws.OwnDir()}}})
 	if err != nil {
 		return err
 	}

@@ -24,20 +24,29 @@ type Artifacts struct {
 	Archive []byte
 	// Hash covers the names, kinds, executable bits and contents, and not the compression.
 	Hash string
+	// Unit is the root that a Terragrunt unit came to, or nil.
+	Unit []byte
 }
+
+// unitEntry is outside the repository, so no file has its name.
+const unitEntry = "../unit.json"
 
 // ReadArtifacts checks a stored archive and works out its hash again.
 func ReadArtifacts(archive []byte) (Artifacts, error) {
 	sum := sha256.New()
+	var unit bytes.Buffer
 	err := eachEntry(archive, func(h *tar.Header, content io.Reader) error {
 		sum.Write(fmt.Appendf(nil, "%q %c %o %q %d\n", h.Name, h.Typeflag, h.Mode, h.Linkname, h.Size))
+		if h.Name == unitEntry {
+			content = io.TeeReader(content, &unit)
+		}
 		_, err := io.Copy(sum, content)
 		return err
 	})
 	if err != nil {
 		return Artifacts{}, fmt.Errorf("read the plan's files: %w", err)
 	}
-	return Artifacts{Archive: archive, Hash: hex.EncodeToString(sum.Sum(nil))}, nil
+	return Artifacts{Archive: archive, Hash: hex.EncodeToString(sum.Sum(nil)), Unit: unit.Bytes()}, nil
 }
 
 func eachEntry(archive []byte, visit func(*tar.Header, io.Reader) error) error {
@@ -55,7 +64,7 @@ func eachEntry(archive []byte, visit func(*tar.Header, io.Reader) error) error {
 			return err
 		}
 		known := h.Typeflag == tar.TypeReg || h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeSymlink
-		if _, name := layout.SplitHomeOrTemp(h.Name); !known || !fs.ValidPath(name) {
+		if _, name := layout.SplitHomeOrTemp(h.Name); !known || !fs.ValidPath(name) && name != unitEntry {
 			return fmt.Errorf("%q is not a file, folder or link inside the repository", h.Name)
 		}
 		if err := used.take(h); err != nil {

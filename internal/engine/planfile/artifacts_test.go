@@ -24,7 +24,7 @@ func TestWhatIsPacked(t *testing.T) {
 			".terraform/modules/m/main.tf": "", ".terraform/modules/m/.git/HEAD": "", ".terraform/modules/modules.json": `{"Modules":[` + modules + `]}`,
 		})
 		check(os.Symlink("../cli.tfrc", s.OnDisk("link")))
-		return must(s.Pack())
+		return must(s.Pack(nil))
 	}
 	files := made(`{"Key":"a"},{"Key":"b"}`)
 	if made(`{"Key":"b"},{"Key":"a"}`).Hash != files.Hash || made(`{"Key":"a"}`).Hash == files.Hash {
@@ -59,7 +59,7 @@ func TestPackRefuses(t *testing.T) {
 	} {
 		s := exported(t)
 		do(s.OnDisk("."))
-		_, err := s.Pack()
+		_, err := s.Pack(nil)
 		wantError(t, err, want)
 	}
 }

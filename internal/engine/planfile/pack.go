@@ -40,7 +40,7 @@ type Snapshot struct {
 }
 
 // Pack packs what init and plan have added since the snapshot. It refuses a change to a committed file.
-func (s *Snapshot) Pack() (Artifacts, error) {
+func (s *Snapshot) Pack(unit []byte) (Artifacts, error) {
 	names, err := s.newNames()
 	if err != nil {
 		return Artifacts{}, err
@@ -53,6 +53,11 @@ func (s *Snapshot) Pack() (Artifacts, error) {
 	zipped := gzip.NewWriter(&archive)
 	entries := tar.NewWriter(zipped)
 	var used budget
+	if unit != nil {
+		if err := packUnit(entries, unit, &used); err != nil {
+			return Artifacts{}, err
+		}
+	}
 	for _, name := range slices.Concat(names, private) {
 		if err := s.pack(entries, name, &used); err != nil {
 			return Artifacts{}, err
@@ -193,6 +198,15 @@ func (s *Snapshot) pack(entries *tar.Writer, name string, used *budget) error {
 		return err
 	}
 	return copyFile(entries, file, h.Size, nil)
+}
+
+func packUnit(entries *tar.Writer, unit []byte, used *budget) error {
+	h := &tar.Header{Name: unitEntry, Mode: 0o644, Typeflag: tar.TypeReg, Size: int64(len(unit))}
+	if err := errors.Join(used.take(h), entries.WriteHeader(h)); err != nil {
+		return err
+	}
+	_, err := entries.Write(unit)
+	return err
 }
 
 func headerOf(name, file string) (*tar.Header, error) {

@@ -21,6 +21,9 @@ func Unpack(paths layout.Paths, files Artifacts) error {
 		return err
 	}
 	return eachEntry(files.Archive, func(h *tar.Header, content io.Reader) error {
+		if h.Name == unitEntry {
+			return nil
+		}
 		if folder, name := layout.SplitHomeOrTemp(h.Name); folder != "" {
 			return unpackHomeOrTemp(paths, folder, name, *h, content)
 		}

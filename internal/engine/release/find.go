@@ -93,6 +93,13 @@ func find(ctx context.Context, request Request, from site) (Binary, error) {
 	return binary, nil
 }
 
+// Fits reports whether a version meets a constraint. Neither does if it does not parse.
+func Fits(constraint, found string) bool {
+	fits, badConstraint := version.NewConstraint(constraint)
+	v, badVersion := version.NewVersion(found)
+	return badConstraint == nil && badVersion == nil && fits.Check(v)
+}
+
 // grepOperators reads grep's `\+` as `+`, and so on. No version holds one of these characters itself.
 var grepOperators = strings.NewReplacer(`\+`, "+", `\?`, "?", `\|`, "|", `\(`, "(", `\)`, ")", `\{`, "{", `\}`, "}")
 
@@ -130,17 +137,26 @@ func supported(engine registry.Engine, path string, v *version.Version) (Binary,
 	return Binary{Engine: engine, Path: path, Version: v.String()}, err
 }
 
-func onPath(ctx context.Context, name string) (string, *version.Version, error) {
+// lookUp gives a program on PATH, confined so that it can only tell its version.
+func lookUp(name string) (sandbox.Spec, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", nil, fmt.Errorf("%s is not on PATH", name)
+		return sandbox.Spec{}, fmt.Errorf("%s is not on PATH", name)
 	}
 	if isShim(path) {
-		return "", nil, fmt.Errorf("%s belongs to a version manager, which would let the code choose another program", path)
+		return sandbox.Spec{}, fmt.Errorf("%s belongs to a version manager, which would let the code choose another program", path)
 	}
-	spec := sandbox.Spec{Program: path, Read: sandbox.Tools(), Env: map[string]string{
+	return sandbox.Spec{Program: path, Read: sandbox.Tools(), Env: map[string]string{
 		"PATH": os.Getenv("PATH"), "HOME": "/nonexistent", "CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.DevNull,
-	}}
+	}}, nil
+}
+
+func onPath(ctx context.Context, name string) (string, *version.Version, error) {
+	spec, err := lookUp(name)
+	if err != nil {
+		return "", nil, err
+	}
+	path := spec.Program
 	var found *version.Version
 	err = confined.Run(spec, filepath.Dir(path), func(tf *tfexec.Terraform) (err error) {
 		found, _, err = tf.Version(ctx, true)
@@ -156,7 +172,7 @@ func onPath(ctx context.Context, name string) (string, *version.Version, error) 
 func isShim(path string) bool {
 	resolved, err := filepath.EvalSymlinks(path)
 	return err != nil || filepath.Base(filepath.Dir(path)) == "shims" ||
-		slices.ContainsFunc([]string{"tfenv", "tofuenv", "tenv"}, func(manager string) bool {
+		slices.ContainsFunc([]string{"tfenv", "tofuenv", "tgenv", "tenv"}, func(manager string) bool {
 			_, err := os.Stat(filepath.Join(filepath.Dir(resolved), manager))
 			return err == nil
 		})

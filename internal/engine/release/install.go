@@ -20,6 +20,10 @@ const downloadTimeout = 5 * time.Minute
 // site is where an engine's releases are published.
 type site interface {
 	versions(ctx context.Context) ([]*version.Version, error)
+	downloader
+}
+
+type downloader interface {
 	// download leaves the program in dir, and fails unless its maker signed it.
 	download(ctx context.Context, v *version.Version, dir string) error
 }
@@ -40,7 +44,7 @@ func choose(ctx context.Context, from site, wanted string, fits func(*version.Ve
 }
 
 // install renames the program into place, so that the cache never holds half a file or an unverified one.
-func install(ctx context.Context, from site, v *version.Version, path string) error {
+func install(ctx context.Context, from downloader, v *version.Version, path string) error {
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}

@@ -40,7 +40,7 @@ func VersionFiles(workspace *registry.Workspace) (names []string) {
 	if workspace.Engine == registry.OpenTofu {
 		base = ".opentofu-version"
 	}
-	for dir := workspace.Dir; ; dir = path.Dir(dir) {
+	for dir := workspace.OwnDir(); ; dir = path.Dir(dir) {
 		if names = append(names, path.Join(dir, base)); dir == path.Dir(dir) {
 			return names
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/progress"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Update changes a workspace's comparison, which starts as all that still holds. It reports whether to keep the change.
@@ -55,7 +56,7 @@ func Matches(ctx context.Context, j *job.Job, workspace *registry.Workspace, com
 		return err
 	}
 	tree, err := j.Git.Tree(ctx, commit)
-	comparison.Gone = err == nil && job.LacksCode(tree, workspace)
+	comparison.Gone = err == nil && tfcode.LacksCode(tree, workspace)
 	return err
 }
 

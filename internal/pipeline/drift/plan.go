@@ -16,6 +16,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 	"github.com/rpp-project/rpp/internal/run"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Plan plans the default branch's tip, for those workspaces that this run's route job chose.
@@ -95,7 +96,7 @@ func (p *planning) plan(ctx context.Context, tip git.Hash) error {
 	if err != nil {
 		return err
 	}
-	if job.LacksCode(request.Source.Files, p.workspace) {
+	if tfcode.LacksCode(request.Source.Files, p.workspace) {
 		return p.expectNoState(ctx)
 	}
 	request.ProtectOnly = true

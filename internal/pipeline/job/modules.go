@@ -25,7 +25,7 @@ func (a *Access) DownloadModules(ctx context.Context, session engine.ModuleGette
 		return err
 	}
 	allowed := guard.AllowedRepositories(workspace, server, j.Repo.Owner())
-	if allowed.Empty() || len(guard.Needs(session.Code(), j.Registry(), workspace).Allow.Modules) == 0 {
+	if allowed.Empty() || len(guard.Needs(session.Code(), j.Registry(), session.Workspace()).Allow.Modules) == 0 {
 		return nil
 	}
 	token, err := j.contentsToken(ctx, allowed)

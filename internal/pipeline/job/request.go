@@ -2,15 +2,12 @@ package job
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"strings"
 	"time"
 
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/run"
-	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Request describes a run of a workspace at a commit.
@@ -35,17 +32,4 @@ func (j *Job) Request(ctx context.Context, workspace *registry.Workspace, commit
 		RegistryToken: func(ctx context.Context, host string) (string, error) { return j.registryToken(ctx, workspace, host) },
 		Progress:      func(step string) { j.Log.Printf("%s", step) },
 	}, nil
-}
-
-// LacksCode reports whether a workspace's folder is gone, or has only such files as a README left in it.
-func LacksCode(tree fs.FS, workspace *registry.Workspace) bool {
-	entries, err := fs.ReadDir(tree, workspace.Dir)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return len(tfcode.ConfigFiles(names, workspace.Engine)) == 0
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/render"
 	"github.com/rpp-project/rpp/internal/run"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // Run plans workspaces at the pull request's head, one after another, each with its own session and folder.
@@ -140,7 +141,7 @@ func (p *planning) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lacksCode := job.LacksCode(request.Source.Files, p.workspace)
+	lacksCode := tfcode.LacksCode(request.Source.Files, p.workspace)
 	gone := p.removed || p.mayBeGone && lacksCode
 	if !gone {
 		if behind, err := p.lacksNewRoot(ctx, request.Source.Files); err != nil || behind {

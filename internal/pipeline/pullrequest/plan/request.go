@@ -11,9 +11,9 @@ import (
 	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/pipeline/facts"
-	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // refusedRequest is the refusal of the `rpp replace` that started this run.
@@ -104,7 +104,7 @@ func (p *planning) lastCode(ctx context.Context) (git.Hash, error) {
 		} else if err != nil {
 			return "", err
 		}
-		if tree, err := p.job.Git.Tree(ctx, commit); err != nil || !job.LacksCode(tree, p.workspace) {
+		if tree, err := p.job.Git.Tree(ctx, commit); err != nil || !tfcode.LacksCode(tree, p.workspace) {
 			return commit, err
 		}
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/gate"
-	"github.com/rpp-project/rpp/internal/pipeline/job"
 	"github.com/rpp-project/rpp/internal/plaintext"
 	"github.com/rpp-project/rpp/internal/records"
+	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
 // retire lets a root be removed only when its state is empty. It reports whether a destroy is to be planned for that.
@@ -46,7 +46,7 @@ func (p *planning) retire(ctx context.Context) (destroys bool, err error) {
 
 // lacksNewRoot fails the plan of a root that the base has gained since the head left it, and that uses what the head changes.
 func (p *planning) lacksNewRoot(ctx context.Context, head fs.FS) (bool, error) {
-	if !job.LacksCode(head, p.workspace) {
+	if !tfcode.LacksCode(head, p.workspace) {
 		return false, nil
 	}
 	added, err := p.pr.BaseChanges(ctx, p.workspace)
