@@ -68,6 +68,7 @@ func (b *bench) runParts(ctx context.Context, names []string) error {
 	}
 	parts := []part{
 		{"affected", b.affectedAtScale}, {"intricate", b.intricateCode}, {"fetch", b.fetchAgainstClone}, {"plan", b.planAgainstBare},
+		{"units", b.unitsAtScale}, {"unit-plan", b.planAgainstTerragrunt},
 		{"jobs", b.ownTime}, {"monorepo", b.ownTimeInMonorepo}, {"large", b.largePlan}, {"status", b.statusAtScale},
 		{"github", b.githubCalls}, {"s3", b.s3Calls}, {"audit", b.auditAtScale},
 	}

@@ -23,6 +23,8 @@ type Result struct {
 	Workspaces []Workspace `json:"workspaces"`
 	// Unregistered holds the roots that the change touches and that the registry neither lists nor ignores.
 	Unregistered []string `json:"unregistered"`
+	// Units are those of them that are Terragrunt units.
+	Units []string `json:"units,omitempty"`
 	// Refused says, of those that match a pattern, why it makes no workspace of them.
 	Refused diag.List `json:"refused,omitempty"`
 }
@@ -103,6 +105,9 @@ func (a *Analysis) Between(ctx context.Context, base, head git.Hash) (Result, er
 	}
 	result.Unregistered, err = change.unregistered(ctx)
 	for _, dir := range result.Unregistered {
+		if _, isUnit := change.after.tree.Entry(path.Join(dir, tfcode.UnitFile)); isUnit {
+			result.Units = append(result.Units, dir)
+		}
 		if _, refused := a.registry.Matching(a.name, dir); refused != nil {
 			result.Refused = append(result.Refused, diag.From(refused))
 		}

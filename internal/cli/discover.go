@@ -97,7 +97,7 @@ func summariseDraft(out io.Writer, result *discover.Result) {
 	for _, root := range result.Unsupported {
 		for _, problem := range root.Problems {
 			problem.Severity, problem.Snippet = diag.Warning, ""
-			problem.Message = fmt.Sprintf("%q is left out: %s", root.Title(), problem.Message)
+			problem.Message = fmt.Sprintf("%q is not supported: %s", root.Title(), problem.Message)
 			problems = append(problems, problem)
 		}
 	}

@@ -51,6 +51,12 @@ type Workspace struct {
 	// UnsetVars and UnsetSecrets are required, and no file gives them a value.
 	UnsetVars    []string `json:"unset_vars,omitempty"`
 	UnsetSecrets []string `json:"unset_secrets,omitempty"`
+	// The fields of a Terragrunt unit. SecretEnv names the secrets that it asks for, as variables or as files.
+	Terragrunt  bool                     `json:"terragrunt,omitempty"`
+	Env         map[string]string        `json:"env,omitempty"`
+	SecretFiles map[string]string        `json:"secret_files,omitempty"`
+	SecretEnv   []string                 `json:"secret_env,omitempty"`
+	DependsOn   []registry.WorkspaceName `json:"depends_on,omitempty"`
 	// ephemeral are the secrets that an apply needs again.
 	ephemeral []string
 	// Gaps names the fields to fill in.
@@ -69,6 +75,11 @@ type Workspace struct {
 	// unknown holds, for a gap, the first place in the code that needs it.
 	unknown  map[Field]diag.Place
 	problems diag.List
+	// unit has the values that a unit is read with, and after the folders that it comes after.
+	unit  *registry.Workspace
+	after []string
+	// needed keeps a draft that has problems.
+	needed bool
 }
 
 // Field is a workspace's field in the registry.
@@ -85,12 +96,15 @@ const (
 	Secrets      Field = "secrets"
 	Roles        Field = "roles"
 	Vars         Field = "vars"
+	Env          Field = "env"
 	Profiles     Field = "profiles"
 	AllowedRoles Field = "allow.roles"
 	ReadState    Field = "allow.read_state"
 )
 
 func (w *Workspace) lacks(field Field) bool { return slices.Contains(w.Gaps, field) }
+
+func (w *Workspace) isDrafted() bool { return len(w.problems) == 0 || w.needed }
 
 func (w *Workspace) addGap(field Field) {
 	if !w.lacks(field) {
@@ -113,6 +127,9 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	if err != nil {
 		return nil, err
 	}
+	if err := scanned.draftUnits(ctx, repo); err != nil {
+		return nil, err
+	}
 	owners, err := readCodeOwners(fsys)
 	if err != nil {
 		return nil, err
@@ -120,7 +137,7 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	result := &Result{Repo: repo, Workspaces: []*Workspace{}, Unsupported: []Unsupported{}, Ignore: []string{}, existing: existing{known, repo}}
 	var supported []*folder
 	for _, f := range scanned.roots(under) {
-		if result.existing.ignores(f.dir) || f.backend != "s3" && len(result.existing.at(f.dir)) > 0 {
+		if result.existing.ignores(f.dir) || f.backend != "s3" && !f.terragrunt && len(result.existing.at(f.dir)) > 0 {
 			continue
 		}
 		if problems := f.whyUnsupported(fsys); len(problems) > 0 {
@@ -145,9 +162,10 @@ func Repository(ctx context.Context, fsys fs.FS, repo registry.Repo, under strin
 	for _, w := range drafts {
 		if len(w.problems) > 0 {
 			result.Unsupported = append(result.Unsupported, Unsupported{w.Dir, w.label, w.problems.Sorted()})
-			continue
 		}
-		result.Workspaces, registered[w.Dir] = append(result.Workspaces, w), true
+		if w.isDrafted() {
+			result.Workspaces, registered[w.Dir] = append(result.Workspaces, w), true
+		}
 	}
 	slices.SortStableFunc(result.Unsupported, func(a, b Unsupported) int { return strings.Compare(a.Dir, b.Dir) })
 	for _, root := range result.Unsupported {

@@ -150,7 +150,7 @@ func (e *entry) inheritFrom(known *registry.Sources) {
 				given[i][pathOf(strings.Split(name, ".")...)] = value{text: cmp.Or(text, string(raw))}
 			}
 		}
-		for _, path := range []fieldPath{"engine", "var_files", pathOf("state", "cli_workspace")} {
+		for _, path := range []fieldPath{"engine", "terragrunt", "var_files", pathOf("state", "cli_workspace")} {
 			if neutral, _ := path.neutral(); given[i][path] != (value{}) && e.lacks(path) {
 				e.fields[path] = neutral
 			}

@@ -3,6 +3,7 @@ package discover
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
@@ -34,6 +35,9 @@ type environment struct {
 
 // workspaces drafts one workspace for each environment of a root that has an s3 backend.
 func (t *layout) workspaces(f *folder) (drafts []*Workspace) {
+	if f.terragrunt {
+		return f.drafts
+	}
 	root, _ := tfcode.LoadModule(t.fsys, f.dir, f.engine)
 	backends, vars := t.filesFor(f, root, backend.BlockSettings(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine}))
 	all := environments(f.dir, backends, vars)
@@ -132,12 +136,7 @@ func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspa
 	plain := backend.BlockSettings(t.fsys, root, &registry.Workspace{Dir: f.dir, Engine: f.engine})
 	varFileChoosesState := stated["bucket"] != plain["bucket"] || stated["key"] != plain["key"]
 	// The pipeline passes no backend file, so only the block's own role and profile need listing.
-	if w.backendRole = registry.RoleARN(stated["role_arn"]); w.backendRole != "" {
-		w.require("allow.roles.apply", string(w.backendRole))
-	}
-	if profile := stated["profile"]; profile != "" {
-		w.Profiles = []string{profile}
-	}
+	w.setIdentity(stated)
 	for _, file := range env.backends {
 		maps.Copy(stated, file.settings)
 		w.BackendFiles = append(w.BackendFiles, file.path)
@@ -159,10 +158,25 @@ func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspa
 		w.addGap(CLIWorkspace)
 	}
 	w.checkVersion(root)
-	if wanted, err := release.VersionFor(t.fsys, run); wanted == "" && err == nil {
+	w.addUnset(t.fsys, root, run)
+	return w
+}
+
+func (w *Workspace) setIdentity(stated backend.Settings) {
+	if w.backendRole = registry.RoleARN(stated["role_arn"]); w.backendRole != "" {
+		w.require("allow.roles.apply", string(w.backendRole))
+	}
+	if profile := stated["profile"]; profile != "" {
+		w.Profiles = []string{profile}
+	}
+}
+
+// addUnset asks for what no file sets.
+func (w *Workspace) addUnset(code fs.FS, root *tfcode.Module, run *registry.Workspace) {
+	if wanted, err := release.VersionFor(code, run); wanted == "" && err == nil {
 		w.Notes = append(w.Notes, "Nothing chooses the engine's version. Set engine_version, here or in defaults.")
 	}
-	for _, name := range tfcode.UnsetVariables(t.fsys, root, run) {
+	for _, name := range tfcode.UnsetVariables(code, root, run) {
 		if root.Variables[name].Sensitive || secretName.MatchString(name) {
 			w.UnsetSecrets = append(w.UnsetSecrets, name)
 			if root.Ephemeral()[name] {
@@ -174,7 +188,6 @@ func (t *layout) draft(f *folder, root *tfcode.Module, env environment) *Workspa
 			w.addGap(Vars)
 		}
 	}
-	return w
 }
 
 // inCLIWorkspaces gives a copy of the draft for each environment.

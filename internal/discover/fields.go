@@ -52,12 +52,12 @@ func (p fieldPath) parts() []string { return strings.Split(string(p), "\t") }
 func (p fieldPath) dotted() string { return strings.Join(p.parts(), ".") }
 
 // fieldOrder is the order of writing.
-var fieldOrder = strings.Fields("repo dir team engine state bucket key region kms_key workspace_key_prefix dynamodb_table cli_workspace " +
-	"var_files vars secrets profiles allow providers modules programs read_state roles plan apply params")
+var fieldOrder = strings.Fields("repo dir team engine terragrunt state bucket key region kms_key workspace_key_prefix dynamodb_table cli_workspace " +
+	"var_files vars env secrets secret_files profiles depends_on allow providers modules programs read_state roles plan apply params")
 
 // takesPlaceholders is false for the fields that the registry reads as they stand.
 func (p fieldPath) takesPlaceholders() bool {
-	return !slices.Contains([]string{"repo", "team", "engine", "allow.providers", "allow.programs"}, p.dotted()) && p.parts()[0] != "vars"
+	return !slices.Contains([]string{"repo", "team", "engine", "terragrunt", "allow.providers", "allow.programs"}, p.dotted()) && p.parts()[0] != "vars"
 }
 
 // neutral gives the value that undoes an inherited one, if the field has such.
@@ -65,9 +65,11 @@ func (p fieldPath) neutral() (value, bool) {
 	switch name := p.dotted(); {
 	case name == "engine":
 		return one(registry.Terraform), true
+	case name == "terragrunt":
+		return one("false"), true
 	case name == string(CLIWorkspace):
 		return one("default"), true
-	case name == "var_files" || name == "environments" || strings.HasPrefix(name, "allow."):
+	case name == "var_files" || name == "environments" || name == "depends_on" || strings.HasPrefix(name, "allow."):
 		return value{isList: true}, true
 	}
 	return value{}, false
@@ -115,6 +117,9 @@ func (w *Workspace) fields(repo registry.Repo) fields {
 	where := ""
 	if w.Environment != "" {
 		where = " in " + w.Environment
+	}
+	if w.Terragrunt {
+		w.addUnitFields(f, where)
 	}
 	for _, name := range w.UnsetVars {
 		f.set(one(gap("the value of %s%s", name, where)), "vars", name)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rpp-project/rpp/internal/check"
 	"github.com/rpp-project/rpp/internal/check/backend"
 	"github.com/rpp-project/rpp/internal/check/guard"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -25,6 +26,13 @@ func grant(ctx context.Context, fsys fs.FS, known existing, drafts []*Workspace)
 	for _, w := range drafts {
 		reg.Workspaces[w.Name], byName[string(w.Name)] = w.withPlaceholders(known.repo), w
 	}
+	for _, w := range drafts {
+		for _, dir := range w.after {
+			for _, other := range known.at(dir) {
+				reg.Workspaces[other.Name] = other
+			}
+		}
+	}
 	var byRoot [][]*Workspace
 	for i, w := range drafts {
 		if i == 0 || drafts[i-1].Dir != w.Dir {
@@ -36,13 +44,14 @@ func grant(ctx context.Context, fsys fs.FS, known existing, drafts []*Workspace)
 		return err
 	}
 	sameCode(fsys, drafts)
+	orderUnits(known, drafts)
 	planned := map[registry.RoleARN]bool{}
 	for _, w := range drafts {
 		for _, role := range w.Allow.Roles.Plan {
 			planned[role] = true
 		}
 		for i, entry := range w.Allow.ReadState {
-			if other := byName[entry]; other != nil && len(other.problems) > 0 {
+			if other := byName[entry]; other != nil && !other.isDrafted() {
 				w.Allow.ReadState[i] = other.stateAddress()
 			}
 			w.Allow.ReadState[i] = known.stateName(w.Allow.ReadState[i])
@@ -107,6 +116,11 @@ func (w *Workspace) withPlaceholders(repo registry.Repo) *registry.Workspace {
 	if w.lacks(CLIWorkspace) {
 		state.CLIWorkspace = tfcode.UnknownCLIWorkspace
 	}
+	if w.Terragrunt {
+		unit := *w.unit
+		unit.Name, unit.State = w.Name, state
+		return &unit
+	}
 	return &registry.Workspace{Name: w.Name, Repo: repo, Dir: w.Dir, Engine: w.Engine, VarFiles: w.VarFiles, State: state}
 }
 
@@ -120,7 +134,7 @@ func (w *Workspace) stateAddress() string {
 
 func (w *Workspace) grant(fsys fs.FS, reg *registry.Registry) {
 	trial := *reg.Workspaces[w.Name]
-	needs := guard.Needs(fsys, reg, &trial)
+	needs := needsOf(fsys, reg, &trial)
 	w.Allow = needs.Allow
 	if w.backendRole != "" && !slices.Contains(slices.Concat(w.Allow.Roles.Plan, w.Allow.Roles.Apply), w.backendRole) {
 		w.Allow.Roles.Apply = append(w.Allow.Roles.Apply, w.backendRole)
@@ -140,7 +154,7 @@ func (w *Workspace) grant(fsys fs.FS, reg *registry.Registry) {
 			w.require(field, value)
 		}
 	}
-	for _, finding := range slices.Concat(backend.Check(fsys, reg, &trial), guard.Check(fsys, reg, &trial)) {
+	for _, finding := range findingsOf(fsys, reg, &trial) {
 		if finding.Severity == diag.Error {
 			finding.Check, finding.Snippet = "", ""
 			w.problems = append(w.problems, finding)
@@ -152,4 +166,35 @@ func (w *Workspace) grant(fsys fs.FS, reg *registry.Registry) {
 	if w.Allow.Programs.Any {
 		w.Notes = append(w.Notes, "allow.programs lets unreviewed code run any program in a plan.")
 	}
+}
+
+func needsOf(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) guard.Grants {
+	if !workspace.Terragrunt {
+		return guard.Needs(fsys, reg, workspace)
+	}
+	read := try(fsys, workspace)
+	needs := guard.UnitNeeds(fsys, reg, read.Unit, read.root)
+	if read.Source().Known {
+		return needs
+	}
+	// A gap often holds only the source's version.
+	const sample = "rpp-gap"
+	filled := *workspace
+	filled.Env = maps.Clone(workspace.Env)
+	for name, value := range filled.Env {
+		filled.Env[name] = strings.ReplaceAll(value, tfcode.Unknown, sample)
+	}
+	read = try(fsys, &filled)
+	for _, source := range guard.UnitNeeds(fsys, reg, read.Unit, read.root).Allow.Modules {
+		if !strings.Contains(source, sample) && !slices.Contains(needs.Allow.Modules, source) {
+			needs.Allow.Modules = append(needs.Allow.Modules, source)
+		}
+	}
+	return needs
+}
+
+func findingsOf(fsys fs.FS, reg *registry.Registry, workspace *registry.Workspace) diag.List {
+	subject := &check.Subject{Registry: reg, Workspace: workspace, Code: fsys, Selection: check.Selection{Only: []check.Name{backend.Name, guard.Name}}}
+	found, _ := check.Run(context.Background(), subject, check.OnCode) // Neither check waits for anything, or fails.
+	return found
 }

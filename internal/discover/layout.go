@@ -16,6 +16,7 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/registry"
 	"github.com/rpp-project/rpp/internal/tfcode"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 // layout is the folders of code and the settings files that one walk of the repository finds.
@@ -43,7 +44,7 @@ type folder struct {
 }
 
 var (
-	notOwnCode    = []string{".terraform", ".terragrunt-cache", "node_modules"}
+	notOwnCode    = []string{".terraform", tgcode.CacheDir, ".terragrunt-stack", "node_modules"}
 	backendHeader = regexp.MustCompile(`(?m)^\s*backend\s+"`)
 )
 
@@ -69,8 +70,8 @@ func scanRepository(ctx context.Context, fsys fs.FS) (*layout, error) {
 	}
 	t := &layout{fsys: fsys, folders: map[string]*folder{}, settings: map[string][]settingsFile{}}
 	for dir, files := range names {
-		terragrunt := slices.Contains(files, "terragrunt.hcl") || slices.Contains(files, "terragrunt.hcl.json")
-		if terragrunt || len(tfcode.ConfigFiles(files, registry.OpenTofu)) > 0 {
+		terragrunt := (slices.Contains(files, tfcode.UnitFile) || slices.Contains(files, tfcode.UnitFile+".json")) && tgcode.IsUnit(fsys, dir)
+		if terragrunt || slices.Contains(files, tgcode.StackFile) || len(tfcode.ConfigFiles(files, registry.OpenTofu)) > 0 {
 			t.folders[dir] = &folder{dir: dir, names: files, terragrunt: terragrunt, engine: engineOf(fsys, dir, names)}
 		}
 	}
@@ -124,7 +125,7 @@ func (f *folder) outline(fsys fs.FS) {
 		f.calls = append(f.calls, call.Dir)
 		f.hasComputedSource = f.hasComputedSource || len(call.Arguments["source"].Expr.Variables()) > 0
 	}
-	f.looksLikeRoot = len(tfcode.AutoVarFiles(f.names)) > 0
+	f.looksLikeRoot = len(tfcode.AutoVarFiles(f.names)) > 0 || slices.Contains(f.names, tgcode.StackFile)
 	for _, file := range module.Files {
 		f.looksLikeRoot = f.looksLikeRoot || len(file.Blocks.OfType("provider")) > 0
 		f.usesCLIWorkspace = f.usesCLIWorkspace || namesCLIWorkspace(fsys, file)
@@ -158,7 +159,7 @@ func (t *layout) roots(under string) (roots []*folder) {
 		t.addComputedCalls(called)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(t.folders)) {
-		if f := t.folders[dir]; isWithin(dir, under) && !called[dir] && (f.backend != "" || f.terragrunt || f.looksLikeRoot) {
+		if f := t.folders[dir]; isWithin(dir, under) && (!called[dir] || f.terragrunt) && (f.backend != "" || f.terragrunt || f.looksLikeRoot) {
 			roots = append(roots, f)
 		}
 	}
@@ -168,7 +169,7 @@ func (t *layout) roots(under string) (roots []*folder) {
 // addComputedCalls notes the folders that each environment's var files make a root call.
 func (t *layout) addComputedCalls(called map[string]bool) {
 	for _, f := range t.folders {
-		if f.backend != "s3" {
+		if f.backend != "s3" || f.terragrunt {
 			continue
 		}
 		for _, w := range t.workspaces(f) {
@@ -181,14 +182,13 @@ func (t *layout) addComputedCalls(called map[string]bool) {
 
 // whyUnsupported says why a root can be no workspace at all.
 func (f *folder) whyUnsupported(fsys fs.FS) diag.List {
-	if f.terragrunt {
-		return diag.List{diag.Errorf(diag.Place{File: f.dir}, "rpp does not support Terragrunt").
-			WithFix("Make the folder a plain root module with an s3 backend.")}
+	if slices.Contains(f.names, tgcode.StackFile) && !f.terragrunt {
+		return diag.List{tgcode.NoStacks(path.Join(f.dir, tgcode.StackFile))}
 	}
 	if flaw := registry.ValueProblem("workspaces.*.dir", f.dir); flaw != "" {
 		return diag.List{diag.Errorf(f.at, "the folder's name %s", flaw).WithFix("Rename it.")}
 	}
-	if f.backend == "s3" {
+	if f.backend == "s3" || f.terragrunt {
 		return nil
 	}
 	return backend.Check(fsys, &registry.Registry{}, &registry.Workspace{Name: "it", Dir: f.dir, Engine: f.engine})

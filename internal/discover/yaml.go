@@ -201,7 +201,7 @@ func (f fields) node() *yaml.Node {
 		value := text(f[path].text)
 		if f[path].isList {
 			value = list(f[path].items(), yaml.FlowStyle)
-		} else if path.dotted() == "allow.programs" {
+		} else if path.dotted() == "allow.programs" || path == "terragrunt" {
 			value.Tag, value.Style = "", 0
 		}
 		parent.Content = append(parent.Content, text(parts[len(parts)-1]), value)

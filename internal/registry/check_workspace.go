@@ -46,8 +46,8 @@ func (l *loader) checkEnv(d draft) {
 		}
 	}
 	for _, e := range d.fields.get("secret_files").fields() {
-		if secret := e.value.string(); d.Terragrunt && secret != "" && d.fields.get("secrets").get("plan").get(secret) == nil {
-			l.addFor(d.Name, "secret_files", diag.Errorf(e.value.at, "%s: secret_files names %s, which is not under secrets.plan", d.Name, secret).
+		if secret := e.key.text; d.Terragrunt && d.fields.get("secrets").get("plan").get(secret) == nil {
+			l.addFor(d.Name, "secret_files", diag.Errorf(e.key.at, "%s: secret_files names %s, which is not under secrets.plan", d.Name, secret).
 				WithFix("List it there, with the ARN of the secret that holds the file."))
 		}
 	}

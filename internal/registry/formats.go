@@ -114,10 +114,8 @@ var (
 	}
 	repositoryFile = &format{
 		what: "a plain path", fix: "Write one file's path from the top of the repository, such as live/prod.tfvars, with forward slashes and no wildcard.",
-		longest: longestPath, pattern: `[` + pathLetters + `]+`,
-		problem: func(value string) string {
-			return cmp.Or(leavesRepository(value), when(value != path.Clean(value) || value == ".", "is not the shortest path to a file"))
-		},
+		longest: longestPath, normalise: cleanPath, pattern: `[` + pathLetters + `]+`,
+		problem: func(value string) string { return cmp.Or(leavesRepository(value), relativeFile.problem(value)) },
 	}
 	pathPattern = &format{
 		what: "a pattern for paths", fix: `Write a pattern from the top of the repository, such as "data/**/*.csv", with forward slashes.`,

@@ -156,7 +156,7 @@ var environmentShape = object(
 	field{"terragrunt", optional, one(trueOrFalse), "whether dir is a Terragrunt unit"},
 	field{"terragrunt_version", optional, one(exactVersion), "the version of Terragrunt"},
 	field{"env", optional, named(environmentName, envValueShape), "plain values, by environment variable"},
-	field{"secret_files", optional, named(repositoryFile, one(environmentName)), "the plan secret that holds each file which a unit reads and git does not have"},
+	field{"secret_files", optional, named(environmentName, one(filled(repositoryFile))), "the path at which a unit reads a plan secret as a file"},
 	field{"var_files", optional, listOf(filled(relativeFile)), "variable files, relative to dir"},
 	field{"vars", optional, named(variableName, &shape{literal: true}), "literal values of variables"},
 	field{"secrets", optional, byPhase(optional, named(environmentName, one(filled(secretARN)))), "secrets, by environment variable"},

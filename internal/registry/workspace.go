@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/diag"
@@ -50,7 +51,7 @@ type Workspace struct {
 	TerragruntVersion string `json:"terragrunt_version,omitempty"`
 	// Env holds plain values for the environment of the engine and of Terragrunt.
 	Env map[string]string `json:"env,omitempty"`
-	// SecretFiles names, by its path in the repository, the plan secret that holds each file which a unit reads and git does not have.
+	// SecretFiles has the path in the repository at which a unit reads a plan secret, by the secret's name.
 	SecretFiles map[string]string `json:"secret_files,omitempty"`
 	// Unit is set only in a copy whose Dir is the root module that a unit comes to. It is then the unit's folder.
 	Unit string `json:"-"`
@@ -61,6 +62,11 @@ type Workspace struct {
 
 // OwnDir is the folder that the registry names.
 func (w *Workspace) OwnDir() string { return cmp.Or(w.Unit, w.Dir) }
+
+// IsSecretFile reports whether a path of the repository is under secret_files.
+func (w *Workspace) IsSecretFile(name string) bool {
+	return slices.Contains(slices.Collect(maps.Values(w.SecretFiles)), name)
+}
 
 // MayRead reports whether allow.read_state lists another workspace's state, by its name or by its address.
 func (w *Workspace) MayRead(other *Workspace) bool {

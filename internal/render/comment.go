@@ -172,6 +172,9 @@ func unregistered(pr PullRequestStatus) string {
 	for _, dir := range pr.Unregistered[:min(len(pr.Unregistered), shown)] {
 		name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(path.Join(pr.Repo.Name(), dir)), "-"), "-")
 		entries += fmt.Sprintf("  %s:\n    repo: %s\n    dir: %s\n    team: YOUR-TEAM\n", clip(name, 60), pr.Repo, yamlText(clip(dir, maxCode)))
+		if slices.Contains(pr.Units, dir) {
+			entries += "    terragrunt: true\n"
+		}
 	}
 	return fmt.Sprintf("#### Not in the registry: %s\n\nrpp plans only registered roots. Add this to the registry, with `state` and `roles` "+
 		"unless its defaults give them, and comment `rpp plan`. To have rpp leave a root alone, list it under `repos: %s: ignore`.\n\n%s",

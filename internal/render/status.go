@@ -93,6 +93,8 @@ type PullRequestStatus struct {
 	Workspaces []WorkspaceStatus
 	// Unregistered are the changed roots that the registry does not know.
 	Unregistered []string
+	// Units are those of them that Terragrunt runs.
+	Units []string
 	// Refused says why a pattern makes no workspace of some of those.
 	Refused    diag.List
 	Promotions []progress.Promotion

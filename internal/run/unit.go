@@ -28,7 +28,8 @@ type unitRun struct {
 	// withoutSecrets gives the unit placeholders, for a dry run.
 	withoutSecrets bool
 
-	session *terragrunt.Session
+	session      *terragrunt.Session
+	secretValues []string
 	// unit is as far as it is known by now, and root is set at the end.
 	unit *tgcode.Unit
 	root *tgcode.Root
@@ -67,7 +68,8 @@ func (u *unitRun) layOut(ctx context.Context) (err error) {
 	if err := u.build(ctx); err != nil {
 		return err
 	}
-	u.root.Masked = masked
+	// The apply gets none of the plan's secrets, and must still mask those that went into the root.
+	u.root.Masked = append(masked, slices.DeleteFunc(u.secretValues, func(value string) bool { return !u.root.Holds(value) })...)
 	return nil
 }
 
@@ -111,6 +113,9 @@ func (u *unitRun) build(ctx context.Context) (err error) {
 		return err
 	}
 	u.root.KeepDeclared(code, workspace)
+	if err := u.removeSecretFiles(); err != nil {
+		return err
+	}
 	u.root.Changes, err = u.session.Changes()
 	return u.atFault(err)
 }

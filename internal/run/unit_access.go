@@ -3,10 +3,12 @@ package run
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/engine"
+	"github.com/rpp-project/rpp/internal/engine/layout"
 	"github.com/rpp-project/rpp/internal/engine/terragrunt"
 	"github.com/rpp-project/rpp/internal/memo"
 	"github.com/rpp-project/rpp/internal/role"
@@ -31,8 +33,7 @@ func (a *keptAccess) Secrets(ctx context.Context, session *role.Session) (map[st
 	return a.secrets.Get(func() (map[string]string, error) { return a.Access.Secrets(ctx, session) })
 }
 
-// connect gives Terragrunt what the engine will have, and reads the dependencies' outputs. It also gives what of them
-// and of the secret files is masked.
+// connect gives Terragrunt what the engine will have, and reads the dependencies' outputs. It also gives the sensitive ones.
 func (u *unitRun) connect(ctx context.Context, unit *tgcode.Unit) (_ terragrunt.Outputs, masked []string, err error) {
 	session, err := u.access.Session(ctx)
 	if err != nil {
@@ -42,7 +43,7 @@ func (u *unitRun) connect(ctx context.Context, unit *tgcode.Unit) (_ terragrunt.
 	if err := u.access.SetProfiles(ctx, u.session.Companion); err != nil {
 		return nil, nil, err
 	}
-	if masked, err = u.handOverSecrets(ctx, session); err != nil {
+	if err := u.handOverSecrets(ctx, session); err != nil {
 		return nil, nil, err
 	}
 	outputs := terragrunt.Outputs{}
@@ -63,10 +64,10 @@ func (u *unitRun) connect(ctx context.Context, unit *tgcode.Unit) (_ terragrunt.
 	return outputs, masked, nil
 }
 
-func (u *unitRun) handOverSecrets(ctx context.Context, session *role.Session) (masked []string, err error) {
+func (u *unitRun) handOverSecrets(ctx context.Context, session *role.Session) error {
 	secrets, err := u.access.Secrets(ctx, session)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	env, files := maps.Clone(secrets), map[string]tgcode.File{}
 	for name := range env {
@@ -74,15 +75,29 @@ func (u *unitRun) handOverSecrets(ctx context.Context, session *role.Session) (m
 			env[name] = engine.Placeholder
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(u.request.Workspace.SecretFiles)) {
+	for _, secret := range slices.Sorted(maps.Keys(u.request.Workspace.SecretFiles)) {
+		name, content := u.request.Workspace.SecretFiles[secret], secrets[secret]
 		if u.withoutSecrets {
-			return nil, diag.Errorf(diag.Place{}, "a dry run gets no secret, and the unit reads %s from one", name).WithFix("Turn `checks.dry_run` off for this workspace.")
+			return diag.Errorf(diag.Place{}, "a dry run gets no secret, and the unit reads %s from one", name).WithFix("Turn `checks.dry_run` off for this workspace.")
 		}
-		content := secrets[u.request.Workspace.SecretFiles[name]]
-		files[name], masked = tgcode.File{Content: []byte(content)}, append(masked, content, tgcode.ValuesIn(name, content))
+		files[name], u.secretValues = tgcode.File{Content: []byte(content)}, append(u.secretValues, tgcode.ValuesIn(name, content)...)
 	}
+	u.secretValues = append(u.secretValues, slices.Sorted(maps.Values(env))...)
+	u.request.Secrets.Add(u.secretValues...)
 	u.session.Companion.SetSecrets(env)
-	return masked, terragrunt.Put(u.options.Root, tgcode.Changes{Files: files})
+	return terragrunt.Put(u.options.Root, tgcode.Changes{Files: files})
+}
+
+// removeSecretFiles keeps only those that the engine reads, since what stays is stored with the plan.
+func (u *unitRun) removeSecretFiles() error {
+	var spare tgcode.Changes
+	read := u.root.Workspace(u.request.Workspace).VarFiles
+	for _, name := range u.request.Workspace.SecretFiles {
+		if !layout.Within(name, u.root.Dir) && !slices.ContainsFunc(read, func(file string) bool { return path.Join(u.root.Dir, file) == name }) {
+			spare.Removed = append(spare.Removed, name)
+		}
+	}
+	return terragrunt.Put(u.options.Root, spare)
 }
 
 func (u *unitRun) outputsOf(ctx context.Context, session *role.Session, dependency *tgcode.Dependency) (tfstate.Outputs, error) {

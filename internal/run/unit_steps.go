@@ -24,6 +24,9 @@ func (i *Inspected) layOutUnit(ctx context.Context, access *keptAccess, program 
 	if err := u.layOut(ctx); err != nil {
 		return err
 	}
+	if err := u.root.CheckAgainst(request.Source.Files, request.Workspace); err != nil {
+		return u.atFault(err)
+	}
 	i.unit, work.root = u, u.root
 	// The files are on disk, and the checks read them there.
 	onDisk := *u.root
@@ -81,6 +84,9 @@ func (w *workdir) restoreRoot(stored []byte, subject *check.Subject) error {
 	workspace, root := w.request.Workspace, &tgcode.Root{}
 	if json.Unmarshal(stored, root) != nil || !fs.ValidPath(root.Dir) || root.Role != "" && registry.ValueProblem("workspaces.*.roles.plan", string(root.Role)) != "" {
 		return Altered("its unit's files cannot be read")
+	}
+	if err := root.CheckAgainst(w.request.Source.Files, workspace); err != nil {
+		return Altered(diag.From(err).Message)
 	}
 	if err := terragrunt.Put(w.request.Root, root.Changes); err != nil {
 		return Altered("its unit's files cannot be restored: " + err.Error())

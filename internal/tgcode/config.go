@@ -41,14 +41,23 @@ type include struct {
 	value                 cty.Value
 }
 
+// StackFile describes units that Terragrunt generates.
+const StackFile = "terragrunt.stack.hcl"
+
+// NoStacks refuses a file of a stack.
+func NoStacks(name string) diag.Diagnostic {
+	return diag.Errorf(diag.Place{File: name}, "rpp does not support Terragrunt's stacks").
+		WithFix("Write each unit out in a folder of its own, with its values in terragrunt.hcl.")
+}
+
 // besideEach are the files that Terragrunt would take up by itself, from the folder of any that it reads.
-var besideEach = []string{"terragrunt.stack.hcl", "terragrunt.values.hcl", "terragrunt.autoinclude.hcl"}
+var besideEach = []string{StackFile, "terragrunt.values.hcl", "terragrunt.autoinclude.hcl"}
 
 // open gives an empty file for one that cannot be read.
 func (r *reader) open(name string, at diag.Place) *file {
 	for _, other := range besideEach {
-		if other = path.Join(path.Dir(name), other); r.exists(other, at) && (path.Dir(name) == r.dir || other == name || path.Base(other) != besideEach[0]) {
-			r.refuse(diag.Place{File: other}, "Write each unit out in a folder of its own, with its values in terragrunt.hcl.", "rpp does not support Terragrunt's stacks")
+		if other = path.Join(path.Dir(name), other); r.exists(other, at) && (path.Dir(name) == r.dir || other == name || path.Base(other) != StackFile) {
+			r.Problems = append(r.Problems, NoStacks(other))
 		}
 	}
 	if path.Base(name) == tfcode.UnitFile && r.exists(name+".json", at) {

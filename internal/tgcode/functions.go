@@ -207,7 +207,7 @@ func (s *scope) getEnv(at diag.Place, args []cty.Value) (cty.Value, error) {
 		return cty.UnknownVal(cty.String), nil
 	}
 	if _, seen := s.Env[name]; !seen {
-		s.Env[name] = EnvUse{At: at}
+		s.Env[name] = EnvUse{At: at, HasDefault: len(args) > 1}
 	}
 	switch value, set := s.Workspace.Env[name]; {
 	case set && value != tfcode.Unknown:

@@ -29,19 +29,20 @@ var bucketSettings = strings.Fields(`s3_bucket_tags dynamodb_table_tags accesslo
 
 func (l laying) generate() {
 	blocks := get(l.unit.config, "generate")
-	l.UnknownCode = !blocks.IsKnown()
+	l.UnknownCode, l.open[""] = !blocks.IsKnown(), !blocks.IsKnown()
 	for _, name := range slices.Sorted(maps.Keys(fields(blocks))) {
 		block, at := get(blocks, name), l.unit.place("generate", name)
 		file, fileKnown := text(get(block, "path"))
 		disabled, disabledKnown := flag(get(block, "disable"), false)
 		if !fileKnown || !disabledKnown {
-			l.UnknownCode = true
+			l.UnknownCode, l.open[path.Join(l.Dir, file)] = true, true
+			l.open[""] = l.open[""] || !fileKnown
 		} else if disabled {
 			l.disable(file, block, at)
 		} else if content, known := l.contentOf(file, block); known {
 			l.write(file, content, get(block, "if_exists"), Origin{Place: at, Generated: true})
 		} else {
-			l.UnknownCode, l.Sketched = l.UnknownCode || tfcode.IsCode(file), true
+			l.UnknownCode, l.Sketched, l.open[path.Join(l.Dir, file)] = l.UnknownCode || tfcode.IsCode(file), true, true
 		}
 	}
 	l.Partial = l.Partial || l.UnknownCode

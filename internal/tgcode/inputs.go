@@ -99,11 +99,11 @@ func (l laying) addVarFile(arg argument) {
 	_, unread := tfcode.ReadFile(l.View(l.fsys), name)
 	_, unfound := tfcode.ReadFile(l.fsys, sought)
 	switch {
-	case unread != nil && l.unit.Workspace.SecretFiles[sought] != "":
+	case unread != nil && l.unit.Workspace.IsSecretFile(sought):
 		l.Env[tfcode.EnvPrefix+tfcode.Unknown] = tfcode.Unknown
 	case arg.optional && unfound != nil, unread != nil && l.Partial && !path.IsAbs(arg.file):
 	case unread != nil:
-		l.Problems = append(l.Problems, cannotRead(arg.at, name, unread).WithFix(secretFileFix))
+		l.Problems, l.MissingFiles = append(l.Problems, cannotRead(arg.at, sought, unread).WithFix(secretFileFix)), append(l.MissingFiles, sought)
 	default:
 		l.VarFiles = append(l.VarFiles, l.relative(name))
 	}

@@ -4,9 +4,11 @@ import (
 	"encoding/base64"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
@@ -21,6 +23,8 @@ var moreFunctions = map[string]function.Function{
 	"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number),
 }
 
+var takeLists = []string{"join", "compact", "sort", "distinct"}
+
 // maxArguments bounds what one of them is given, and maxPattern a regular expression and its replacement.
 const maxArguments, maxPattern = 64 << 10, 256
 
@@ -34,8 +38,20 @@ func pure(name string, args []cty.Value) (cty.Value, error) {
 	if strings.HasPrefix(name, "regex") && (!whole || len(words) == 0 || len(words[0]) > maxPattern) {
 		return cty.DynamicVal, nil
 	}
+	// HCL converts an argument for a function that declares its type, and these are called past HCL.
+	for i, arg := range args {
+		if slices.Contains(takeLists, name) && (arg.Type().IsTupleType() || arg.Type().IsSetType()) {
+			if items, err := convert.Convert(arg, cty.List(cty.String)); err == nil {
+				args[i] = items
+			}
+		}
+	}
 	if more, is := moreFunctions[name]; is && all.IsWhollyKnown() {
-		return more.Call(args)
+		value, err := more.Call(args)
+		// Any other error may come of a conversion that is missing.
+		if err == nil || name == "regex" && len(words) == 2 && args[1].Type() == cty.String {
+			return value, err
+		}
 	}
 	if value := ofTexts(name, words); whole && value != cty.NilVal {
 		return value, nil

@@ -40,7 +40,7 @@ func (r *reader) isFile(name string) bool {
 	return info != nil && !info.IsDir()
 }
 
-func (r *reader) isSecret(name string) bool { return r.Workspace.SecretFiles[name] != "" }
+func (r *reader) isSecret(name string) bool { return r.Workspace.IsSecretFile(name) }
 
 // exists notes the path too, since a file that appears there changes the unit.
 func (r *reader) exists(name string, at diag.Place) bool {
@@ -277,12 +277,16 @@ func variablesIn(name string, content []byte) cty.Value {
 	return cty.ObjectVal(values)
 }
 
-// ValuesIn gives, as JSON, what a secret file holds if it is a var file, JSON or YAML, so that each value can be masked.
-func ValuesIn(name, content string) string {
-	values := variablesIn(name, []byte(content))
-	if !values.IsWhollyKnown() {
-		values = bounded(tfcode.Decode(content), maxValueSize)
+// ValuesIn gives each text and number of a secret file that is a var file, JSON or YAML, so that it can be masked.
+func ValuesIn(name, content string) (values []string) {
+	document := variablesIn(name, []byte(content))
+	if !document.IsWhollyKnown() {
+		document = bounded(tfcode.Decode(content), maxValueSize)
 	}
-	document, _ := ctyjson.SimpleJSONValue{Value: values}.MarshalJSON() // It fails on an unknown, which is none of the three.
-	return string(document)
+	for _, part := range cty.DeepValues(document) {
+		if value, _ := text(part); value != "" && part.Type() != cty.Bool {
+			values = append(values, value)
+		}
+	}
+	return values
 }

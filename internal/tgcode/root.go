@@ -3,6 +3,7 @@ package tgcode
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -39,7 +40,7 @@ type Root struct {
 	// Origins says where each file that is not the module's own comes from, and Source where the module is named.
 	Origins map[string]Origin `json:"origins,omitempty"`
 	Source  diag.Place        `json:"source"`
-	// Masked are the sensitive outputs that the unit was given.
+	// Masked are the sensitive outputs and the secrets that the unit was given.
 	Masked []string `json:"masked,omitempty"`
 
 	// Partial says that code is missing, and UnknownCode that this is generated code. Sketched says that a file has holes.
@@ -47,8 +48,10 @@ type Root struct {
 	UnknownCode bool `json:"-"`
 	Sketched    bool `json:"-"`
 	// Paths are those that it takes from the repository, beside the module.
-	Paths    []Path    `json:"-"`
-	Problems diag.List `json:"-"`
+	Paths []Path `json:"-"`
+	// MissingFiles are the var files that the repository lacks.
+	MissingFiles []string  `json:"-"`
+	Problems     diag.List `json:"-"`
 }
 
 // Changes are how a run's files differ from the commit's.
@@ -72,16 +75,24 @@ type laying struct {
 	*Root
 	unit *Unit
 	fsys fs.FS
+	// open holds the files that are generated from unknown text. The empty name stands for any.
+	open map[string]bool
 }
 
 // Lay makes a unit's root. A remote source must lie in DownloadDir, or the root is Partial.
-func Lay(fsys fs.FS, unit *Unit) *Root {
+func Lay(fsys fs.FS, unit *Unit) *Root { return lay(fsys, unit, "").Root }
+
+// lay takes the module to be in dir, if that is given and the source is not known.
+func lay(fsys fs.FS, unit *Unit, dir string) laying {
 	source := unit.Source()
-	l := laying{unit: unit, fsys: fsys, Root: &Root{
+	l := laying{unit: unit, fsys: fsys, open: map[string]bool{}, Root: &Root{
 		Top: unit.Top, Env: map[string]string{}, Role: registry.RoleARN(unit.Setting("iam_role").Text), Source: tfcode.Place(source.At),
 		Changes: Changes{Files: map[string]File{}}, Origins: map[string]Origin{}, Partial: unit.Problems.HasErrors(),
 	}}
 	copied := l.findModule(source)
+	if !source.Known && dir != "" {
+		l.Dir = dir
+	}
 	l.leaveOut(copied)
 	if l.Dir != unit.Workspace.Dir {
 		l.copyUnit(unit.Workspace.Dir, ".")
@@ -90,7 +101,7 @@ func Lay(fsys fs.FS, unit *Unit) *Root {
 	l.addBackend()
 	l.addInputs()
 	l.addArguments()
-	return l.Root
+	return l
 }
 
 func (l laying) refuse(at diag.Place, fix, format string, args ...any) {
@@ -179,4 +190,18 @@ func (r *Root) SameCode(other *Root) bool {
 		}
 	}
 	return r.Dir == other.Dir && slices.Equal(r.VarFiles, other.VarFiles)
+}
+
+// Holds reports whether a text is in one of the root's inputs or files, as it stands or in quotes.
+func (r *Root) Holds(text string) bool {
+	quoted, _ := json.Marshal(text)
+	has := func(in string) bool {
+		return strings.Contains(in, text) || strings.Contains(in, string(quoted[1:len(quoted)-1]))
+	}
+	for _, file := range r.Files {
+		if has(string(file.Content)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.Env)), has)
 }

@@ -69,7 +69,7 @@ type Command struct {
 type EnvUse struct {
 	At diag.Place
 	// Missing says that the unit fails for want of it.
-	Missing bool
+	Missing, HasDefault bool
 }
 
 // TopOf gives a path for a repository that is not on disk. Its last part is the repository's name, which units use.

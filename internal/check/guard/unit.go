@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -39,7 +40,10 @@ func (g *guard) unit(repository fs.FS, unit *tgcode.Unit) {
 	for _, command := range commands {
 		v.program(command.At, command.What, command.Words)
 	}
-	if source := unit.Source(); source.Package != "" {
+	if source := unit.Source(); strings.HasPrefix(source.Package, "git::.") {
+		v.refuse(ruleModule, source.At, nil, "Write the repository's address, as in github.com/OWNER/NAME//FOLDER?ref=REF, and ask for it under allow.modules.",
+			"the source is another commit of this clone, and a run has only its own")
+	} else if source.Package != "" {
 		call := &block{attributes: hcl.Attributes{}}
 		if source.Version != "" {
 			call.attributes["version"] = &hcl.Attribute{Expr: hcl.StaticExpr(cty.StringVal(source.Version), source.At), Range: source.At}

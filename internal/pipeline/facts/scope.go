@@ -24,6 +24,8 @@ type Scope struct {
 	// Asked holds those that only a comment brought in.
 	Asked        map[registry.WorkspaceName]bool
 	Unregistered []string
+	// Units are those of them that Terragrunt runs.
+	Units []string
 	// Refused says why a pattern makes no workspace of some of those.
 	Refused diag.List
 }
@@ -84,7 +86,7 @@ func (p *PullRequest) ScopeAmong(ctx context.Context, workspaces ...*registry.Wo
 func (p *PullRequest) widen(ctx context.Context, diff affected.Result, candidates []*registry.Workspace) (Scope, error) {
 	found := Scope{
 		Reasons: map[registry.WorkspaceName][]string{}, Removed: map[registry.WorkspaceName]bool{},
-		Asked: map[registry.WorkspaceName]bool{}, Unregistered: diff.Unregistered, Refused: diff.Refused,
+		Asked: map[registry.WorkspaceName]bool{}, Unregistered: diff.Unregistered, Units: diff.Units, Refused: diff.Refused,
 	}
 	for _, workspace := range diff.Workspaces {
 		found.Reasons[workspace.Name], found.Removed[workspace.Name] = workspace.Reasons, workspace.Removed

@@ -21,7 +21,7 @@ const maxLockPreviews = 20
 // run happens to know, so every run comes to the same answer.
 func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.PullRequestStatus, error) {
 	scope, err := pr.Scope(ctx)
-	whole := render.PullRequestStatus{Repo: j.Repo, Head: pr.Head, Unregistered: scope.Unregistered, Refused: scope.Refused, Links: j.Links}
+	whole := render.PullRequestStatus{Repo: j.Repo, Head: pr.Head, Unregistered: scope.Unregistered, Units: scope.Units, Refused: scope.Refused, Links: j.Links}
 	if err == nil {
 		err = pr.Ledger.Preload(ctx, scope.Names())
 	}
