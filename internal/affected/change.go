@@ -211,6 +211,9 @@ func (c *change) affects(ctx context.Context, a *Analysis, workspaces []*registr
 	if err != nil {
 		return Result{}, err
 	}
+	if a.units != nil {
+		c.after.readUnits(workspaces)
+	}
 	for _, ws := range workspaces {
 		hits, err := c.hits(ctx, ws, c.after, c.before)
 		if err == nil && len(hits) == 0 && other != c.before {

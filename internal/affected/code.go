@@ -20,12 +20,16 @@ type Code struct {
 	outlines map[outlineKey]*outline
 	// texts holds the leads of the other files. Most have none, and are nil.
 	texts map[git.Hash]*reads.Text
+	// unitFiles holds the small files of Terragrunt's, which many units read.
+	unitFiles map[git.Hash][]byte
 	// whole holds the trees of which every file has been outlined.
 	whole map[git.Hash]bool
 }
 
+const maxKeptUnitFile = 64 << 10
+
 func newCode(repo *git.Repo) *Code {
-	return &Code{repo: repo, outlines: map[outlineKey]*outline{}, texts: map[git.Hash]*reads.Text{}, whole: map[git.Hash]bool{}}
+	return &Code{repo: repo, outlines: map[outlineKey]*outline{}, texts: map[git.Hash]*reads.Text{}, whole: map[git.Hash]bool{}, unitFiles: map[git.Hash][]byte{}}
 }
 
 // ReadCode reads all of the code at a commit. Make one Analysis from it.
@@ -64,11 +68,15 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 		}
 	}
 	outlines, texts, wasRead := make([]*outline, len(files)), make([]*reads.Text, len(files)), make([]bool, len(files))
+	contents := make([][]byte, len(files))
 	var parsers sync.WaitGroup
 	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	err := tree.ReadEach(ctx, files, tfcode.MaxFileSize, func(i int, src []byte) {
 		if !tfcode.IsCode(files[i].Path) {
 			texts[i], wasRead[i] = reads.TextOf(src), true
+			if name := files[i].Path; path.Ext(name) == ".hcl" && path.Base(name) != ".terraform.lock.hcl" && len(src) <= maxKeptUnitFile {
+				contents[i] = bytes.Clone(src)
+			}
 			return
 		}
 		if outlines[i] = skimmed(files[i].Path, src); outlines[i] != nil {
@@ -86,7 +94,9 @@ func (c *Code) read(ctx context.Context, tree *git.Tree, entries iter.Seq[git.En
 		if outlines[i] != nil {
 			c.outlines[keyOf(file.Path, file)] = outlines[i]
 		} else if wasRead[i] {
-			c.texts[file.Hash] = texts[i]
+			if c.texts[file.Hash] = texts[i]; contents[i] != nil {
+				c.unitFiles[file.Hash] = contents[i]
+			}
 		}
 	}
 	return nil

@@ -60,7 +60,7 @@ func (a *Analysis) snapshot(ctx context.Context, commit git.Hash) (*snapshot, er
 // resolve follows links. It gives where a missing file would be, and "" for a path that leaves the repository or
 // never ends. An error is git's.
 func (s *snapshot) resolve(name string) (resolved string, links []string, err error) {
-	if entry, ok := s.tree.Entry(name); ok && entry.Mode != git.ModeLink {
+	if _, linkFree := find(s.tree, name); linkFree && fs.ValidPath(name) {
 		return name, nil, nil
 	}
 	resolved, links, err = tfcode.Resolve(s.tree, name)

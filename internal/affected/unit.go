@@ -5,7 +5,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/rpp-project/rpp/internal/affected/reads"
 	"github.com/rpp-project/rpp/internal/diag"
@@ -25,19 +28,55 @@ type unit struct {
 	unbounded, downloads, unknownSource bool
 	// code holds the outlines of the files that it lays over its module.
 	code []namedOutline
+	// node is what it adds to its workspace's, at any commit that has no link.
+	node *node
 	// It holds at any commit that has the same at each path that was looked at.
-	seen map[string]git.Entry
+	seen   map[string]git.Entry
+	readAt *snapshot
 }
 
 func (s *snapshot) unitOf(ws *registry.Workspace) (*unit, error) {
-	if last := s.analysis.units[ws]; last != nil && s.shows(last.seen) {
+	if last := s.analysis.units[ws]; last != nil && (last.readAt == s || s.shows(last.seen)) {
 		return last, nil
 	}
+	u, err := s.readUnit(ws)
+	if err == nil {
+		s.analysis.units[ws] = u
+	}
+	return u, err
+}
+
+// readUnits reads those that have not been read, side by side. An error comes again when the unit is asked for.
+func (s *snapshot) readUnits(workspaces []*registry.Workspace) {
+	read := make([]*unit, len(workspaces))
+	var readers sync.WaitGroup
+	var next atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		readers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(read)); i = next.Add(1) - 1 {
+				if ws := workspaces[i]; ws.Terragrunt && s.analysis.units[ws] == nil {
+					if u, err := s.readUnit(ws); err == nil {
+						read[i] = u
+					}
+				}
+			}
+		})
+	}
+	readers.Wait()
+	for i, u := range read {
+		if u != nil {
+			s.analysis.units[workspaces[i]] = u
+		}
+	}
+}
+
+func (s *snapshot) readUnit(ws *registry.Workspace) (*unit, error) {
 	files := s.watched()
-	read := tgcode.Read(files, ws, tgcode.TopOf(ws.Repo))
-	root, source := tgcode.Lay(files, read), read.Source()
+	files.seen = make(map[string]git.Entry, 32)
+	read, root := tgcode.Skim(files, ws)
+	source := read.Source()
 	u := &unit{
-		root: root, workspace: root.ForChecks(ws), paths: slices.Concat(read.Paths, root.Paths), seen: files.seen,
+		root: root, workspace: root.ForChecks(ws), paths: slices.Concat(read.Paths, root.Paths), seen: files.seen, readAt: s,
 		downloads: source.Package != "", unknownSource: !source.Known,
 		unbounded: len(read.Commands)+len(read.Hooks())+len(read.Problems)+len(root.Problems) > 0 || root.UnknownCode,
 	}
@@ -50,14 +89,21 @@ func (s *snapshot) unitOf(ws *registry.Workspace) (*unit, error) {
 		if !tfcode.IsCode(name) || path.Dir(name) != root.Dir {
 			continue
 		}
-		src, _ := tfcode.ReadFile(root.View(files), name) // The checks report it, and a failure of git is in files.
+		src := root.Files[name].Content
+		if from := root.Files[name].From; from != "" {
+			src, _ = tfcode.ReadFile(files, from) // The checks report it, and a failure of git is in files.
+		}
 		file := quickOutline(name, src)
 		u.code, u.unbounded = append(u.code, namedOutline{name, file}), u.unbounded || file.computedSource
 	}
-	if files.err == nil {
-		s.analysis.units[ws] = u
+	if files.err != nil {
+		return nil, files.err
 	}
-	return u, files.err
+	var err error
+	if len(s.linking) == 0 {
+		u.node, err = s.unitNode(u, ws, ws.Dir)
+	}
+	return u, err
 }
 
 // addUnit makes a workspace's node depend on the unit's files, and lead to its module.
@@ -66,7 +112,25 @@ func (s *snapshot) addUnit(n *node, ws *registry.Workspace, dir string) error {
 	if err != nil {
 		return err
 	}
-	n.unit, n.unbounded, n.downloads = u, n.unbounded || u.unbounded, u.downloads
+	own := u.node
+	if own == nil || len(s.linking) > 0 {
+		if own, err = s.unitNode(u, ws, dir); err != nil {
+			return err
+		}
+	}
+	followed := *n
+	*n = *own
+	n.dependencies, n.unbounded = slices.Concat(followed.dependencies, own.dependencies), followed.unbounded || own.unbounded
+	return nil
+}
+
+func (s *snapshot) unitNode(u *unit, ws *registry.Workspace, dir string) (*node, error) {
+	n := &node{unit: u, unbounded: u.unbounded, downloads: u.downloads}
+	return n, s.fillUnit(n, ws, dir)
+}
+
+func (s *snapshot) fillUnit(n *node, ws *registry.Workspace, dir string) error {
+	u := n.unit
 	n.edges = []edge{{to: nodeKey{u.root.Dir, ws.Engine}}}
 	if u.root.Dir != dir {
 		n.edges[0].how = "has the source " + u.root.Dir
@@ -114,9 +178,9 @@ func (s *snapshot) addUnitPath(n *node, looked tgcode.Path) error {
 		return s.addRead(n, reads.Read{Kind: reads.Pattern, Path: looked.Name, Glob: looked.Glob, Place: looked.At})
 	case fs.ValidPath(looked.Name):
 		file, err := s.follow(n, looked.Name)
-		how := "reads it at " + looked.At.String()
-		if looked.At.File == looked.Name {
-			how = ""
+		how := ""
+		if looked.At.File != looked.Name {
+			how = "reads it at " + looked.At.String()
 		}
 		n.dependencies = append(n.dependencies, dependency{oneFile, file, how})
 		return err

@@ -3,6 +3,7 @@ package affected
 import (
 	"errors"
 	"io/fs"
+	"path"
 
 	"github.com/rpp-project/rpp/internal/git"
 )
@@ -11,13 +12,14 @@ import (
 // a file that is not there.
 type watchedFS struct {
 	tree *git.Tree
+	code *Code
 	// seen holds no hash for a folder that was only passed through.
 	seen map[string]git.Entry
 	err  error
 }
 
 func (s *snapshot) watched() *watchedFS {
-	return &watchedFS{tree: s.tree, seen: map[string]git.Entry{}}
+	return &watchedFS{tree: s.tree, code: s.analysis.code, seen: map[string]git.Entry{}}
 }
 
 // shows reports whether this commit has what was seen in another.
@@ -37,7 +39,7 @@ func (w *watchedFS) note(name string, err error) {
 	}
 }
 
-func (w *watchedFS) Lstat(name string) (fs.FileInfo, error) {
+func (w *watchedFS) passThrough(name string) {
 	if _, known := w.seen[name]; !known {
 		entry, _ := w.tree.Entry(name)
 		if entry.Mode == git.ModeDir {
@@ -45,6 +47,28 @@ func (w *watchedFS) Lstat(name string) (fs.FileInfo, error) {
 		}
 		w.seen[name] = entry
 	}
+}
+
+// Find implements tfcode.Index.
+func (w *watchedFS) Find(name string) (exists, linkFree bool) {
+	exists, linkFree = find(w.tree, name)
+	if w.passThrough(name); !exists {
+		w.passThrough(path.Dir(name))
+	}
+	return exists, linkFree
+}
+
+// find is sure of a path that the tree has, and of one that is missing from a folder that it has.
+func find(tree *git.Tree, name string) (exists, linkFree bool) {
+	if entry, exists := tree.Entry(name); exists {
+		return true, entry.Mode != git.ModeLink
+	}
+	parent, _ := tree.Entry(path.Dir(name))
+	return false, parent.Mode == git.ModeDir
+}
+
+func (w *watchedFS) Lstat(name string) (fs.FileInfo, error) {
+	w.passThrough(name)
 	return w.tree.Lstat(name)
 }
 
@@ -62,6 +86,10 @@ func (w *watchedFS) Open(name string) (fs.File, error) {
 }
 
 func (w *watchedFS) ReadFile(name string) ([]byte, error) {
+	if entry, _ := w.tree.Entry(name); isRegular(entry) && w.code.unitFiles[entry.Hash] != nil {
+		w.note(name, nil)
+		return w.code.unitFiles[entry.Hash], nil
+	}
 	src, err := w.tree.ReadFile(name)
 	w.note(name, err)
 	return src, err

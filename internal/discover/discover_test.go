@@ -21,6 +21,8 @@ func s3(arguments ...string) string {
 	return "terraform {\n backend \"s3\" {\n" + strings.Join(arguments, "\n") + "\n}\n}\n"
 }
 
+const unit = "include {\npath = find_in_parent_folders()\n}\n"
+
 func address(key string) string {
 	return fmt.Sprintf("bucket = \"states\"\nkey = %q\nregion = \"eu-west-2\"\n", key)
 }
@@ -129,14 +131,28 @@ func TestDrafts(t *testing.T) {
 			files{"a-b/main.tf": s3(address("1")), "a/b/main.tf": s3(address("2")), "é/main.tf": s3(address("3"))},
 			[]string{"infra-a-b states/1 []", "infra-a-b-2 states/2 []", "infra states/3 []"}, nil,
 		},
+		"units": {
+			files{
+				"live/terragrunt.hcl": "locals { all = read_tfvars_file(\"../../${get_env(\"STAGE\")}.tfvars\") }\nremote_state {\nbackend = \"s3\"\nconfig = {\n" + address("${path_relative_to_include()}") + "}\n}",
+				"live/dev.tfvars":     "", "modules/m/main.tf": s3() + `variable "size" {}`,
+				"live/dev/vpc/terragrunt.hcl": unit + "terraform {\nsource = \"../../../modules//m\"\nafter_hook \"h\" {\ncommands = [\"apply\"]\nexecute = [\"id\"]\n}\n}",
+				"live/dev/app/terragrunt.hcl": unit + "terraform { source = \"github.com/acme/m?ref=v${get_env(\"RELEASE\")}\" }\ndependency \"vpc\" { config_path = \"../vpc\" }\n" +
+					`inputs = { a = get_env("API_TOKEN"), b = get_env("OTHER", ""), c = file("secret.txt") }`,
+			},
+			[]string{"infra-dev-app states/dev/app []", "infra-dev-vpc states/dev/vpc []"},
+			[]string{
+				"terragrunt: true", "STAGE: dev", "the value of RELEASE", "API_TOKEN: ", "also asks for OTHER", "live/dev/app/secret.txt", "modules: [github.com/acme/m]",
+				"depends_on: [infra-dev-vpc]", "read_state: [infra-dev-vpc]", "the value of size", "rpp refuses this unit as it stands",
+			},
+		},
 		"unsupported": {
 			files{
-				"ok/main.tf": s3(address("k")), "grunt/terragrunt.hcl": "", "odd\n[x]/main.tf": s3(), "local/main.tf": `provider "aws" {}`,
+				"ok/main.tf": s3(address("k")), "grunt/terragrunt.hcl": "skip = true", "stack/terragrunt.stack.hcl": "", "odd\n[x]/main.tf": s3(), "local/main.tf": `provider "aws" {}`,
 				"gcs/main.tf": "terraform {\n backend \"gcs\" {}\n}", "plain/main.tf": s3(address("p"), "encrypt = false"),
 				"old/main.tf": s3() + `terraform { required_version = "~> 0.12.0" }`, "broken/main.tf": s3() + "{",
 			},
 			[]string{"infra-ok states/k []"},
-			[]string{"- broken\n      - gcs\n      - grunt\n      - odd??x?\n      - old\n      - plain\n", "local has no backend", "Terragrunt", "only 1.5 or later"},
+			[]string{"- broken\n      - gcs\n      - grunt\n      - odd??x?\n      - old\n      - plain\n", "local has no backend", "Terragrunt's stacks", "only 1.5 or later"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -165,7 +181,7 @@ func TestDrafts(t *testing.T) {
 			for _, w := range reg.All() {
 				// What a filled gap makes known is the team's to list.
 				subject := &check.Subject{Registry: reg, Workspace: w, Code: fsys, Selection: check.Selection{ProtectOnly: true}}
-				if found, err := check.Run(t.Context(), subject, check.OnCode); err != nil || found.HasErrors() && !strings.Contains(draft, "works out") {
+				if found, err := check.Run(t.Context(), subject, check.OnCode); err != nil || found.HasErrors() && !strings.Contains(draft, "works out") && w.Name != "infra-dev-vpc" {
 					t.Errorf("%s\n%s", found, draft)
 				}
 			}

@@ -104,6 +104,11 @@ func read(fsys fs.FS, name string) (src fileContent, err error) {
 	if !info.Mode().IsRegular() {
 		return src, errNotFile
 	}
+	// An index reads whole files from git, within a limit of its own.
+	if _, isIndex := fsys.(Index); isIndex {
+		src.content, err = fs.ReadFile(fsys, src.realPath)
+		return src, err
+	}
 	file, err := fsys.Open(src.realPath)
 	if err != nil {
 		return src, err

@@ -17,6 +17,11 @@ var (
 	ErrLinkCycle    = errors.New("it goes through a cycle of links")
 )
 
+// Index is a file system that can tell at once whether a path has no link in it, and then whether it exists.
+type Index interface {
+	Find(name string) (exists, linkFree bool)
+}
+
 // Resolve follows the links in a path as the kernel would, so ".." leaves the folder that a link led to.
 // It gives the real path, and the real path of each link on the way.
 //
@@ -25,6 +30,13 @@ var (
 func Resolve(fsys fs.FS, name string) (resolved string, links []string, err error) {
 	if path.IsAbs(name) {
 		return "", nil, ErrOutside
+	}
+	if index, has := fsys.(Index); has && fs.ValidPath(name) {
+		if exists, linkFree := index.Find(name); linkFree && exists {
+			return name, nil, nil
+		} else if linkFree {
+			return name, nil, fs.ErrNotExist
+		}
 	}
 	resolved, isDir := ".", true
 	for rest := name; rest != ""; {

@@ -20,6 +20,8 @@ type reader struct {
 	// dir is the unit's folder.
 	dir           string
 	budget, depth int
+	// skims passes over a remote_state that can read no file.
+	skims bool
 	// configs holds what read_terragrunt_config has given, by file.
 	configs map[string]cty.Value
 	// looked holds what has been noted in Paths.
@@ -55,12 +57,13 @@ var besideEach = []string{StackFile, "terragrunt.values.hcl", "terragrunt.autoin
 
 // open gives an empty file for one that cannot be read.
 func (r *reader) open(name string, at diag.Place) *file {
+	dir := path.Dir(name)
 	for _, other := range besideEach {
-		if other = path.Join(path.Dir(name), other); r.exists(other, at) && (path.Dir(name) == r.dir || other == name || path.Base(other) != StackFile) {
-			r.Problems = append(r.Problems, NoStacks(other))
+		if (other != StackFile || dir == r.dir || other == path.Base(name)) && r.stat(path.Join(dir, other)) != nil {
+			r.Problems = append(r.Problems, NoStacks(path.Join(dir, other)))
 		}
 	}
-	if path.Base(name) == tfcode.UnitFile && r.exists(name+".json", at) {
+	if path.Base(name) == tfcode.UnitFile && r.stat(name+".json") != nil {
 		name += ".json"
 	}
 	r.look(Path{Name: name, At: at})
@@ -68,7 +71,7 @@ func (r *reader) open(name string, at diag.Place) *file {
 	if err != nil {
 		r.Problems = append(r.Problems, cannotRead(at, name, err))
 	}
-	f := parsed(name, src)
+	f := parsed(name, src, dir != r.dir)
 	r.Problems = append(r.Problems, f.problems...)
 	return f
 }
@@ -77,9 +80,22 @@ func (r *reader) newScope(c *config, f *file, included *include) *scope {
 	return &scope{reader: r, config: c, file: f, included: included, names: map[string]cty.Value{}, locals: map[string]sized{}}
 }
 
-func (r *reader) evaluate(name string, at diag.Place) *config {
-	c := &config{name: name}
-	own := r.newScope(c, r.open(name, at), nil)
+// readOther gives a file as read_terragrunt_config does.
+func (r *reader) readOther(f *file) cty.Value {
+	if known := f.data.Load(); known != nil {
+		return *known
+	}
+	c := r.evaluate(f)
+	value := asRead(c.merged())
+	if f.isData() && r.budget >= 0 && c.own.IsWhollyKnown() {
+		f.data.Store(&value)
+	}
+	return value
+}
+
+func (r *reader) evaluate(f *file) *config {
+	c := &config{name: f.name}
+	own := r.newScope(c, f, nil)
 	// An include's path is read before the locals.
 	early := r.newScope(c, own.file, nil)
 	early.names["local"] = cty.DynamicVal

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -33,10 +34,10 @@ type Dependency struct {
 }
 
 func (r *reader) addDependencies(c *config) {
-	merged := get(c.merged(), "dependency")
+	merged := sync.OnceValue(c.merged)
 	for _, s := range c.scopes {
 		for _, block := range s.file.blocks("dependency") {
-			settings := get(merged, label(block))
+			settings := get(merged(), "dependency", label(block))
 			if settings.IsNull() {
 				settings = s.body(block.Body)
 			}

@@ -2,18 +2,21 @@ package tgcode
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// file is one of Terragrunt's. Nothing changes it once it is parsed, so all units share it.
+// file is one of Terragrunt's. All units share it.
 type file struct {
 	name string
 	src  []byte
@@ -21,12 +24,16 @@ type file struct {
 	body        *hclsyntax.Body
 	expressions map[*hclsyntax.Attribute]*expression
 	problems    diag.List
+	// data is its value, once it has been found to be the same for every unit.
+	data atomic.Pointer[cty.Value]
 }
 
 // expression is an attribute's, in which each call has a name of its own, and each loop calls a function with its
 // collection and its condition. HCL tells a function neither its place nor that a loop was passed over.
 type expression struct {
 	hclsyntax.Expression
+	// constant is its value, if it refers to nothing and calls nothing.
+	constant   cty.Value
 	references []hcl.Traversal
 	calls      []call
 	loops      []loop
@@ -53,7 +60,11 @@ var kept = struct {
 	files map[string]*file
 }{files: map[string]*file{}}
 
-func parsed(name string, src []byte) *file {
+// parsed keeps a file that other units may read too.
+func parsed(name string, src []byte, shared bool) *file {
+	if !shared {
+		return parse(name, src)
+	}
 	kept.Lock()
 	f := kept.files[name]
 	kept.Unlock()
@@ -111,6 +122,10 @@ func prepare(expr hclsyntax.Expression) *expression {
 		}
 		return nil
 	})
+	if len(e.references)+len(e.calls)+len(e.loops) == 0 {
+		value, _ := expr.Value(nil)
+		e.constant = bounded(value, maxValueSize)
+	}
 	names := 0
 	name := func() string { names++; return strconv.Itoa(names) }
 	around := func(inner hclsyntax.Expression) *hclsyntax.FunctionCallExpr {
@@ -150,5 +165,27 @@ func (f *file) blocks(kind string) (found []*hclsyntax.Block) {
 	}
 	return found
 }
+
+// isData reports whether it has only locals and inputs, and calls no function.
+func (f *file) isData() bool {
+	for _, e := range f.expressions {
+		if len(e.calls) > 0 {
+			return false
+		}
+	}
+	return len(f.blocks("locals")) == len(f.body.Blocks)
+}
+
+// readsNothing knows only the functions with which a state's key is commonly made.
+func (f *file) readsNothing(body *hclsyntax.Body) bool {
+	for _, attribute := range body.Attributes {
+		if slices.ContainsFunc(f.expressions[attribute].calls, func(c call) bool { return !slices.Contains(keyFunctions, c.name) }) {
+			return false
+		}
+	}
+	return len(body.Blocks) == 0
+}
+
+var keyFunctions = strings.Fields("path_relative_to_include get_path_from_repo_root get_aws_account_id basename dirname format lower replace")
 
 func label(block *hclsyntax.Block) string { return strings.Join(block.Labels, ".") }

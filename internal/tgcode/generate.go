@@ -3,6 +3,7 @@ package tgcode
 import (
 	"bytes"
 	"cmp"
+	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
@@ -64,7 +65,7 @@ func (l laying) contentOf(file string, block cty.Value) (_ []byte, known bool) {
 	if tfcode.IsCode(file) {
 		contents = l.withRelativePaths(contents)
 	}
-	if formats, _ := flag(get(block, "hcl_fmt"), slices.Contains([]string{".hcl", ".tf", ".tofu"}, path.Ext(file))); formats {
+	if formats, _ := flag(get(block, "hcl_fmt"), slices.Contains([]string{".hcl", ".tf", ".tofu"}, path.Ext(file))); formats && !l.rough {
 		return hclwrite.Format([]byte(contents)), true
 	}
 	return []byte(contents), true
@@ -109,7 +110,14 @@ func removeHoles(body *hclwrite.Body) {
 
 // existing says whether the module has a file by now, and whether Terragrunt made it.
 func (l laying) existing(name string) (exists, signed bool) {
-	content, err := tfcode.ReadFile(l.View(l.fsys), path.Join(l.Dir, name))
+	name = path.Join(l.Dir, name)
+	laid, isLaid := l.Files[name]
+	content, err := laid.Content, error(nil)
+	if slices.Contains(l.Removed, name) {
+		err = fs.ErrNotExist
+	} else if !isLaid || laid.From != "" {
+		content, err = tfcode.ReadFile(l.fsys, cmp.Or(laid.From, name))
+	}
 	first, _, _ := bytes.Cut(content, []byte("\n"))
 	return err == nil, bytes.HasSuffix(bytes.TrimSpace(first), []byte(signature))
 }

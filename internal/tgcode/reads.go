@@ -245,7 +245,7 @@ func (s *scope) readConfig(at diag.Place, args []cty.Value) (cty.Value, error) {
 		if s.depth++; s.depth > maxDepth || len(s.configs) > maxFiles {
 			s.budget = -1
 		} else {
-			s.configs[name] = asRead(s.reader.evaluate(name, at).merged())
+			s.configs[name] = s.readOther(s.open(name, at))
 		}
 		s.depth--
 	}

@@ -76,32 +76,50 @@ type laying struct {
 	unit *Unit
 	fsys fs.FS
 	// open holds the files that are generated from unknown text. The empty name stands for any.
-	open map[string]bool
+	open  map[string]bool
+	rough bool
 }
 
 // Lay makes a unit's root. A remote source must lie in DownloadDir, or the root is Partial.
 func Lay(fsys fs.FS, unit *Unit) *Root { return lay(fsys, unit, "").Root }
 
-// lay takes the module to be in dir, if that is given and the source is not known.
-func lay(fsys fs.FS, unit *Unit, dir string) laying {
-	source := unit.Source()
-	l := laying{unit: unit, fsys: fsys, open: map[string]bool{}, Root: &Root{
-		Top: unit.Top, Env: map[string]string{}, Role: registry.RoleARN(unit.Setting("iam_role").Text), Source: tfcode.Place(source.At),
+// Skim is Read and Lay for one who asks only what a unit reads, of thousands. The root has no backend, and removes no file.
+func Skim(fsys fs.FS, workspace *registry.Workspace) (*Unit, *Root) {
+	unit := read(&reader{fsys: fsys, dir: workspace.Dir, skims: true}, workspace, TopOf(workspace.Repo))
+	l := newLaying(fsys, unit)
+	l.rough = true
+	l.findModule(unit.Source())
+	l.addFiles()
+	return unit, l.Root
+}
+
+func newLaying(fsys fs.FS, unit *Unit) laying {
+	return laying{unit: unit, fsys: fsys, open: map[string]bool{}, Root: &Root{
+		Top: unit.Top, Env: map[string]string{}, Role: registry.RoleARN(unit.Setting("iam_role").Text), Source: unit.place("terraform", "source"),
 		Changes: Changes{Files: map[string]File{}}, Origins: map[string]Origin{}, Partial: unit.Problems.HasErrors(),
 	}}
+}
+
+// lay takes the module to be in dir, if that is given and the source is not known.
+func lay(fsys fs.FS, unit *Unit, dir string) laying {
+	l, source := newLaying(fsys, unit), unit.Source()
 	copied := l.findModule(source)
 	if !source.Known && dir != "" {
 		l.Dir = dir
 	}
 	l.leaveOut(copied)
-	if l.Dir != unit.Workspace.Dir {
-		l.copyUnit(unit.Workspace.Dir, ".")
+	l.addFiles()
+	l.addBackend()
+	return l
+}
+
+func (l laying) addFiles() {
+	if l.Dir != l.unit.Workspace.Dir {
+		l.copyUnit(l.unit.Workspace.Dir, ".")
 	}
 	l.generate()
-	l.addBackend()
 	l.addInputs()
 	l.addArguments()
-	return l
 }
 
 func (l laying) refuse(at diag.Place, fix, format string, args ...any) {

@@ -90,6 +90,9 @@ func (s *scope) attribute(attribute *hclsyntax.Attribute) cty.Value {
 }
 
 func (s *scope) evaluate(e *expression) (cty.Value, hcl.Diagnostics) {
+	if e.constant != cty.NilVal {
+		return e.constant, nil
+	}
 	context, ran := s.context(e)
 	if s.budget < 0 {
 		return cty.DynamicVal, nil
@@ -133,7 +136,7 @@ func (s *scope) context(e *expression) (*hcl.EvalContext, map[*hclsyntax.Functio
 			maps.Copy(locals, fields(s.allLocals()))
 		}
 	}
-	if _, hidden := context.Variables["local"]; !hidden {
+	if _, hidden := context.Variables["local"]; !hidden && len(e.references) > 0 {
 		context.Variables["local"] = cty.ObjectVal(locals)
 	}
 	s.budget -= s.costOf(e.references)
@@ -278,7 +281,7 @@ func (s *scope) body(body *hclsyntax.Body) cty.Value {
 	}
 	for _, block := range body.Blocks {
 		switch {
-		case block.Type == "include":
+		case block.Type == "include", block.Type == "remote_state" && s.skims && s.file.readsNothing(block.Body):
 		case block.Type == "locals":
 			all[block.Type] = s.allLocals()
 		case len(block.Labels) == 0:

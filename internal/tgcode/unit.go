@@ -85,17 +85,18 @@ func FolderOf(repo registry.Repo) string {
 
 // Read reads a workspace's unit as if the repository lay at top. What is wrong or not supported is in its Problems.
 func Read(fsys fs.FS, workspace *registry.Workspace, top string) *Unit {
-	return read(fsys, workspace, workspace.Dir, top)
+	return read(&reader{fsys: fsys, dir: workspace.Dir}, workspace, top)
 }
 
-func read(fsys fs.FS, workspace *registry.Workspace, dir, top string) *Unit {
+func read(r *reader, workspace *registry.Workspace, top string) *Unit {
 	u := &Unit{Workspace: workspace, Top: top, Env: map[string]EnvUse{}}
-	r := &reader{Unit: u, fsys: fsys, dir: dir, budget: workBudget, configs: map[string]cty.Value{}, looked: map[Path]bool{}}
+	r.Unit, r.budget, r.configs, r.looked = u, workBudget, map[string]cty.Value{}, map[Path]bool{}
+	dir := r.dir
 	name := path.Join(dir, tfcode.UnitFile)
 	if cache := path.Join(dir, CacheDir); r.stat(cache) != nil {
 		u.refuse(diag.Place{File: cache}, "Remove it with `git rm -r --cached`, and add it to .gitignore.", "Terragrunt's cache is committed")
 	}
-	c := r.evaluate(name, diag.Place{File: name})
+	c := r.evaluate(r.open(name, diag.Place{File: name}))
 	u.config = c.merged()
 	for _, s := range c.scopes {
 		u.bodies = append(u.bodies, s.file.body)
@@ -125,7 +126,7 @@ func (u *Unit) InheritedCommands(fsys fs.FS) (commands []Command) {
 	for i := 0; i < len(open) && len(seen) <= maxFiles; i++ {
 		if dir := open[i].Dir; !seen[dir] && dir != "" {
 			seen[dir] = true
-			other := read(fsys, u.Workspace, dir, u.Top)
+			other := read(&reader{fsys: fsys, dir: dir}, u.Workspace, u.Top)
 			for _, command := range other.Commands {
 				command.What += ", which the dependency in " + dir + " calls,"
 				if !slices.ContainsFunc(slices.Concat(u.Commands, commands), func(c Command) bool { return c.At == command.At && slices.Equal(c.Words, command.Words) }) {
@@ -171,7 +172,7 @@ func IsUnit(fsys fs.FS, dir string) bool {
 	}
 	name := path.Join(dir, tfcode.UnitFile)
 	src, _ := tfcode.ReadFile(fsys, name)
-	if slices.ContainsFunc(parsed(name, src).body.Blocks, func(block *hclsyntax.Block) bool { return block.Type == "include" }) {
+	if slices.ContainsFunc(parse(name, src).body.Blocks, func(block *hclsyntax.Block) bool { return block.Type == "include" }) {
 		return true
 	}
 	hasOthers := false

@@ -40,12 +40,12 @@ func isObject(value cty.Value) bool {
 
 // text takes a null for the empty text.
 func text(value cty.Value) (_ string, known bool) {
-	converted, err := convert.Convert(value, cty.String)
-	switch {
-	case err != nil || !converted.IsKnown():
-		return "", false
-	case converted.IsNull():
+	if value.IsNull() {
 		return "", true
+	}
+	converted, err := convert.Convert(value, cty.String)
+	if err != nil || !converted.IsKnown() {
+		return "", false
 	}
 	return converted.AsString(), true
 }

@@ -31,13 +31,18 @@ type mirror struct {
 	archive *fstest.MapFile
 }
 
-func newMirror(t *testing.T, engine registry.Engine) mirror {
-	signer := must(openpgp.NewEntity("releases", "", "releases@example.com", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA}))
-	var key, signature bytes.Buffer
+func newSigner() (signer *openpgp.Entity, publicKey string) {
+	signer = must(openpgp.NewEntity("releases", "", "releases@example.com", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA}))
+	var key bytes.Buffer
 	armoured := must(armor.Encode(&key, openpgp.PublicKeyType, nil)) //nolint:misspell // The library spells it so.
 	check(signer.Serialize(armoured))                                //nolint:misspell // The library spells it so.
 	check(armoured.Close())
+	return signer, key.String()
+}
 
+func newMirror(t *testing.T, engine registry.Engine) mirror {
+	signer, key := newSigner()
+	var signature bytes.Buffer
 	files := fstest.MapFS{}
 	server := httptest.NewServer(http.FileServerFS(files))
 	t.Cleanup(server.Close)
@@ -48,7 +53,7 @@ func newMirror(t *testing.T, engine registry.Engine) mirror {
 		folder, name, signed = "v1.11.2/", name+".tar.gz", "SHA256SUMS.gpgsig"
 		files["api.json"] = &fstest.MapFile{Data: []byte(`{"versions":[{"id":"1.12.0"},{"id":"1.11.2"},{"id":"1.11.1"}]}`)}
 		tofu := newTofuSite(server.URL)
-		tofu.publicKey = key.String()
+		tofu.publicKey = key
 		m.site = tofu
 	} else {
 		name += ".zip"
@@ -56,7 +61,7 @@ func newMirror(t *testing.T, engine registry.Engine) mirror {
 			stem+"SHA256SUMS", stem+signed, runtime.GOOS, runtime.GOARCH, name, "/"+folder+name)
 		files[folder+"index.json"] = &fstest.MapFile{Data: []byte(release)}
 		files["terraform/index.json"] = &fstest.MapFile{Data: []byte(`{"versions":{"1.11.2":` + release + `}}`)}
-		m.site = terraformSite{mirror: server.URL, publicKey: key.String()}
+		m.site = terraformSite{mirror: server.URL, publicKey: key}
 	}
 	sums := fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(m.archive.Data), name)
 	check(openpgp.DetachSign(&signature, signer, bytes.NewReader(sums), nil))
@@ -112,6 +117,32 @@ func TestInstall(t *testing.T) {
 			_, err := Find(t.Context(), want)
 			wantError(t, err, message)
 		}
+	}
+}
+
+func TestInstallTerragrunt(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	signer, key := newSigner()
+	entry := "terragrunt_" + runtime.GOOS + "_" + runtime.GOARCH
+	archive := &fstest.MapFile{Data: testenv.TarGz(t, entry, "program")}
+	sums := fmt.Appendf(nil, "%x  %s.tar.gz\n", sha256.Sum256(archive.Data), entry)
+	var signature bytes.Buffer
+	check(openpgp.DetachSign(&signature, signer, bytes.NewReader(sums), nil))
+	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{
+		"v1.0.6/" + entry + ".tar.gz": archive, "v1.0.6/SHA256SUMS": {Data: sums}, "v1.0.6/SHA256SUMS.gpgsig": {Data: signature.Bytes()},
+	}))
+	defer server.Close()
+	site, cache := terragruntSite{server.URL, key}, t.TempDir()
+	for version, message := range map[string]string{"": "no Terragrunt", "0.99.1": "too old", "1.0.6": "signature made by unknown entity"} {
+		_, err := FindTerragrunt(t.Context(), version, registry.Mirror{Terragrunt: server.URL}, cache)
+		wantError(t, err, message)
+	}
+	archive.Data = append(archive.Data, 0)
+	_, err := findTerragrunt(t.Context(), "1.0.6", site, cache)
+	wantError(t, err, "checksum")
+	archive.Data = archive.Data[:len(archive.Data)-1]
+	if found := must(findTerragrunt(t.Context(), "1.0.6", site, cache)); string(must(os.ReadFile(found.Path))) != "program" {
+		t.Errorf("got %+v", found)
 	}
 }
 

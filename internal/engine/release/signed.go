@@ -57,11 +57,7 @@ func (a signedArchive) signedSums(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	check := openpgp.CheckDetachedSignature
-	if bytes.HasPrefix(signature, []byte("-----BEGIN")) {
-		check = openpgp.CheckArmoredDetachedSignature
-	}
-	if _, err := check(keys, bytes.NewReader(sums), bytes.NewReader(signature), nil); err != nil {
+	if _, err := openpgp.CheckDetachedSignature(keys, bytes.NewReader(sums), bytes.NewReader(signature), nil); err != nil {
 		return "", fmt.Errorf("the checksums do not have %s's signature: %w", a.maker, err)
 	}
 	return string(sums), nil

@@ -29,6 +29,11 @@ teams:
 workspaces:
   shop:
     dir: "apps/shop/{env}"
+    terragrunt: true
+    terragrunt_version: v1.0.6
+    env: {STAGE: "{env}", RETRIES: 3, EMPTY: ""}
+    secrets: {plan: {VARS: "arn:aws:secretsmanager:us-east-1:{account}:secret:shop"}}
+    secret_files: {VARS: "apps/shop/{env}.tfvars"}
     vars: {label: "{env}"}
     registry_tokens: {Terraform.example.com: "arn:aws:secretsmanager:us-east-1:999999999999:secret:registry"}
     allow: {read_state: ["svc-billing-{env}"]}
