@@ -13,7 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/middleware"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime"
 )
 
@@ -35,22 +34,6 @@ func New(idle time.Duration) aws.HTTPClient { return idleTimeoutClient{next: tra
 // transport keeps to HTTP/1.1, where giving up a call closes its connection. Over HTTP/2 the retry would use it again.
 func transport() *awshttp.BuildableClient {
 	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.ForceAttemptHTTP2 = false })
-}
-
-// UserConfig loads the settings that the AWS CLI would use. The profile may be empty.
-func UserConfig(ctx context.Context, region, profile string) (aws.Config, error) {
-	return userConfig(ctx, region, profile, idleTimeout)
-}
-
-func userConfig(ctx context.Context, region, profile string, idle time.Duration) (aws.Config, error) {
-	// The loader can add AWS_CA_BUNDLE only to the SDK's own kind of client, which it then signs in with. That kind's
-	// read timeout suits those small calls, and would cut off a long upload.
-	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithSharedConfigProfile(profile),
-		config.WithHTTPClient(transport().WithReadTimeout(idle)))
-	if loaded, ok := cfg.HTTPClient.(*awshttp.BuildableClient); ok {
-		cfg.HTTPClient = idleTimeoutClient{next: loaded.WithReadTimeout(0), idle: idle}
-	}
-	return cfg, err
 }
 
 type idleTimeoutClient struct {

@@ -24,10 +24,7 @@ import (
 	"github.com/rpp-project/rpp/internal/secret"
 )
 
-const (
-	identityTimeout = 20 * time.Second
-	signInFix       = "Sign in, as with `aws sso login`, and set AWS_PROFILE. Or put keys in the environment."
-)
+const identityTimeout = 20 * time.Second
 
 // signIn finds the person's credentials, and says whose they are. rpp does this, and not the engine, which cannot see
 // the person's files.
@@ -35,13 +32,13 @@ func (p *planning) signIn(ctx context.Context) (aws.Config, error) {
 	p.say("Finding your AWS credentials")
 	own, _, err := p.load(ctx, "")
 	if err != nil {
-		return own, diag.Errorf(diag.Place{}, "no AWS credentials: %v", err).WithFix(signInFix)
+		return own, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, identityTimeout)
 	defer cancel()
 	who, err := sts.NewFromConfig(own).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
-		return own, diag.Errorf(diag.Place{}, "AWS did not confirm your credentials: %v", err).WithFix(signInFix)
+		return own, diag.Errorf(diag.Place{}, "AWS did not confirm your credentials: %v", err).WithFix(awsclient.HowToSignIn)
 	}
 	p.say("  you are %s", aws.ToString(who.Arn))
 	return own, nil
@@ -49,11 +46,7 @@ func (p *planning) signIn(ctx context.Context) (aws.Config, error) {
 
 // load follows the SDK's default chain, or one profile.
 func (p *planning) load(ctx context.Context, profile string) (aws.Config, aws.Credentials, error) {
-	own, err := awsclient.UserConfig(ctx, p.Workspace.State.Region, profile)
-	if err != nil {
-		return own, aws.Credentials{}, err
-	}
-	held, err := own.Credentials.Retrieve(ctx)
+	own, held, err := awsclient.SignIn(ctx, p.Workspace.State.Region, profile)
 	p.secrets.Add(held.SecretAccessKey, held.SessionToken)
 	return own, held, err
 }

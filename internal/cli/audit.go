@@ -43,7 +43,7 @@ func auditCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&options.registry, "registry", "", "the registry, which names the bucket and its region")
+	flags.StringVar(&options.registry, "registry", "", "the registry's `path`, which names the bucket and its region")
 	flags.StringVar(&options.bucket, "bucket", "", "the records bucket, in place of --registry")
 	flags.StringVar(&options.region, "region", "", "the bucket's region, with --bucket")
 	flags.StringVar(&options.since, "since", "", "the start: a date, a time, or an age such as 12h, 30d or 8w (default: 30 days before the end)")

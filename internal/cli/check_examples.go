@@ -55,13 +55,9 @@ func (o checkOptions) openModel(cmd *cobra.Command) (*registry.Model, aws.Config
 	if model.API != registry.Bedrock && model.APIKey == "" {
 		return model, aws.Config{}, nil
 	}
-	config, err := awsclient.UserConfig(cmd.Context(), reg.Pipeline.Region, "")
-	if err == nil {
-		_, err = config.Credentials.Retrieve(cmd.Context())
-	}
+	config, _, err := awsclient.SignIn(cmd.Context(), reg.Pipeline.Region, "")
 	if err != nil {
-		problems = diag.List{diag.Errorf(diag.Place{}, "your AWS credentials could not be loaded: %v", err).
-			WithFix("Sign in to AWS, as someone who may call the model or read its key. AWS_PROFILE chooses a profile.")}
+		problems = diag.List{diag.From(err)}
 	}
 	return model, config, problems
 }

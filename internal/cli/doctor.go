@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rpp-project/rpp/internal/audit"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/doctor"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -37,9 +38,9 @@ func doctorCommand() *cobra.Command {
 	}
 	addRegistryFlag(cmd, &options.path)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&options.profiles, "profile", nil, "the AWS profile for one account, as ACCOUNT=PROFILE; may be repeated")
-	flags.StringArrayVar(&options.roles, "assume-role", nil, "a role's ARN for its account, or a role's name for every other account; may be repeated")
-	flags.StringSliceVar(&options.only, "only", nil, fmt.Sprintf("only these checks, with commas between them: %v", doctor.Checks))
+	flags.StringArrayVar(&options.profiles, "profile", nil, "the AWS profile for one account, as `ACCOUNT=PROFILE`; may be repeated")
+	flags.StringArrayVar(&options.roles, "assume-role", nil, "a `role`'s ARN for its account, or a role's name for every other account; may be repeated")
+	flags.StringSliceVar(&options.only, "only", nil, "only these `checks`, of "+audit.Join(doctor.Checks))
 	addFormatFlag(cmd, &options.format)
 	return cmd
 }
@@ -76,7 +77,7 @@ func (o *doctorOptions) parseFlags() error {
 	for _, name := range o.only {
 		check := doctor.Check(strings.ToLower(strings.TrimSpace(name)))
 		if !slices.Contains(doctor.Checks, check) {
-			return fmt.Errorf("--only %q: use any of %v", name, doctor.Checks)
+			return fmt.Errorf("--only %q: use any of %s", name, audit.Join(doctor.Checks))
 		}
 		o.Only = append(o.Only, check)
 	}
@@ -117,7 +118,7 @@ func printDoctor(cmd *cobra.Command, as format, report doctor.Report) error {
 		return printJSON(out, report)
 	}
 	if len(report.Diagnostics) > 0 {
-		fmt.Fprintln(out, report.Diagnostics)
+		fmt.Fprintln(out, report.ForReading())
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "CHECK\tSOUND\tFAULTY\tNOT CHECKED")

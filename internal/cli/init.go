@@ -48,7 +48,7 @@ func initCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Registry, "registry", "", "a registry to copy in, file or folder (default: the one in DIR, or a starter)")
+	flags.StringVar(&options.Registry, "registry", "", "the `path` of a registry to copy in, file or folder (default: the one in DIR, or a starter)")
 	flags.StringSliceVar(&options.Owners, "owners", nil, "who goes into a new CODEOWNERS (default @ORGANISATION/platform)")
 	flags.BoolVar(&options.check, "check", false, "write nothing, and fail if the files are out of step with the registry or this rpp")
 	addFormatFlag(cmd, &options.format)

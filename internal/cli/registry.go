@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -68,20 +67,15 @@ func publishRegistry(cmd *cobra.Command, options registryOptions) error {
 	if found.HasErrors() {
 		return printDiagnostics(cmd, options.format, found, "")
 	}
-	if err := uploadRegistry(cmd.Context(), reg, rules); err != nil {
+	store, err := records.OpenAsUser(cmd.Context(), reg.Pipeline.Region, reg.Pipeline.Bucket)
+	if err != nil {
+		found = append(found, diag.From(err))
+	} else if err := store.Publish(cmd.Context(), reg, rules); err != nil {
 		found = append(found, diag.Errorf(reg.Pipeline.Source, "publishing to s3://%s failed: %v", reg.Pipeline.Bucket, err).
 			WithFix("Check that the bucket exists in %s and that your AWS credentials may write to it, then publish again.", reg.Pipeline.Region))
 	}
 	return printDiagnostics(cmd, options.format, found,
 		fmt.Sprintf("Published to s3://%s. %s Rule files: %d.", reg.Pipeline.Bucket, countWorkspaces(reg), len(rules)))
-}
-
-func uploadRegistry(ctx context.Context, reg *registry.Registry, rules registry.Rules) error {
-	store, err := records.OpenAsUser(ctx, reg.Pipeline.Region, reg.Pipeline.Bucket)
-	if err != nil {
-		return err
-	}
-	return store.Publish(ctx, reg, rules)
 }
 
 func countWorkspaces(reg *registry.Registry) string {

@@ -53,18 +53,21 @@ func needsCommand(cmd *cobra.Command, _ []string) error {
 	return errors.New("a command is needed")
 }
 
-// Main runs one command line and gives its exit status.
-func Main(args []string, stdout, stderr io.Writer) int {
-	// The runner sends a cancelled job two signals. Both end in this one cancellation.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-
+func rootCommand(stdout, stderr io.Writer) *cobra.Command {
 	root := group("rpp", "Plan and apply Terraform from pull requests, under rules that no repository can change",
-		affectedCommand(), auditCommand(), checkCommand(), doctorCommand(), iamCommand(), initCommand(),
-		planCommand(), applyCommand(), registryCommand(), statusCommand(), jobCommand(), versionCommand())
+		applyCommand(), jobCommand(), versionCommand())
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	section("Before you push:", affectedCommand(), checkCommand(), planCommand())
+	section("To set rpp up:", doctorCommand(), iamCommand(), initCommand(), registryCommand())
+	section("To see what was done:", auditCommand(), statusCommand())
 	root.Version = version.Number
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	// Cobra's own would answer an unknown shell with its help, and succeed.
@@ -72,6 +75,17 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = needsCommand
 	}
+	return root
+}
+
+// Main runs one command line and gives its exit status.
+func Main(args []string, stdout, stderr io.Writer) int {
+	// The runner sends a cancelled job two signals. Both end in this one cancellation.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	root := rootCommand(stdout, stderr)
+	root.SetArgs(args)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	var located diag.Diagnostic

@@ -16,6 +16,7 @@ import (
 	awsiam "github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/rpp-project/rpp/internal/awsclient"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/iam"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -117,6 +118,9 @@ func (a *accounts) load(ctx context.Context, profile string) (*account, error) {
 				o.MaxAttempts, o.MaxBackoff, o.RateLimiter = maxAttempts, 3*time.Second, ratelimit.None
 			})
 		}))
+	if err == nil {
+		_, err = awsclient.Credentials(ctx, cfg)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rpp-project/rpp/internal/audit"
+	"github.com/rpp-project/rpp/internal/awsclient"
 	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/github"
 	"github.com/rpp-project/rpp/internal/iam"
@@ -74,6 +75,17 @@ type Tally struct {
 type Report struct {
 	Checks      []Tally   `json:"checks"`
 	Diagnostics diag.List `json:"diagnostics"`
+}
+
+// ForReading gives the findings, with one line in place of all those that come of having no AWS credentials.
+func (r Report) ForReading() diag.List {
+	rest := slices.DeleteFunc(slices.Clone(r.Diagnostics), func(d diag.Diagnostic) bool {
+		return d.Rule == NotChecked && strings.Contains(d.Message, awsclient.ErrNoCredentials.Error())
+	})
+	if len(rest) == len(r.Diagnostics) {
+		return rest
+	}
+	return slices.Insert(rest, 0, diag.From(awsclient.ErrNoCredentials))
 }
 
 type checker struct {

@@ -242,7 +242,7 @@ func (f ApplyFacts) notPromoted() Refusals {
 	names := listed(f.Unpromoted, "and")
 	next := fmt.Sprintf("Apply %s first.", names)
 	if f.uncommanded && f.awaitsMerge() {
-		next = fmt.Sprintf("See to %s, which comes first.", names)
+		next = fmt.Sprintf("Finish %s, which comes first.", names)
 	}
 	return Refuse(NotPromoted, fmt.Sprintf("It comes after %s, whose changes are not applied.", names), next)
 }
@@ -264,11 +264,11 @@ func (f ApplyFacts) behindBase() Refusals {
 	}
 	base := f.PullRequest.Base
 	if f.PullRequest.Merged != nil {
-		next := "Comment `rpp plan`."
+		next, turn := "Comment `rpp plan`.", OwnerPlans
 		if f.Command.Verb == VerbMerge {
-			next = "Read the new plan, which needs its own approval."
+			next, turn = "Read the new plan, which needs its own approval.", Turns[ApprovalMissing]
 		}
-		return Refuse(BehindBase, fmt.Sprintf("`%s` changed %s after the plan.", base, listed(f.BaseChanges, "and")), next)
+		return Refuse(BehindBase, fmt.Sprintf("`%s` changed %s after the plan.", base, listed(f.BaseChanges, "and")), next).WithTurn(turn)
 	}
 	return Refuse(BehindBase,
 		fmt.Sprintf("`%s` changed %s after this branch left it, and the apply would undo that.", base, listed(f.BaseChanges, "and")),

@@ -122,6 +122,9 @@ func (f ApplyFacts) discounts(review Review, contributors []registry.Login) stri
 	return ""
 }
 
+// maxInTurn keeps a comment's first line short.
+const maxInTurn = 3
+
 // shortfall refuses when too few of a team have approved, and names those who still can.
 func shortfall(team Team, needed int, because string, approvers, contributors []registry.Login) Refusals {
 	var eligible []registry.Login
@@ -140,6 +143,16 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 		return nil
 	}
 	next := fmt.Sprintf("Get an approval from %s (team `%s`).", listed(eligible, "or"), team.Name)
+	turn := PlatformHelps
+	switch {
+	case len(eligible) < more:
+	case more > 1:
+		turn = Turn(fmt.Sprintf("%d members of team `%s` must approve", more, team.Name))
+	case len(eligible) > maxInTurn:
+		turn = Turn(fmt.Sprintf("a member of team `%s` must approve", team.Name))
+	default:
+		turn = Turn(listed(eligible, "or") + " must approve")
+	}
 	switch {
 	case len(members) < needed:
 		next = fmt.Sprintf("Team `%s` has too few members for that. Ask the platform team to add members, or to ask for fewer approvals.", team.Name)
@@ -147,6 +160,7 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 		next = fmt.Sprintf("Every member of team `%s` must approve, and a contributor cannot. Have someone outside the team push the change "+
 			"to a new branch and open a new pull request, or ask the platform team to add a member.", team.Name)
 	case len(eligible) < more:
+		turn = "one person must open a new pull request"
 		next = fmt.Sprintf("Too few members of team `%s` can approve, since a contributor cannot. "+
 			"Have one person push the change to a new branch and open a new pull request.", team.Name)
 	case more > 1:
@@ -156,7 +170,7 @@ func shortfall(team Team, needed int, because string, approvers, contributors []
 	if needed > 1 {
 		reason = fmt.Sprintf("The plan needs %d approvals from team `%s`, and has %d.", needed, team.Name, given)
 	}
-	return Refuse(ApprovalMissing, reason, next)
+	return Refuse(ApprovalMissing, reason, next).WithTurn(turn)
 }
 
 // secondPerson keeps one person from making a change through a bot, a nameless push or someone else's pull request,
@@ -193,10 +207,11 @@ func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refus
 		}
 	}
 	next := "Have a person outside the team make the change in a new pull request, or ask the platform team to add a member."
+	turn := PlatformHelps
 	if others := slices.DeleteFunc(f.Owners.people(), func(owner registry.Login) bool { return owner == person }); len(others) > 0 {
-		next = fmt.Sprintf(step, listed(others, "or"))
+		next, turn = fmt.Sprintf(step, listed(others, "or")), Turns[SecondPerson]
 	}
-	return Refuse(SecondPerson, fmt.Sprintf(reason, cause, person), next)
+	return Refuse(SecondPerson, fmt.Sprintf(reason, cause, person), next).WithTurn(turn)
 }
 
 // seconds reports whether another owner than the approver had asked for this workspace by name.

@@ -28,7 +28,8 @@ func Verdicts(pr PullRequest, workspace registry.WorkspaceName, reviews []Review
 // Approve decides whether an `rpp approve` is a command here. Whether it counts is decided at the apply.
 func Approve(pr PullRequest) Refusals {
 	if pr.Open {
-		return Refuse(BadCommand, "`rpp approve` is only for a pull request that is merged.", "Approve it with a review, under \"Files changed\".")
+		return Refuse(BadCommand, "`rpp approve` is only for a pull request that is merged.", "Approve it with a review, under \"Files changed\".").
+			WithTurn("an owner must approve with a review")
 	}
 	return Unusable(pr)
 }
@@ -61,10 +62,11 @@ func (f ApplyFacts) wrongMoment() Refusals {
 	case !f.uncommanded && !f.PullRequest.InDefaultBranch():
 		return NotMerged()
 	case f.uncommanded && f.Plan != nil && f.Plan.LeavesCode:
-		return Refuse(AfterMerge, "The merge would destroy the workspace, and leave its code in the default branch.", "Delete its folder, and push.")
+		return Refuse(AfterMerge, "The merge would destroy the workspace, and leave its code in the default branch.", "Delete its folder, and push.").WithTurn(AuthorFixes)
 	case f.uncommanded && f.MergeUnheard:
 		return Refuse(AfterMerge, "The repository's rpp workflow does not run on `push`, so the merge would apply nothing.",
-			fmt.Sprintf("On `%s`, replace that workflow with the caller that `rpp init` writes. Then comment `rpp plan`.", f.PullRequest.DefaultBranch))
+			fmt.Sprintf("On `%s`, replace that workflow with the caller that `rpp init` writes. Then comment `rpp plan`.", f.PullRequest.DefaultBranch)).
+			WithTurn(PlatformHelps)
 	}
 	return nil
 }

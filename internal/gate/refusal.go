@@ -9,7 +9,7 @@ import (
 // Code names a reason to refuse. Programs read these, so none is ever renamed.
 type Code string
 
-// The refusal codes. docs/refusals.md explains each.
+// The refusal codes. docs/pull-requests.md explains each.
 const (
 	BadCommand       Code = "bad-command"
 	UnknownWorkspace Code = "unknown-workspace"
@@ -43,6 +43,8 @@ type Refusal struct {
 	Reason  string   `json:"reason"`
 	Details []string `json:"details,omitempty"`
 	Next    string   `json:"next"`
+	// Turn is set where the code's own would mislead, or where the people are known.
+	Turn Turn `json:"turn,omitempty"`
 }
 
 // Refusals are all the unmet conditions of one decision. They are an error, so that a job's steps can return them.

@@ -50,9 +50,9 @@ func Open(cfg aws.Config, bucket string) *Store {
 
 // OpenAsUser uses the bucket with the credentials that the AWS CLI would use.
 func OpenAsUser(ctx context.Context, region, bucket string) (*Store, error) {
-	cfg, err := awsclient.UserConfig(ctx, region, "")
+	cfg, _, err := awsclient.SignIn(ctx, region, "")
 	if err != nil {
-		return nil, fmt.Errorf("cannot load your AWS settings: %w", err)
+		return nil, err
 	}
 	return Open(cfg, bucket), nil
 }

@@ -40,6 +40,14 @@ func (d Drift) Headline() string {
 	return fmt.Sprintf("%s differs from the default branch at %s: **%s**.", name, commit, tally(d.Result.Summary, false))
 }
 
+func (d Drift) firstLine() string {
+	step := "correct it, or change the code"
+	if d.failed() {
+		step = "fix the plan"
+	}
+	return fmt.Sprintf("%s Team %s must %s.", d.Headline(), code(d.Workspace.Team), step)
+}
+
 // Issue is its issue's body, in at most size bytes.
 func (d Drift) Issue(owners []registry.Login, size int) string {
 	command := code("rpp plan " + d.Workspace.Name)
@@ -51,7 +59,7 @@ func (d Drift) Issue(owners []registry.Login, size int) string {
 	if d.Workspace.Paused != "" {
 		steps += "The registry pauses this workspace, so nothing can be applied until the platform team removes `paused`.\n\n"
 	}
-	start := fmt.Sprintf("%s\n\nFor team %s, which owns %s: %s\n\n%s", d.Headline(), code(d.Workspace.Team), code(d.Workspace.Dir), mentions(owners), steps)
+	start := fmt.Sprintf("%s\n\nFor the owners of %s: %s\n\n%s", d.firstLine(), code(d.Workspace.Dir), mentions(owners), steps)
 	end := fmt.Sprintf("<sub>From [this run](%s). rpp rewrites this issue when the result changes, and closes it when a plan has no changes.</sub>\n",
 		d.Links.Run(d.Result.Run))
 	return start + d.details(d.Result.Excerpt, d.Result.Cut, size-len(start)-len(end)) + end
@@ -59,7 +67,7 @@ func (d Drift) Issue(owners []registry.Login, size int) string {
 
 // UpdateComment is the comment that tells an issue's readers of a change.
 func (d Drift) UpdateComment() string {
-	return fmt.Sprintf("%s The description has the result of [this run](%s).\n", d.Headline(), d.Links.Run(d.Result.Run))
+	return fmt.Sprintf("%s The description has the result of [this run](%s).\n", d.firstLine(), d.Links.Run(d.Result.Run))
 }
 
 // Summary shows the whole plan in its job's summary, in at most size bytes.

@@ -12,13 +12,16 @@ import (
 // maxTitle is well inside GitHub's 256 characters.
 const maxTitle = 200
 
+const ownersReview gate.Turn = "the owners must review what was done"
+
 // Emergency tells the owners that one person is about to apply their workspaces.
 type Emergency struct {
 	Command     gate.Command
 	PullRequest int
 	Owners      []registry.Login
 	Plans       []*records.Result
-	Link        string
+	Links       Links
+	Run         records.Run
 }
 
 // Title is its issue's title.
@@ -32,23 +35,23 @@ func (e Emergency) Title() string {
 
 // Issue is its issue's body.
 func (e Emergency) Issue() string {
-	return e.text("", "Review what was done, and then close this issue. rpp never closes it.")
+	return e.text("Review what was done, and then close this issue. rpp never closes it.")
 }
 
 // Comment stands for the issue in a repository that has none.
 func (e Emergency) Comment() string {
-	return e.text("### 🚨 Emergency apply\n\n", "Review what was done. This is a comment because the repository's issues are off.")
+	return e.text("Review what was done. This is a comment because the repository's issues are off.")
 }
 
-func (e Emergency) text(heading, next string) string {
+func (e Emergency) text(next string) string {
 	start := fmt.Sprintf("%s%s is applying #%d with `rpp emergency`, which needs no approval. The reply there has the result.\n\n"+
 		"For the owners: %s\n\n**Next:** %s\n\n**The reason given**\n\n%s",
-		heading, code(e.Command.By), e.PullRequest, mentions(e.Owners), next, block("text", e.Command.Reason))
-	page := page{room: CommentLimit - len(start) - len(replyFoot(e.Link))}
+		firstLine("🚨 Emergency apply", ownersReview), code(e.Command.By), e.PullRequest, mentions(e.Owners), next, block("text", e.Command.Reason))
+	page := page{room: CommentLimit - len(start) - len(e.Links.foot(e.Run))}
 	for i, plan := range e.Plans {
 		share := page.room / (len(e.Plans) - i)
 		title := fmt.Sprintf("#### %s at %s: %s\n\n", code(plan.Workspace), code(plan.Head.Short()), tally(plan.Summary, false))
-		page.add(title + planText(plan, plan.Excerpt, plan.Cut, share-len(title), e.Link))
+		page.add(title + planText(plan, plan.Excerpt, plan.Cut, share-len(title), e.Links.Run(e.Run)))
 	}
-	return start + page.String() + replyFoot(e.Link)
+	return start + page.String() + e.Links.foot(e.Run)
 }

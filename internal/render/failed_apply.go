@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rpp-project/rpp/internal/gate"
 	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -34,12 +35,27 @@ func failedApply(attempt *records.Attempt, workspace *registry.Workspace, links 
 			"If its log says that a state was saved, restore that first. " + candidates(attempt, unlock)
 	case attempt.Interrupted:
 		text = apply + " was cancelled and stopped part-way. " + candidates(attempt, unlock)
-	case strings.Contains(attempt.Failure, "Error releasing the state lock"):
+	case leftLock(attempt):
 		text = fmt.Sprintf("%s left Terraform's own lock behind. What it did is in the state. Comment %s, then `rpp plan`.\n", apply, unlock)
 	default:
 		text = apply + " failed. What it did before that is in the state. Push a fix, or comment `rpp plan` to see what is left.\n"
 	}
 	return "> [!WARNING]\n> " + text + "\n"
+}
+
+func leftLock(attempt *records.Attempt) bool {
+	return strings.Contains(attempt.Failure, "Error releasing the state lock")
+}
+
+// recoveryTurn is the first step of failedApply.
+func recoveryTurn(attempt *records.Attempt) gate.Turn {
+	switch {
+	case attempt.RescuedState != "":
+		return "an owner and an administrator must restore the state"
+	case attempt.StateLost || attempt.Interrupted || attempt.Outcome == records.Started || leftLock(attempt):
+		return gate.Turn(fmt.Sprintf("an owner must comment `rpp unlock %s`", attempt.Workspace))
+	}
+	return gate.AuthorFixes + ", or " + gate.OwnerPlans
 }
 
 // restoreCommands push a rescued state from an empty folder, so that no code of the repository runs with an

@@ -3,16 +3,18 @@ package render
 import (
 	"fmt"
 
+	"github.com/rpp-project/rpp/internal/gate"
+	"github.com/rpp-project/rpp/internal/records"
 	"github.com/rpp-project/rpp/internal/registry"
 )
 
 // Abandoned tells a pull request that was closed unmerged that its apply is still live.
-func Abandoned(workspaces []registry.WorkspaceName, branch, link string) string {
-	return fmt.Sprintf("### ⚠️ What this applied is still live in %[1]s\n\n"+
-		"The pull request is closed, and %[2]s does not have its change. An owner must do one of these:\n\n"+
-		"- **Keep the change:** reopen this pull request, and merge it.\n"+
-		"- **Take it back:** apply %[2]s. Open a pull request with an empty commit, and comment %[3]s there.\n\n",
-		names(workspaces), code(branch), code("rpp plan "+workspaces[0])) + replyFoot(link)
+func Abandoned(workspaces []registry.WorkspaceName, branch string, links Links, run records.Run) string {
+	return firstLine("⚠️ What this applied is still live in "+names(workspaces), "an owner must keep it or take it back") +
+		fmt.Sprintf("The pull request is closed, and %[1]s does not have its change.\n\n"+
+			"- **Keep the change:** reopen this pull request, and merge it.\n"+
+			"- **Take it back:** apply %[1]s. Open a pull request with an empty commit, and comment %[2]s there.\n\n",
+			code(branch), code("rpp plan "+workspaces[0])) + links.foot(run)
 }
 
 // finishMerged tells a pull request how to apply what its merge has left.
@@ -22,16 +24,18 @@ func finishMerged(workspaces []registry.WorkspaceName) string {
 }
 
 // LostMerge tells a pull request that the run of its merge failed before it could apply or plan anything.
-func LostMerge(reason, link string) string {
-	return fmt.Sprintf("### ⚠️ rpp could not follow up the merge, and applied nothing\n\n%s\n\n"+
-		"**Next:** re-run all jobs of [the run](%s), or comment `rpp plan` to see whether anything is left to apply.\n\n", prose(reason), link) + replyFoot(link)
+func LostMerge(reason string, links Links, run records.Run) string {
+	return firstLine("⚠️ rpp could not follow up the merge, and applied nothing", "whoever merged must start the run again") + prose(reason) +
+		fmt.Sprintf("\n\n**Next:** re-run all jobs of [the run](%s), or comment `rpp plan` to see whether anything is left to apply.\n\n", links.Run(run)) +
+		links.foot(run)
 }
 
 // Undone tells a pull request that another has applied over its apply.
-func Undone(workspaces []registry.WorkspaceName, by int, stillOpen bool, link string) string {
-	next := ""
+func Undone(workspaces []registry.WorkspaceName, by int, stillOpen bool, links Links, run records.Run) string {
+	next, turn := "", gate.Turn("nothing is left to do here")
 	if stillOpen {
-		next = " Before you merge, comment `rpp plan` and apply again."
+		next, turn = " Before you merge, comment `rpp plan` and apply again.", gate.OwnerPlans
 	}
-	return fmt.Sprintf("### ⚠️ #%d has applied %s\n\nWhat this pull request applied there may no longer be live.%s\n\n", by, names(workspaces), next) + replyFoot(link)
+	return firstLine(fmt.Sprintf("⚠️ #%d has applied %s", by, names(workspaces)), turn) +
+		"What this pull request applied there may no longer be live." + next + "\n\n" + links.foot(run)
 }

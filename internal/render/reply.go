@@ -13,8 +13,8 @@ import (
 )
 
 // Help answers `rpp help`.
-func Help(link string) string {
-	return "### rpp\n\n" +
+func Help(links Links, run records.Run) string {
+	return firstLine("rpp", "an owner can comment any of these") +
 		"| Comment | What happens |\n|---|---|\n" +
 		"| `rpp plan` | Plans every workspace that this pull request affects. |\n" +
 		"| `rpp plan NAME` | Plans that workspace, even if none of its files changed. |\n" +
@@ -26,10 +26,8 @@ func Help(link string) string {
 		"| `rpp emergency NAME` | With a reason on the next line: applies at once, for the emergency team that the registry names. |\n" +
 		"| `rpp unlock NAME` | Frees a workspace that a pull request applied and still holds. |\n\n" +
 		"A command is the first line of a new comment, by a member of the workspace's team. All but `rpp replace` and `rpp destroy` may name several workspaces.\n\n" +
-		replyFoot(link)
+		links.foot(run)
 }
-
-func replyFoot(link string) string { return fmt.Sprintf("<sub>rpp · [run](%s)</sub>\n", link) }
 
 // Reply is the answer to one command.
 type Reply struct {
@@ -70,10 +68,10 @@ func (r Reply) Text(limit int) (text string, cut bool) {
 		alike[body] = append(alike[body], attempt.Workspace)
 	}
 
-	link := r.Links.Run(r.Run)
+	link, foot := r.Links.Run(r.Run), r.Links.foot(r.Run)
 	more := fmt.Sprintf("Not every workspace fits here. [The run's summary](%s) has the rest.\n\n", link)
-	page := page{room: limit - len(more) - len(replyFoot(link))}
-	page.add("### " + r.headline() + "\n\n")
+	page := page{room: limit - len(more) - len(foot)}
+	page.add(firstLine(r.headline(), r.turn()))
 	if len(r.NotLive) > 0 {
 		page.add(finishMerged(r.NotLive))
 	}
@@ -90,7 +88,7 @@ func (r Reply) Text(limit int) (text string, cut bool) {
 			break
 		}
 	}
-	return page.String() + replyFoot(link), cut
+	return page.String() + foot, cut
 }
 
 func (r Reply) headline() string {

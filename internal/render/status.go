@@ -90,6 +90,7 @@ func (s WorkspaceStatus) summary() change.Summary {
 type PullRequestStatus struct {
 	Repo       registry.Repo
 	Head       gate.Commit
+	Merged     bool
 	Workspaces []WorkspaceStatus
 	// Unregistered are the changed roots that the registry does not know.
 	Unregistered []string
@@ -115,6 +116,21 @@ func (b PullRequestStatus) At(stages ...progress.Stage) []WorkspaceStatus {
 type Links struct {
 	// Repo is the repository's page.
 	Repo string
+	// Guide is the central repository's page for developers. It is empty until the registry has been read.
+	Guide string
+}
+
+// guide is the part of a footer that leads to help.
+func (l Links) guide() string {
+	if l.Guide == "" {
+		return "comment `rpp help` for the commands"
+	}
+	return fmt.Sprintf("[commands, and what to do about a refusal](%s)", l.Guide)
+}
+
+// foot ends every comment but the plan's.
+func (l Links) foot(run records.Run) string {
+	return fmt.Sprintf("<sub>rpp · [run](%s) · %s</sub>\n", l.Run(run), l.guide())
 }
 
 // Run is a run's page, which shows the summaries of all its jobs.

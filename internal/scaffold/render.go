@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/rpp-project/rpp/docs"
 	"github.com/rpp-project/rpp/internal/iam"
 	"github.com/rpp-project/rpp/internal/registry"
 )
@@ -42,7 +43,7 @@ func render(options Options, source *source) (own, starters files, err error) {
 		"__CHECKS__", strings.Join(source.checks, ","),
 		"__REGISTRY__", source.name, "__OWNERS__", cmp.Or(strings.Join(options.Owners, " "), "@"+organisation+"/platform"),
 	)
-	own, starters = files{}, files{}
+	own, starters = files{path.Join("docs", docs.DeveloperPage): docs.ForDevelopers}, files{}
 	err = fs.WalkDir(options.Templates, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || name == starterRegistry || path.Ext(name) == ".go" {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -17,18 +18,33 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "demo", Short: "Watch a change go from plan to test to production", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return demo(cmd.Context(), cmd.OutOrStdout()) },
+	var flags labFlags
+	cmd := &cobra.Command{
+		Use: "demo [FILE]", Short: "Watch a change go from plan to test to production, or watch a scenario of your own", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, scenario := examples.DemoName, examples.Demo
+			options, err := flags.options()
+			if err == nil && len(args) > 0 {
+				name = args[0]
+				scenario, err = os.ReadFile(name)
+			}
+			if err != nil {
+				return err
+			}
+			return demo(cmd.Context(), name, scenario, options, cmd.OutOrStdout())
+		},
 	}
+	flags.addTo(cmd)
+	return cmd
 }
 
-func demo(ctx context.Context, out io.Writer) (err error) {
+func demo(ctx context.Context, name string, scenario []byte, options lab.Options, out io.Writer) (err error) {
 	path, err := pathWithTerraform(ctx, out)
 	if err != nil {
 		return err
 	}
-	l, lines, err := start(ctx, examples.DemoName, examples.Demo, lab.Options{Env: []string{"PATH=" + path}})
+	options.Env = []string{"PATH=" + path}
+	l, lines, err := start(ctx, name, scenario, options)
 	if err != nil {
 		return err
 	}
@@ -60,7 +76,10 @@ func demo(ctx context.Context, out io.Writer) (err error) {
 			screen.show(l.LastStep())
 		}
 	}
-	fmt.Fprintf(out, "\nEvery expectation held. Change %s and run it with `rpp-lab run`.\n", examples.DemoName)
+	fmt.Fprintln(out, "\nEvery expectation held.")
+	if name == examples.DemoName {
+		fmt.Fprintln(out, "To try rpp on your own Terraform, follow docs/tutorial.md.")
+	}
 	return nil
 }
 

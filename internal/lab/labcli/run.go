@@ -6,35 +6,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/rpp-project/rpp/internal/diag"
 	"github.com/rpp-project/rpp/internal/lab"
-	"github.com/rpp-project/rpp/internal/testenv/moto"
 )
 
 type runOptions struct {
-	lab      lab.Options
-	emulator emulator
-	verbose  bool
-}
-
-// emulator is the value of --emulator.
-type emulator string
-
-func (e *emulator) String() string { return string(*e) }
-
-func (*emulator) Type() string { return "name" }
-
-func (e *emulator) Set(name string) error {
-	if !strings.EqualFold(name, "moto") {
-		return errors.New("the lab can start only moto")
-	}
-	*e = emulator(name)
-	return nil
+	labFlags
+	verbose bool
 }
 
 func runCommand() *cobra.Command {
@@ -46,8 +27,7 @@ func runCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVarP(&options.verbose, "verbose", "v", false, "show each step's job logs, comments and statuses")
-	cmd.Flags().StringVar(&options.lab.Providers, "providers", "", "a provider mirror `folder`; the lab downloads no provider")
-	cmd.Flags().Var(&options.emulator, "emulator", "start this emulator, moto, and send the providers' calls to it")
+	options.addTo(cmd)
 	return cmd
 }
 
@@ -56,18 +36,11 @@ func (o runOptions) run(ctx context.Context, file string, out io.Writer) (err er
 	if err != nil {
 		return err
 	}
-	if o.lab.Providers != "" {
-		if _, err := os.ReadDir(o.lab.Providers); err != nil {
-			return fmt.Errorf("--providers: %w", err)
-		}
+	options, err := o.options()
+	if err != nil {
+		return err
 	}
-	if o.emulator != "" {
-		if o.lab.Moto, err = exec.LookPath(moto.Program); err != nil {
-			return diag.Errorf(diag.Place{}, "--emulator moto needs %s, which is not on PATH", moto.Program).
-				WithFix("install it with `pipx install 'moto[server]'`.")
-		}
-	}
-	l, lines, err := start(ctx, file, data, o.lab)
+	l, lines, err := start(ctx, file, data, options)
 	if err != nil {
 		return err
 	}

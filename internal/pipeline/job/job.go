@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 
+	"github.com/rpp-project/rpp/docs"
 	"github.com/rpp-project/rpp/internal/actions"
 	"github.com/rpp-project/rpp/internal/affected"
 	"github.com/rpp-project/rpp/internal/change"
@@ -127,6 +130,9 @@ func (e *Env) Enter(ctx context.Context, phase registry.Phase) (*Job, error) {
 	if err := j.ReadRegistry(ctx); err != nil {
 		return nil, err
 	}
+	pipeline := j.Registry().Pipeline
+	page := url.URL{Path: path.Join("/", pipeline.RepoAsSpelled(), "blob", pipeline.Ref, "docs", docs.DeveloperPage)}
+	e.Links.Guide = runner.ServerURL + page.EscapedPath()
 	return j, nil
 }
 

@@ -31,7 +31,8 @@ func (l *Held) CheckRescuedState(ctx context.Context, state *tfstate.State) erro
 	}
 	if kept {
 		return gate.Refuse(gate.PlanStale, fmt.Sprintf("An earlier apply could not upload its state, and the copy at `%s` has not been restored.", rescue.Address),
-			"Restore it as that apply's reply says, or have an administrator delete the copy to give it up. Then comment `rpp plan`.")
+			"Restore it as that apply's reply says, or have an administrator delete the copy to give it up. Then comment `rpp plan`.").
+			WithTurn("an administrator must restore the state")
 	}
 	if err == nil {
 		l.held.Rescued = records.Rescue{}

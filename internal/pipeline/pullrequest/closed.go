@@ -34,7 +34,7 @@ func (r *router) reportAbandoned(ctx context.Context) error {
 			return true, nil
 		})
 	if len(abandoned) > 0 {
-		_, err = r.job.GitHub.AddComment(ctx, r.pr.Number, render.Abandoned(abandoned, r.pr.DefaultBranch, r.job.RunLink()))
+		_, err = r.job.GitHub.AddComment(ctx, r.pr.Number, render.Abandoned(abandoned, r.pr.DefaultBranch, r.job.Links, r.job.Run))
 	}
 	return errors.Join(err, unrecorded)
 }

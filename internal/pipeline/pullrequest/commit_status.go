@@ -61,6 +61,11 @@ func planStatusOf(status render.PullRequestStatus) github.Status {
 	case len(status.Workspaces) == 0:
 		return planStatus(github.Success, "No workspace is affected")
 	}
+	for _, workspace := range status.At(progress.Unplanned) {
+		if workspace.Obstacle.Reason != "" {
+			return planStatus(github.Pending, workspace.Obstacle.Reason)
+		}
+	}
 	for _, wait := range []struct {
 		stage progress.Stage
 		text  string
@@ -109,13 +114,9 @@ func final(status github.Status) github.Status {
 	return status
 }
 
-// firstObstacle names what most stands in the way: anything else before a missing approval, and that before the command.
-// A later stage comes last, since the earlier one names the cause.
+// firstObstacle names what most stands in the way.
 func firstObstacle(waiting []render.WorkspaceStatus) string {
-	rank := func(s render.WorkspaceStatus) int {
-		return slices.Index([]gate.Code{gate.ApprovalMissing, gate.SecondPerson, "", gate.NotPromoted}, s.Obstacle.Code)
-	}
-	first := slices.MinFunc(waiting, func(a, b render.WorkspaceStatus) int { return rank(a) - rank(b) }).Obstacle
+	first := slices.MinFunc(waiting, func(a, b render.WorkspaceStatus) int { return gate.Sooner(a.Obstacle, b.Obstacle) }).Obstacle
 	waiting = slices.DeleteFunc(waiting, func(s render.WorkspaceStatus) bool { return s.Obstacle.Code != first.Code })
 	alike, byMerge := which(waiting), !slices.ContainsFunc(waiting, func(s render.WorkspaceStatus) bool { return !s.ForMerge })
 	switch code := first.Code; {

@@ -29,7 +29,7 @@ func (r *router) tellOwners(ctx context.Context, command gate.Command) error {
 	if err != nil {
 		return err
 	}
-	notice := render.Emergency{Command: command, PullRequest: r.pr.Number, Link: r.job.RunLink()}
+	notice := render.Emergency{Command: command, PullRequest: r.pr.Number, Links: r.job.Links, Run: r.job.Run}
 	record := records.Emergency{Commanded: command.At, Plans: map[registry.WorkspaceName]change.Digest{}}
 	owners := map[registry.Login]bool{}
 	for _, workspace := range r.job.Registry().Named(r.routing.Applies) {

@@ -63,7 +63,7 @@ func ReportLostMerge(ctx context.Context, env *job.Env, cause error) error {
 	if err != nil || number == 0 {
 		return err
 	}
-	_, err = env.GitHub.AddComment(ctx, number, render.LostMerge(env.AsRefusals(cause)[0].Reason, env.RunLink()))
+	_, err = env.GitHub.AddComment(ctx, number, render.LostMerge(env.AsRefusals(cause)[0].Reason, env.Links, env.Run))
 	return err
 }
 

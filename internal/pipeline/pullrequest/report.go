@@ -147,7 +147,7 @@ func (r *reporter) warnDisplaced(ctx context.Context, attempts []records.Attempt
 		j := r.job.ForPullRequest(number)
 		other, err := facts.Load(ctx, j)
 		if err == nil && other.Merged == nil {
-			_, err = j.GitHub.AddComment(ctx, number, render.Undone(undone[number], r.routing.PullRequest, other.Open, j.RunLink()))
+			_, err = j.GitHub.AddComment(ctx, number, render.Undone(undone[number], r.routing.PullRequest, other.Open, j.Links, j.Run))
 		}
 		if err == nil && other.Open {
 			err = (&publisher{env: j.Env, job: j}).publishStatus(ctx, other)

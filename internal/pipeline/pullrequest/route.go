@@ -158,7 +158,7 @@ func (r *router) dispatch(ctx context.Context) (jobs job.Matrices, err error) {
 // answer ends a run that needs no other job.
 func (r *router) answer(ctx context.Context) error {
 	if r.routing.Verb == gate.VerbHelp {
-		_, err := r.job.GitHub.AddComment(ctx, r.pr.Number, render.Help(r.job.RunLink()))
+		_, err := r.job.GitHub.AddComment(ctx, r.pr.Number, render.Help(r.job.Links, r.job.Run))
 		return err
 	}
 	isCommand := r.job.Runner.Event.Name == actions.IssueComment

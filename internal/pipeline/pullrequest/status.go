@@ -21,7 +21,9 @@ const maxLockPreviews = 20
 // run happens to know, so every run comes to the same answer.
 func statusOf(ctx context.Context, j *job.Job, pr *facts.PullRequest) (render.PullRequestStatus, error) {
 	scope, err := pr.Scope(ctx)
-	whole := render.PullRequestStatus{Repo: j.Repo, Head: pr.Head, Unregistered: scope.Unregistered, Units: scope.Units, Refused: scope.Refused, Links: j.Links}
+	whole := render.PullRequestStatus{
+		Repo: j.Repo, Head: pr.Head, Merged: pr.Merged != nil, Unregistered: scope.Unregistered, Units: scope.Units, Refused: scope.Refused, Links: j.Links,
+	}
 	if err == nil {
 		err = pr.Ledger.Preload(ctx, scope.Names())
 	}
@@ -76,6 +78,10 @@ func (a adviser) add(ctx context.Context, status *render.WorkspaceStatus) error 
 		if latest != nil && latest.LeavesCode() {
 			status.Next = []string{fmt.Sprintf("`%s` was to be destroyed, and this commit still has its code. To retire it, delete `%s`. "+
 				"To make it again, comment `rpp plan %[1]s`.", workspace.Name, workspace.Dir)}
+			status.Obstacle = gate.Refusal{
+				Reason: fmt.Sprintf("Delete the folder of %s, or comment `rpp plan %[1]s`", workspace.Name),
+				Turn:   gate.Turn(fmt.Sprintf("the author must delete its folder, or an owner must comment `rpp plan %s`", workspace.Name)),
+			}
 		}
 		return err
 	case progress.PlanRefused:
@@ -134,7 +140,7 @@ func (a adviser) stepsToApply(ctx context.Context, status *render.WorkspaceStatu
 	refusals, err := a.pr.Outstanding(ctx, status.Workspace, status.Result.ID, a.withLocks || status.ForMerge)
 	if err != nil {
 		a.job.Log.Printf("The comment cannot say what %s still needs: %v", status.Workspace.Name, err)
-		status.Obstacle = gate.Refusal{Code: gate.Unverifiable, Reason: "rpp could not tell what it still needs."}
+		status.Obstacle = gate.Refusal{Code: gate.Unverifiable, Reason: "rpp could not tell what it still needs.", Turn: gate.OwnerPlans}
 		if status.ForMerge {
 			return []string{"rpp could not tell what it still needs. Comment `rpp plan`."}
 		}

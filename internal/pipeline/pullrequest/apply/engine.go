@@ -27,7 +27,8 @@ const maskingAfterCancel = 700 * time.Millisecond
 func (a *applying) restore(ctx context.Context, pr *facts.PullRequest, plan *records.Result) (*run.Restored, error) {
 	files, err := a.job.Records.LoadPlan(ctx, plan)
 	if errors.Is(err, records.ErrMissing) {
-		return nil, gate.Refuse(gate.NoPlan, "The stored plan has expired.", "Comment `rpp plan`. If the changes are the same, the approvals still count.")
+		return nil, gate.Refuse(gate.NoPlan, "The stored plan has expired.", "Comment `rpp plan`. If the changes are the same, the approvals still count.").
+			WithTurn(gate.OwnerPlans)
 	} else if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func refusalOf(err error, seal records.Seal) error {
 	}
 	if altered, ok := errors.AsType[run.Altered](err); ok {
 		return gate.Refuse(gate.PlanAltered, "The stored plan is not the one that was shown: "+altered.Error()+".",
-			"Tell the platform team, since only rpp should write there. Then comment `rpp plan`.")
+			"Tell the platform team, since only rpp should write there. Then comment `rpp plan`.").WithTurn("an owner must tell the platform team")
 	}
 	failed, ok := errors.AsType[run.FailedChecks](err)
 	if !ok {
