@@ -111,6 +111,7 @@ func TestADependencyGivesRealOutputsOrNone(t *testing.T) {
 		uses("merged", `mock_outputs_merge_strategy_with_state = "shallow"`, "[dependency.dns.outputs.later]")+
 		uses("skipped", "skip_outputs = true", "dependency.dns.outputs.zones")+
 		uses("planonly", "skip_outputs = true\nmock_outputs_allowed_terraform_commands = [\"plan\"]", "dependency.dns.outputs.zones")+
+		uses("disabled", "enabled = false", "dependency.dns.outputs.zones")+
 		uses("secret", "", "[for zone, _ in dependency.dns.outputs.zones : zone]\nkey = dependency.dns.outputs.key")+
 		"-- secret/modules/app/key.tf --\nvariable \"key\" {}\n\nresource \"terraform_data\" \"key\" {\n  input = var.key\n}\n"+
 		"-- zone/live/dns/zone.tf --\nresource \"terraform_data\" \"zone\" {}\n"+
@@ -121,7 +122,8 @@ func TestADependencyGivesRealOutputsOrNone(t *testing.T) {
 		"open app-dev planonly", "expect status 4 rpp/plan failure", `! expect printed 'a["mock"]'`,
 		"open app-dev skipped", "expect status 5 rpp/plan success", `expect says 5 'a["mock"]'`,
 		"open app-dev secret", "review app-lead 6 approve", "comment app-dev 6 'rpp apply'",
-		`expect state app terraform_data.a["example.com"] terraform_data.key`, "! expect printed dns-signing-key-8472")
+		`expect state app terraform_data.a["example.com"] terraform_data.key`, "! expect printed dns-signing-key-8472",
+		"open app-dev disabled", "expect status 7 rpp/plan failure", "expect says 7 'uses no mock'")
 }
 
 func TestWhatAUnitMayNotDo(t *testing.T) {
@@ -283,6 +285,12 @@ func TestAUnitFromDriftToRetirement(t *testing.T) {
 	r := start(t, units(t, "checks: {policy: advise}", noQueues+`-- kept/live/app/terragrunt.hcl --
 UNIT
 prevent_destroy = true
+-- excluded/live/app/terragrunt.hcl --
+UNIT
+exclude {
+  if      = true
+  actions = ["destroy"]
+}
 -- free/live/app/terragrunt.hcl --
 UNIT
 # It may go.
@@ -290,6 +298,7 @@ UNIT
 UNIT
 `)+changed[strings.Index(changed, "-- env/"):], lab.Options{})
 	r.do("open app-dev kept", "expect says 1 '`modules/app/main.tf:6`'", "comment app-dev 1 'rpp destroy app'", "expect says 1 prevent_destroy",
+		"push app-dev 1 excluded", "expect says 1 'excludes itself from destroy'",
 		"push app-dev 1 free", "comment app-dev 1 'rpp plan app'", approveStep, "publish env", applyStep, "expect says 1 registry-changed",
 		planStep, approveStep, applyStep, "merge 1", "run status", "expect output current",
 		"open app-dev new", "expect says 2 live/web", "expect says 2 'terragrunt: true'", "expect status 2 rpp/plan failure",

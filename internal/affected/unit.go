@@ -86,7 +86,7 @@ func (s *snapshot) readUnit(ws *registry.Workspace) (*unit, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(root.Files)) {
-		if !tfcode.IsCode(name) || path.Dir(name) != root.Dir {
+		if !tfcode.IsCode(name) {
 			continue
 		}
 		src := root.Files[name].Content
@@ -159,7 +159,7 @@ func (s *snapshot) fillUnit(n *node, ws *registry.Workspace, dir string) error {
 			n.readers = append(n.readers, file)
 		}
 		for _, source := range file.sources {
-			called, err := s.follow(n, path.Join(u.root.Dir, source))
+			called, err := s.follow(n, path.Join(path.Dir(file.name), source))
 			if err != nil {
 				return err
 			} else if called != "" {

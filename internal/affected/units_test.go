@@ -23,6 +23,12 @@ func TestUnits(t *testing.T) {
 		"a nearer file":                  {service + `inputs = { a = file(find_in_parent_folders("a.txt")) }`, files{"a.txt": ""}, files{"live/a.txt": ""}, "unit", false},
 		"a file that a link leads to":    {service + `inputs = { a = file("../a.txt") }`, files{"live/a.txt": link("../b.txt"), "b.txt": ""}, files{"b.txt": "b"}, "unit", false},
 		"a file that an input names":     {from(`"github.com/acme/m"`) + `inputs = { a = "${get_repo_root()}/code" }`, nil, files{"code/a.py": ""}, "unit", false},
+		"one in inputs that are unknown": {from(`"github.com/acme/m"`) + `inputs = merge(jsondecode(get_aws_account_id()), { a = "${get_repo_root()}/code" })`, nil, files{"code/a.py": ""}, "unit", false},
+		"one in a -var": {
+			from("\"github.com/acme/m\"\nextra_arguments \"v\" {\ncommands = [\"plan\"]\narguments = [\"-var\", \"a=${get_repo_root()}/code\"]\n}"), nil, files{"code/a.py": ""}, "unit", false,
+		},
+		"the top, given to a download":      {from(`"github.com/acme/m"`) + `inputs = { a = get_repo_root() }`, nil, files{"code/a.py": ""}, "", true},
+		"a module that its subfolder calls": {service, files{"live/unit/own.tf": call("./sub"), "live/unit/sub/a.tf": call("../../spare")}, files{"modules/spare/a.tf": ""}, "unit", false},
 		"a file that the module reads": {
 			service + `inputs = { name = "a" }`, files{"modules/service/r.tf": "variable \"name\" {}\nlocals { a = file(\"../../data/${var.name}.json\") }"}, files{"data/a.json": ""}, "unit", false,
 		},

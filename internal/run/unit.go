@@ -155,8 +155,12 @@ func (u *unitRun) atFault(err error) error {
 
 // checkSettings holds the run to the settings that only a real run of Terragrunt would enforce.
 func (u *unitRun) checkSettings() error {
+	const askAgain = "Remove that in a pull request of its own, and then ask again."
 	if protected := u.unit.Setting("prevent_destroy"); protected.Text == "true" && u.request.Mode.Destroy {
-		return diag.Errorf(tfcode.Place(protected.At), "the unit has prevent_destroy").WithFix("Remove that in a pull request of its own, and then ask again.")
+		return diag.Errorf(tfcode.Place(protected.At), "the unit has prevent_destroy").WithFix(askAgain)
+	}
+	if u.request.Mode.Destroy && u.unit.Excludes("destroy") {
+		return diag.Errorf(tfcode.Place(u.unit.Setting("exclude").At), "the unit excludes itself from destroy").WithFix(askAgain)
 	}
 	// A build of Terragrunt that does not tell its version is held to no constraint, by Terragrunt either.
 	if u.program.Version != nil {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -122,6 +123,10 @@ func (r *reader) evaluate(f *file) *config {
 		own.names["include"] = unnamed
 	}
 	c.own = own.body(own.file.body)
+	r.inputParts = append(r.inputParts, get(c.own, "inputs"))
+	for _, included := range includes {
+		r.inputParts = append(r.inputParts, get(included.value, "inputs"))
+	}
 	r.addDependencies(c)
 	return c
 }
@@ -147,7 +152,7 @@ func (s *scope) configPath(value cty.Value, at diag.Place, what string) (name st
 	written, known := text(value)
 	if !known {
 		s.look(Path{At: at})
-		s.refuse(at, "Build the path from constants, env values and Terragrunt's own path functions.", "rpp cannot tell which file %s names, so cannot check it", what)
+		s.refuse(at, "Build the path from constants and env values, with Terragrunt's path functions and plain ones such as format, join and replace.", "rpp cannot tell which file %s names, so cannot check it", what)
 		return "", false
 	}
 	return s.locate(path.Dir(s.config.name), written, at, what)
@@ -231,6 +236,9 @@ func mergeDeep(parent, child cty.Value) cty.Value {
 	return cty.DynamicVal
 }
 
+var unknownInDependency = strings.Fields(`name enabled skip outputs inputs mock_outputs mock_outputs_allowed_terraform_commands
+	mock_outputs_merge_with_state mock_outputs_merge_strategy_with_state`)
+
 // asRead gives a configuration as another file sees it. Terragrunt adds much, which is left unknown.
 func asRead(value cty.Value) cty.Value {
 	all := map[string]cty.Value{}
@@ -240,6 +248,16 @@ func asRead(value cty.Value) cty.Value {
 		}
 	}
 	maps.Copy(all, fields(value))
-	all["dependency"] = cty.DynamicVal
+	dependencies := map[string]cty.Value{}
+	for name, block := range fields(get(value, "dependency")) {
+		read := map[string]cty.Value{"config_path": get(block, "config_path")}
+		for _, key := range unknownInDependency {
+			read[key] = cty.DynamicVal
+		}
+		dependencies[name] = cty.ObjectVal(read)
+	}
+	if all["dependency"] = cty.DynamicVal; len(dependencies) > 0 {
+		all["dependency"] = cty.ObjectVal(dependencies)
+	}
 	return cty.ObjectVal(all)
 }

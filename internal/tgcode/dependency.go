@@ -61,7 +61,7 @@ func (r *reader) addDependencies(c *config) {
 			}
 			// A saved plan is applied, so its mocks must be meant for both.
 			commands, known := texts(get(settings, "mock_outputs_allowed_terraform_commands"))
-			d.keepsMocks = !enabled || skips && known && (len(commands) == 0 || slices.Contains(commands, "plan") && slices.Contains(commands, "apply"))
+			d.keepsMocks = skips && known && (len(commands) == 0 || slices.Contains(commands, "plan") && slices.Contains(commands, "apply"))
 			d.Used = c.name != path.Join(r.dir, tfcode.UnitFile) || c.refersTo(d.Name)
 			r.addDependency(d)
 		}
@@ -85,13 +85,23 @@ func (c *config) refersTo(name string) bool {
 		for _, e := range s.file.expressions {
 			if slices.ContainsFunc(e.references, func(reference hcl.Traversal) bool {
 				step := firstStep(reference)
-				return reference.RootName() == "dependency" && (step == name || step == "") || reference.RootName() == "include" && s.included == nil
+				return reference.RootName() == "dependency" && (step == name || step == "") || reference.RootName() == "include" && s.included == nil && mayHoldOutputs(reference)
 			}) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// mayHoldOutputs judges a reference to an included file, whose own use of outputs counts by itself.
+func mayHoldOutputs(reference hcl.Traversal) bool {
+	for i := range min(len(reference), 2) {
+		if step := firstStep(reference[i:]); step != "dependency" && slices.Contains(topLevel, step) {
+			return false
+		}
+	}
+	return true
 }
 
 // Upstreams gives the workspaces that have the dependency's folder, and those of them whose state the unit may read.

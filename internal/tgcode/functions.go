@@ -90,7 +90,11 @@ func (s *scope) call(c call, args []cty.Value) (cty.Value, error) {
 			return value, err
 		}
 	}
-	return pure(c.name, args)
+	value, err := pure(c.name, args)
+	if c.name == "merge" && (err != nil || !value.IsKnown()) {
+		s.inputParts = append(s.inputParts, args...)
+	}
+	return value, err
 }
 
 // ownFunction is one of Terragrunt's own.
@@ -207,7 +211,8 @@ func (s *scope) getEnv(at diag.Place, args []cty.Value) (cty.Value, error) {
 		return cty.UnknownVal(cty.String), nil
 	}
 	if _, seen := s.Env[name]; !seen {
-		s.Env[name] = EnvUse{At: at, HasDefault: len(args) > 1}
+		fallback, _ := text(append(args, cty.DynamicVal)[1])
+		s.Env[name] = EnvUse{At: at, HasDefault: len(args) > 1, Default: fallback}
 	}
 	switch value, set := s.Workspace.Env[name]; {
 	case set && value != tfcode.Unknown:

@@ -63,7 +63,7 @@ func (l laying) contentOf(file string, block cty.Value) (_ []byte, known bool) {
 	}
 	// An absolute path in code would differ from one machine to the next, and the guard takes it to be outside.
 	if tfcode.IsCode(file) {
-		contents = l.withRelativePaths(contents)
+		contents = l.withRelativePaths(strings.ReplaceAll(contents, `basename("`+l.Top+`")`, `basename("`+path.Base(l.Top)+`")`))
 	}
 	if formats, _ := flag(get(block, "hcl_fmt"), slices.Contains([]string{".hcl", ".tf", ".tofu"}, path.Ext(file))); formats && !l.rough {
 		return hclwrite.Format([]byte(contents)), true

@@ -25,11 +25,12 @@ func (l laying) addInputs() {
 	inputs, nulls := get(l.unit.config, "inputs"), map[string]*struct{}{}
 	if !inputs.IsKnown() {
 		l.Env[tfcode.EnvPrefix+tfcode.Unknown] = tfcode.Unknown
+		l.notePaths(cty.TupleVal(l.unit.inputParts), func() diag.Place { return l.unit.place("inputs") })
 	}
 	all := fields(inputs)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		value, variable := all[name], tfcode.EnvPrefix+name
-		l.notePaths(value, name)
+		l.notePaths(value, func() diag.Place { return l.unit.place("inputs", name) })
 		switch {
 		case !value.IsWhollyKnown():
 			l.Env[variable] = tfcode.Unknown
@@ -49,14 +50,21 @@ func (l laying) addInputs() {
 	}
 }
 
-// notePaths takes an input that names a file or a folder to be read, unless that holds the unit itself.
-func (l laying) notePaths(value cty.Value, input string) {
+// notePaths takes a value that names a file or a folder to be read. A folder above the unit would make every change its
+// own, so rpp leaves that to the tracing of a local module, and says of a downloaded one that it cannot know.
+func (l laying) notePaths(value cty.Value, place func() diag.Place) {
+	unit := l.unit.Workspace.Dir
 	for _, part := range cty.DeepValues(value) {
-		if written, _ := text(part); strings.HasPrefix(written, l.Top+"/") {
-			if name, inside := l.unit.inRepo(".", written); inside && name != "." && !strings.HasPrefix(l.unit.Workspace.Dir+"/", name+"/") {
-				at := l.unit.place("inputs", input)
-				l.Paths = append(l.Paths, Path{Name: name, At: at}, Path{Name: name, Glob: "**", At: at})
-			}
+		written, _ := text(part)
+		if !strings.HasPrefix(written, l.Top) {
+			continue
+		}
+		switch name, inside := l.unit.inRepo(".", written); {
+		case !inside, name == unit:
+		case name != "." && !strings.HasPrefix(unit, name+"/"):
+			l.Paths = append(l.Paths, Path{Name: name, At: place()}, Path{Name: name, Glob: "**", At: place()})
+		case l.unit.Source().Package != "":
+			l.Paths = append(l.Paths, Path{At: place()})
 		}
 	}
 }
@@ -65,6 +73,7 @@ func (l laying) notePaths(value cty.Value, input string) {
 func (l laying) addArguments() {
 	arguments, _ := l.unit.arguments()
 	for i, arg := range arguments {
+		l.notePaths(cty.StringVal(arg.value), func() diag.Place { return arg.at })
 		switch {
 		case arg.inEnv:
 			l.Env[arg.name] = arg.value

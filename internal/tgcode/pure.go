@@ -20,6 +20,7 @@ var moreFunctions = map[string]function.Function{
 	"regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc, "slice": stdlib.SliceFunc, "reverse": stdlib.ReverseListFunc,
 	"distinct": stdlib.DistinctFunc, "sort": stdlib.SortFunc, "zipmap": stdlib.ZipmapFunc, "chomp": stdlib.ChompFunc, "title": stdlib.TitleFunc,
 	"jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
+	"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "range": stdlib.RangeFunc, "coalescelist": stdlib.CoalesceListFunc, "csvdecode": stdlib.CSVDecodeFunc,
 	"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number),
 }
 

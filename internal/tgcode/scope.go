@@ -290,6 +290,10 @@ func (s *scope) body(body *hclsyntax.Body) cty.Value {
 			if labelled[block.Type] == nil {
 				labelled[block.Type] = map[string]cty.Value{}
 			}
+			// Terragrunt would use both, and prints only one.
+			if _, twice := labelled[block.Type][label(block)]; twice && (block.Type == "extra_arguments" || strings.HasSuffix(block.Type, "_hook")) {
+				s.refuse(tfcode.Place(block.DefRange()), "Give it a name of its own.", "there is already one %s named %.80q here", block.Type, label(block))
+			}
 			labelled[block.Type][label(block)] = s.withSketch(block, s.body(block.Body))
 		}
 	}

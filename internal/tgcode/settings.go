@@ -61,13 +61,37 @@ func (u *Unit) unsupported() (found diag.List) {
 	if binary, _ := text(get(u.config, "terraform_binary")); binary != "" && EngineNamed(binary) != u.Workspace.Engine {
 		refuse([]string{"terraform_binary"}, "Remove it, or have the registry's engine say the same.", "terraform_binary is %.80q, and the registry's engine is %s", binary, u.Workspace.Engine)
 	}
-	actions, _ := texts(get(u.config, "exclude", "actions"))
-	if excluded, _ := flag(get(u.config, "exclude", "if"), false); excluded && anyOf(actions, []string{"plan", "apply", "all", "all_except_output"}) {
+	if u.Excludes("plan", "apply", "all", "all_except_output") {
 		refuse([]string{"exclude"}, "Remove the block. To stop applies, have the workspace paused in the registry.", "the unit excludes itself from plans or applies")
 	}
 	_, hooks := u.hooks()
 	_, arguments := u.arguments()
 	return slices.Concat(found, hooks, arguments)
+}
+
+// Excludes reports whether the unit's exclude block holds, for any of some actions.
+func (u *Unit) Excludes(actions ...string) bool {
+	listed, _ := texts(get(u.config, "exclude", "actions"))
+	holds, _ := flag(get(u.config, "exclude", "if"), false)
+	return holds && anyOf(listed, actions)
+}
+
+// Cautions warns of what a run by hand would do otherwise.
+func (u *Unit) Cautions() (found diag.List) {
+	region := u.Workspace.State.Region
+	for _, name := range []string{"AWS_REGION", "AWS_DEFAULT_REGION"} {
+		if use := u.Env[name]; use.Default != "" && use.Default != region && region != "" {
+			found = append(found, diag.Warningf(use.At, "get_env gives %s for %s, which is the state's region, and not the default %.40q", region, name, use.Default).
+				WithFix("If the resources are in another region, write that out, or read a variable of your own from the registry's env."))
+		}
+	}
+	for _, key := range []string{"iam_assume_role_session_name", "iam_assume_role_duration"} {
+		if isSet(get(u.config, key)) {
+			found = append(found, diag.Warningf(u.place(key), "%s is not used: rpp names each session, and renews it", key).
+				WithFix("See that the role's trust asks for no particular name."))
+		}
+	}
+	return found
 }
 
 // EngineNamed gives the engine whose program has a name, or none.
@@ -264,7 +288,7 @@ func (u *Unit) Source() Source {
 		scheme, rest = "", address
 	}
 	place, subdir, _ := strings.Cut(rest, "//")
-	source.Subdir = subdir
+	source.Subdir = strings.TrimLeft(subdir, "/")
 	host, _, _ := strings.Cut(place, "/")
 	switch {
 	case scheme == "tfr":

@@ -18,6 +18,7 @@ func readUnit(text string) (*Unit, *Root) {
 		"live/app/terragrunt.hcl": {Data: []byte(text)}, "live/app/main.tf": {}, "live/root.hcl": {Data: []byte(`inputs = { a = 1 }`)},
 		"live/runs.hcl": {Data: []byte(`locals { x = run_cmd("id") }`)}, "live/flag.yaml": {Data: []byte("flag: yes")}, "live/a.hcl.json": {},
 		"live/nests.hcl": {Data: []byte(`include { path = "root.hcl" }`)}, "live/self.hcl": {Data: []byte(`locals { x = read_terragrunt_config("self.hcl") }`)},
+		"live/uses.hcl":               {Data: []byte(`dependency "d" { config_path = "../dns" }`)},
 		"stack/terragrunt.values.hcl": {}, "stack/a.hcl": {}, "live/out": {Data: []byte("../../etc"), Mode: os.ModeSymlink},
 	}
 	workspace := &registry.Workspace{Name: "app", Repo: "acme/infra", Dir: "live/app", Engine: registry.Terraform, Terragrunt: true, Env: map[string]string{"STAGE": "prod"}}
@@ -41,36 +42,39 @@ func TestWhatIsRefused(t *testing.T) {
 		inTerraform("after_hook", `commands = ["apply"]; execute = ["id"]; if = false`):        "",
 		inTerraform("extra_arguments", `commands = ["output"]; arguments = ["-json"]`):         "",
 
-		inTerraform("after_hook", `commands = ["plan", "apply"]; execute = ["id"]`):                     ":2: error: the after_hook x runs at apply",
-		inTerraform("before_hook", `commands = ["destroy"]; execute = ["id"]`):                          "runs at apply",
-		inTerraform("error_hook", `commands = ["plan"]; execute = ["id"]`):                              "a step that rpp does not have",
-		inTerraform("extra_arguments", `commands = ["plan"]; arguments = ["-var", "a=b", "-target=x"]`): `gives the engine "-target"`,
-		inTerraform("extra_arguments", `commands = ["init"]; arguments = ["-backend-config=key=k"]`):    `"-backend-config"`,
-		inTerraform("extra_arguments", `commands = ["plan"]; env_vars = { TF_CLI_ARGS = "x" }`):         `"TF_CLI_ARGS"`,
-		inTerraform("extra_arguments", `commands = ["apply"]; arguments = ["-var=a=b"]`):                "at apply alone",
-		inTerraform("extra_arguments", `commands = ["plan"]; arguments = ["-var-file=/etc/passwd"]`):    "outside the repository",
-		inTerraform("extra_arguments", `commands = ["plan"]; required_var_files = ["none.tfvars"]`):     "cannot read live/app/none.tfvars",
-		generates(`path = "../x.tf"; if_exists = "skip"`):                                               "outside the module",
-		generates(`path = "main.tf"; if_exists = "overwrite_terragrunt"`):                               "already has",
-		"\ninputs = { a = get_env(\"NONE\") }":                                                          `:2: error: get_env asks for "NONE"`,
-		`inputs = { a = try(file("/etc/passwd"), "") }`:                                                 "outside the repository",
-		`inputs = { a = file("../out/passwd") }`:                                                        "outside the repository",
-		`inputs = { a = file("none.txt") }`:                                                             "secret_files",
-		`inputs = { a = sops_decrypt_file("x") }`:                                                       "cannot mask",
-		`inputs = { a = get_terraform_command() }`:                                                      "differs between a plan and its apply",
-		`locals { a = read_terragrunt_config(get_aws_account_id()) }`:                                   "cannot tell which file",
-		`locals { a = read_terragrunt_config("../a.hcl.json") }`:                                        "native syntax",
-		`locals { a = read_terragrunt_config("../../stack/a.hcl") }`:                                    "stacks",
-		`include { path = "../nests.hcl" }`:                                                             "no included file include another",
-		`include { path = find_in_parent_folders("none.hcl") }`:                                         "no folder above",
-		`dependency "a" { config_path = run_cmd("pwd") }`:                                               "cannot tell which file",
-		`terraform { source = "../../..//x" }`:                                                          "outside the repository",
-		`terraform { source = "../none" }`:                                                              "has no folder",
-		`terraform_binary = "./mine"`:                                                                   "the registry's engine",
-		`skip = true`:                                                                                   "does not know the setting",
-		`engine { source = "x" }`:                                                                       "another program",
-		"errors {\n}":                                                                                   "applies a plan once",
-		"exclude {\nif = true\nactions = [\"all\"]\n}":                                                  "excludes itself",
+		inTerraform("after_hook", `commands = ["plan", "apply"]; execute = ["id"]`):                       ":2: error: the after_hook x runs at apply",
+		inTerraform("before_hook", `commands = ["destroy"]; execute = ["id"]`):                            "runs at apply",
+		inTerraform("error_hook", `commands = ["plan"]; execute = ["id"]`):                                "a step that rpp does not have",
+		inTerraform("extra_arguments", `commands = ["plan"]; arguments = ["-var", "a=b", "-target=x"]`):   `gives the engine "-target"`,
+		inTerraform("extra_arguments", `commands = ["init"]; arguments = ["-backend-config=key=k"]`):      `"-backend-config"`,
+		inTerraform("extra_arguments", `commands = ["plan"]; env_vars = { TF_CLI_ARGS = "x" }`):           `"TF_CLI_ARGS"`,
+		inTerraform("extra_arguments", `commands = ["apply"]; arguments = ["-var=a=b"]`):                  "at apply alone",
+		inTerraform("extra_arguments", `commands = ["plan"]; arguments = ["-var-file=/etc/passwd"]`):      "outside the repository",
+		inTerraform("extra_arguments", `commands = ["plan"]; required_var_files = ["none.tfvars"]`):       "cannot read live/app/none.tfvars",
+		generates(`path = "../x.tf"; if_exists = "skip"`):                                                 "outside the module",
+		generates(`path = "main.tf"; if_exists = "overwrite_terragrunt"`):                                 "already has",
+		"\ninputs = { a = get_env(\"NONE\") }":                                                            `:2: error: get_env asks for "NONE"`,
+		`inputs = { a = try(file("/etc/passwd"), "") }`:                                                   "outside the repository",
+		`inputs = { a = file("../out/passwd") }`:                                                          "outside the repository",
+		`inputs = { a = file("none.txt") }`:                                                               "secret_files",
+		`inputs = { a = sops_decrypt_file("x") }`:                                                         "cannot mask",
+		`inputs = { a = get_terraform_command() }`:                                                        "differs between a plan and its apply",
+		`locals { a = read_terragrunt_config(get_aws_account_id()) }`:                                     "cannot tell which file",
+		`locals { a = read_terragrunt_config("../a.hcl.json") }`:                                          "native syntax",
+		`locals { a = read_terragrunt_config("../../stack/a.hcl") }`:                                      "stacks",
+		`include { path = "../nests.hcl" }`:                                                               "no included file include another",
+		`include { path = find_in_parent_folders("none.hcl") }`:                                           "no folder above",
+		`dependency "a" { config_path = run_cmd("pwd") }`:                                                 "cannot tell which file",
+		`terraform { source = "../../..//x" }`:                                                            "outside the repository",
+		`terraform { source = "../none" }`:                                                                "has no folder",
+		`terraform_binary = "./mine"`:                                                                     "the registry's engine",
+		`skip = true`:                                                                                     "does not know the setting",
+		`engine { source = "x" }`:                                                                         "another program",
+		"errors {\n}":                                                                                     "applies a plan once",
+		"exclude {\nif = true\nactions = [\"all\"]\n}":                                                    "excludes itself",
+		"terraform {\nafter_hook \"h\" {}\nafter_hook \"h\" {}\n}":                                        `:3: error: there is already one after_hook named "h"`,
+		`terraform { source = "git::https://example.com/m.git///app?ref=v1" }`:                            "",
+		`dependency "a" { config_path = read_terragrunt_config("../uses.hcl").dependency.d.config_path }`: "",
 		"inputs = {": "does not parse",
 	} {
 		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
@@ -110,6 +114,31 @@ func TestReadingHasLimits(t *testing.T) {
 		if len(root.Env["TF_VAR_all"]) > 1 {
 			t.Errorf("%.80s gives %.80s", locals, root.Env["TF_VAR_all"])
 		}
+	}
+}
+
+func TestOutputsAreNeededOnlyWhereTheyAreUsed(t *testing.T) {
+	for use, want := range map[string]bool{"include.u.locals.a": false, "include.u.dependency.d.outputs.a": true, "include.u": true} {
+		unit, _ := readUnit("include \"u\" {\npath = \"../uses.hcl\"\nexpose = true\n}\ninputs = { a = " + use + " }")
+		if unit.Dependencies[0].Used != want {
+			t.Errorf("%s: want %v", use, want)
+		}
+	}
+}
+
+func TestWhatDiffersFromARunByHandIsSaid(t *testing.T) {
+	unit, root := readUnit(`iam_assume_role_session_name = "me"
+inputs = { a = get_env("AWS_REGION", "eu-west-1"), b = get_env("AWS_DEFAULT_REGION", "us-east-1") }
+generate "g" {
+  path     = "g.tf"
+  contents = "locals { repo = basename(\"${get_repo_root()}\") }"
+}`)
+	unit.Workspace.State.Region = "us-east-1"
+	if got := unit.Cautions(); len(got) != 2 || !strings.Contains(got.String(), `not the default "eu-west-1"`) {
+		t.Errorf("got %s", got)
+	}
+	if got := string(root.Files["live/app/g.tf"].Content); !strings.Contains(got, `basename("infra")`) {
+		t.Errorf("got %s", got)
 	}
 }
 

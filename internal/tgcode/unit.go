@@ -46,6 +46,8 @@ type Unit struct {
 	config cty.Value
 	// bodies are those of the included files and then the unit's, so that the last wins.
 	bodies []*hclsyntax.Body
+	// inputParts are the files' inputs and what merge() was given. Where the whole is unknown, they still name paths.
+	inputParts []cty.Value
 }
 
 // Path is a file or a folder, which need not exist. Its links are not followed.
@@ -70,6 +72,8 @@ type EnvUse struct {
 	At diag.Place
 	// Missing says that the unit fails for want of it.
 	Missing, HasDefault bool
+	// Default is empty if it is not known.
+	Default string
 }
 
 // TopOf gives a path for a repository that is not on disk. Its last part is the repository's name, which units use.
@@ -114,7 +118,7 @@ func (u *Unit) Rendered(document []byte, top string) (*Unit, error) {
 		return nil, err
 	}
 	exact := *u
-	exact.Top, exact.Problems = top, nil
+	exact.Top, exact.Problems, exact.inputParts = top, nil, nil
 	exact.config = eachText(config.Value, func(text string) string { return strings.ReplaceAll(text, u.Top, top) })
 	exact.Problems = exact.unsupported()
 	return &exact, nil

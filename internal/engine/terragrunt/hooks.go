@@ -44,7 +44,7 @@ func (s *Session) RunHook(ctx context.Context, hook tgcode.Hook, dir string, inp
 		stdout.Reset()
 	}
 	if printed = strings.TrimSpace(stdout.String() + stderr.String()); err != nil {
-		return "", diag.Errorf(at, "%s failed: %v", hook.What, err).WithFix("Correct it. It can write only in the repository, HOME and TMPDIR.").WithSnippet(printed)
+		return "", diag.Errorf(at, "%s failed: %v", hook.What, err).WithFix("Correct it. A before_hook runs before init, and any hook can write only in the repository, HOME and TMPDIR.").WithSnippet(printed)
 	}
 	return printed, nil
 }
