@@ -12,6 +12,7 @@ import (
 	"github.com/rpp-project/rpp/internal/affected/reads"
 	"github.com/rpp-project/rpp/internal/git"
 	"github.com/rpp-project/rpp/internal/tfcode"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 // Code holds the outlines of a repository's files. It needs no registry, so it can be read while that loads.
@@ -22,6 +23,8 @@ type Code struct {
 	texts map[git.Hash]*reads.Text
 	// unitFiles holds the small files of Terragrunt's, which many units read.
 	unitFiles map[git.Hash][]byte
+	// parsedUnits holds those that ParseUnitsUntil got to.
+	parsedUnits map[git.Entry]tgcode.Parsed
 	// whole holds the trees of which every file has been outlined.
 	whole map[git.Hash]bool
 }
@@ -40,6 +43,25 @@ func ReadCode(ctx context.Context, repo *git.Repo, commit git.Hash) (*Code, erro
 	}
 	code := newCode(repo)
 	return code, code.readAll(ctx, tree)
+}
+
+// ParseUnitsUntil puts a wait to use, by parsing a commit's units until the wait is over.
+func (c *Code) ParseUnitsUntil(ctx context.Context, commit git.Hash, over <-chan struct{}) {
+	tree, err := c.repo.Tree(ctx, commit)
+	if err != nil || len(c.unitFiles) == 0 {
+		return // The analysis meets any error again.
+	}
+	c.parsedUnits = map[git.Entry]tgcode.Parsed{}
+	for entry := range tree.Walk(".") {
+		select {
+		case <-over:
+			return
+		default:
+		}
+		if src := c.unitFiles[entry.Hash]; src != nil && isRegular(entry) && path.Base(entry.Path) == tfcode.UnitFile {
+			c.parsedUnits[entry] = tgcode.Parse(entry.Path, src)
+		}
+	}
 }
 
 // readAll reads each file that is not yet known.

@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"github.com/rpp-project/rpp/internal/git"
+	"github.com/rpp-project/rpp/internal/tgcode"
 )
 
 // watchedFS remembers what was looked at. It also remembers a failure of git, which the readers of code would take for
@@ -99,4 +100,10 @@ func (w *watchedFS) ReadLink(name string) (string, error) {
 	target, err := w.tree.ReadLink(name)
 	w.note(name, err)
 	return target, err
+}
+
+// Parsed implements tgcode.ParsedFS.
+func (w *watchedFS) Parsed(name string) tgcode.Parsed {
+	entry, _ := w.tree.Entry(name)
+	return w.code.parsedUnits[entry]
 }

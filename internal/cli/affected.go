@@ -44,8 +44,13 @@ func affectedCommand() *cobra.Command {
 func (o affectedOptions) run(cmd *cobra.Command) (err error) {
 	defer collectRarely()()
 	// The registry loads while git reads the code.
-	load := sync.OnceValues(func() (*registry.Registry, diag.List) { return registry.Load(o.registry) })
-	go load()
+	var reg *registry.Registry
+	var problems diag.List
+	loaded := make(chan struct{})
+	go func() {
+		defer close(loaded)
+		reg, problems = registry.Load(o.registry)
+	}()
 	var code *affected.Code
 	var base, head git.Hash
 	repo, err := git.Open(cmd.Context(), ".")
@@ -53,7 +58,10 @@ func (o affectedOptions) run(cmd *cobra.Command) (err error) {
 		defer func() { err = errors.Join(err, repo.Close()) }()
 		code, base, head, err = o.read(cmd.Context(), repo)
 	}
-	reg, problems := load()
+	if err == nil {
+		code.ParseUnitsUntil(cmd.Context(), head, loaded)
+	}
+	<-loaded
 	if problems.HasErrors() {
 		return printDiagnostics(cmd, o.format, problems, "")
 	}

@@ -76,20 +76,28 @@ func isSmall(value cty.Value) bool { return Size(value, maxValueSize) <= maxValu
 
 // Size counts a value's parts and the bytes of its texts, and stops once it is past a limit. A number that would take
 // long to write out is past any.
-func Size(value cty.Value, limit int) (size int) {
-	for _, part := range cty.DeepValues(value) {
-		size++
-		switch {
-		case part.IsNull() || !part.IsKnown():
-		case part.Type() == cty.String:
-			size += len(part.AsString())
-		case part.Type() == cty.Number:
-			if exponent := part.AsBigFloat().MantExp(nil); max(exponent, -exponent) > maxExponent {
-				return limit + 1
+func Size(value cty.Value, limit int) int {
+	size := 1
+	switch kind := value.Type(); {
+	case value.IsNull() || !value.IsKnown():
+	case kind == cty.String:
+		size += len(value.AsString())
+	case kind == cty.Number:
+		if exponent := value.AsBigFloat().MantExp(nil); max(exponent, -exponent) > maxExponent {
+			return limit + 1
+		}
+	case kind.IsObjectType():
+		// cty's own walk sorts the names and builds a path for each.
+		for name := range kind.AttributeTypes() {
+			if size += Size(value.GetAttr(name), limit-size); size > limit {
+				break
 			}
 		}
-		if size > limit {
-			break
+	case value.CanIterateElements():
+		for _, part := range value.Elements() {
+			if size += Size(part, limit-size); size > limit {
+				break
+			}
 		}
 	}
 	return size

@@ -72,7 +72,13 @@ func (r *reader) open(name string, at diag.Place) *file {
 	if err != nil {
 		r.Problems = append(r.Problems, cannotRead(at, name, err))
 	}
-	f := parsed(name, src, dir != r.dir)
+	var f *file
+	if ahead, has := r.fsys.(ParsedFS); has && err == nil {
+		f = ahead.Parsed(name).file
+	}
+	if f == nil {
+		f = parsed(name, src, dir != r.dir)
+	}
 	r.Problems = append(r.Problems, f.problems...)
 	return f
 }

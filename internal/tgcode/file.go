@@ -52,6 +52,17 @@ type loop struct {
 	references []hcl.Traversal
 }
 
+// Parsed is a file that was parsed ahead of its reading.
+type Parsed struct{ file *file }
+
+// Parse parses a file, for a file system to hand over as a ParsedFS.
+func Parse(name string, src []byte) Parsed { return Parsed{parse(name, src)} }
+
+// ParsedFS is a file system that has some files parsed. It gives the zero value for any other.
+type ParsedFS interface {
+	Parsed(name string) Parsed
+}
+
 // maxKeptFiles bounds the memory that syntax trees take.
 const maxKeptFiles = 256
 

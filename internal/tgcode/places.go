@@ -67,7 +67,11 @@ func findInObject(expr hclsyntax.Expression, keys []string) (at hcl.Range, depth
 
 // labels lists the blocks of one kind in the terraform block, in the order in which Terragrunt takes them. Its JSON has none.
 func (u *Unit) labels(kind string) (labels []string) {
-	present := fields(get(u.config, "terraform", kind))
+	blocks := get(u.config, "terraform", kind)
+	if !isObject(blocks) {
+		return nil
+	}
+	present := fields(blocks)
 	for _, body := range u.bodies {
 		for _, outer := range body.Blocks {
 			for _, block := range outer.Body.Blocks {

@@ -186,7 +186,7 @@ func (s *scope) costOf(references []hcl.Traversal) (cost int) {
 // lazily makes a function that evaluates its own arguments.
 func lazily(do func([]*customdecode.ExpressionClosure) (cty.Value, error)) function.Function {
 	return function.New(&function.Spec{
-		VarParam: &function.Parameter{Type: customdecode.ExpressionClosureType},
+		VarParam: &function.Parameter{Type: customdecode.ExpressionClosureType, AllowMarked: true},
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			closures := make([]*customdecode.ExpressionClosure, len(args))

@@ -43,6 +43,9 @@ func text(value cty.Value) (_ string, known bool) {
 	if value.IsNull() {
 		return "", true
 	}
+	if value.Type() == cty.String && value.IsKnown() {
+		return value.AsString(), true
+	}
 	converted, err := convert.Convert(value, cty.String)
 	if err != nil || !converted.IsKnown() {
 		return "", false
