@@ -138,7 +138,7 @@ linters:
             - {pkg: github.com/rpp-project/rpp/internal/role, desc: *independent}
         rpp-is-small:
           list-mode: lax
-          files: ["$all", "!$test", "!**/internal/lab/**", "!**/cmd/rpp-lab/**", "!**/bench/**"]
+          files: ["$all", "!$test", "!**/internal/lab/**", "!**/cmd/rpp-lab/**", "!**/bench/**", "!**/scripts/pictures/**"]
           deny:
             - pkg: github.com/rpp-project/rpp/internal/lab
               desc: the binary that holds credentials contains no stand-ins

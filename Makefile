@@ -3,7 +3,7 @@ RPP_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rpp/tools
 export RPP_TOOLS
 export PATH := $(RPP_TOOLS)/bin:$(PATH)
 
-.PHONY: build demo tools slow-tools test test-slow lint bench dist install
+.PHONY: build demo tools slow-tools test test-slow lint bench dist install pictures
 
 # bin/rpp and bin/rpp-lab. Only the linker has flags, so this shares its cache with the tests.
 build:
@@ -22,6 +22,10 @@ install: build
 # A pull request from plan to apply, on this machine.
 demo: build
 	bin/rpp-lab demo
+
+# The README's pictures, from the demo. It needs chromium.
+pictures: build
+	go run ./scripts/pictures
 
 # The pinned programs that the tests and the linter run.
 tools:

@@ -1,4 +1,3 @@
-// Package central holds the files of a central repository, as `rpp init` writes them.
 package central
 
 import "embed"

@@ -45,7 +45,7 @@ func TestChecksThatCannotRun(t *testing.T) {
 func TestTheManualsRuleWorksWithRPPCheck(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "conftest")
-	rule := regexp.MustCompile("(?s)```rego\n(.*?)```").FindStringSubmatch(read(t, "docs/checks.md"))[1]
+	rule := regexp.MustCompile("(?s)```rego\n(.*?)```").FindStringSubmatch(read(t, "docs/rules.md"))[1]
 	_, registry, _ := strings.Cut(registryWith("checks: {policy: advise}"), "\n")
 	central, code := t.TempDir(), gittest.New(t)
 	check(t, os.CopyFS(central, fstest.MapFS{"registry.yaml": {Data: []byte(registry)}, "checks/policy/queues.rego": {Data: []byte(rule)}}))

@@ -13,6 +13,7 @@ import (
 	"github.com/rpp-project/rpp/internal/git/gittest"
 	"github.com/rpp-project/rpp/internal/lab"
 	"github.com/rpp-project/rpp/internal/lab/githubsim"
+	"github.com/rpp-project/rpp/internal/testenv"
 )
 
 var shellBlock = regexp.MustCompile("(?ms)^```(?:sh)?\n(.*?)^```$|^```\\w+\n.*?^```$")
@@ -85,4 +86,29 @@ func TestTheInstallationPageRunsAsWritten(t *testing.T) {
 	contains(t, "the published registry", string(r.record("registry/", "current.json").Body), `"infra-prod"`)
 	outputOf(t, dir, rpp, "init", "central", "--check")
 	outputOf(t, dir, "ls", "iam/111111111111/rpp.tf", "infra/.github/workflows/rpp.yml")
+}
+
+// Its blocks run in one shell, and each line of a text block must be in what they print.
+func TestTheTutorialRunsAsWritten(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "terraform")
+	script := "set -e\n" + strings.Join(commandsIn(t, "docs/tutorial.md"), "")
+	cmd := exec.CommandContext(t.Context(), "bash", "-c", script)
+	cmd.Dir, cmd.Env = "..", append(os.Environ(), "HOME="+t.TempDir())
+	// The new home must not cost a cold build.
+	for _, name := range []string{"GOCACHE", "GOPATH", "GOENV"} {
+		cmd.Env = append(cmd.Env, name+"="+strings.TrimSpace(outputOf(t, ".", "go", "env", name)))
+	}
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	demo, own, _ := strings.Cut(string(output), "Every expectation held.")
+	for _, block := range regexp.MustCompile("(?s)```text\n(.*?)```").FindAllStringSubmatch(read(t, "docs/tutorial.md"), -1) {
+		for line := range strings.Lines(block[1]) {
+			contains(t, "the tutorial's output", own, strings.TrimSpace(line))
+		}
+	}
+	pictured := regexp.MustCompile(`!\[(.*)\]\(docs/pictures/comment.png\)`).FindStringSubmatch(read(t, "README.md"))[1]
+	contains(t, "the demo, whose comment the README shows,", demo, pictured)
 }

@@ -73,3 +73,14 @@ func TestLinksBetweenPages(t *testing.T) {
 		}
 	}
 }
+
+func TestTheManualStaysShort(t *testing.T) {
+	t.Parallel()
+	words := 0
+	for _, page := range pages(t) {
+		words += len(strings.Fields(read(t, page)))
+	}
+	if count := len(pages(t)); count > 20 || words > 24_000 {
+		t.Errorf("the manual has %d pages and %d words; move detail beside the code", count, words)
+	}
+}

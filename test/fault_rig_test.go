@@ -158,7 +158,7 @@ func (r rig) status(context string) string {
 	return status.State + ": " + status.Description
 }
 
-// recover follows docs/recovery.md on pull request 1, and takes no step that rpp has not named.
+// recover follows docs/recover.md on pull request 1, and takes no step that rpp has not named.
 func (r rig) recover() {
 	r.t.Helper()
 	if r.status("rpp/plan") != ": " && strings.HasPrefix(r.status("rpp/apply"), "success") {

@@ -1,4 +1,3 @@
-// Package e2e takes pull requests through the real rpp binary, in the lab.
 package e2e
 
 import (

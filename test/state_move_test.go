@@ -7,7 +7,7 @@ import (
 	"github.com/rpp-project/rpp/internal/lab"
 )
 
-// The steps are those of docs/workspaces.md.
+// The steps are those of docs/operate.md.
 func TestAStateIsMovedUnderAPause(t *testing.T) {
 	t.Parallel()
 	entry := func(folder, fields string) string {

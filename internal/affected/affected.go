@@ -1,8 +1,3 @@
-// Package affected finds the workspaces that a change reaches, and why. It reads git objects and needs no checkout.
-//
-// Each commit gives a graph. A node is a workspace, a module or a linked folder; it depends on some paths and leads to
-// other nodes. A workspace's inputs are the dependencies of every node that it reaches. Workspaces share nodes, so a module
-// is read once however many call it.
 package affected
 
 import (

@@ -1,5 +1,3 @@
-// Package byhand makes the pipeline's plan of a working tree, with a person's own credentials. It keeps nothing, and
-// writes neither to the checkout nor to AWS.
 package byhand
 
 import (

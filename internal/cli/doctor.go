@@ -38,9 +38,9 @@ func doctorCommand() *cobra.Command {
 	}
 	addRegistryFlag(cmd, &options.path)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&options.profiles, "profile", nil, "the AWS profile for one account, as `ACCOUNT=PROFILE`; may be repeated")
+	flags.StringArrayVar(&options.profiles, "profile", nil, "the AWS `profile` for one account, as ACCOUNT=PROFILE; may be repeated")
 	flags.StringArrayVar(&options.roles, "assume-role", nil, "a `role`'s ARN for its account, or a role's name for every other account; may be repeated")
-	flags.StringSliceVar(&options.only, "only", nil, "only these `checks`, of "+audit.Join(doctor.Checks))
+	flags.StringSliceVar(&options.only, "only", nil, "only these `checks`, with commas between them: "+audit.Join(doctor.Checks))
 	addFormatFlag(cmd, &options.format)
 	return cmd
 }

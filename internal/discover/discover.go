@@ -1,6 +1,3 @@
-// Package discover drafts the registry's entries for a repository that already holds Terraform code.
-//
-// It reads code and nothing else. What the code does not say becomes a gap, which the registry refuses until it is filled.
 package discover
 
 import (

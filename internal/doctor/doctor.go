@@ -1,4 +1,3 @@
-// Package doctor compares an installation with what its registry needs. It only reads.
 package doctor
 
 import (

@@ -1,4 +1,3 @@
-// Package engine runs Terraform or OpenTofu on one workspace, with the registry's backend and a private environment.
 package engine
 
 import (

@@ -1,4 +1,3 @@
-// Package iam builds the IAM policies and role names that the role chain relies on. It does no I/O.
 package iam
 
 import (

@@ -1,4 +1,3 @@
-// Package lab runs the real rpp jobs, with real git and real Terraform, against stand-ins for GitHub and AWS.
 package lab
 
 import (

@@ -1,7 +1,3 @@
-// Package pipeline holds the four jobs: route, plan, apply and report.
-//
-// They are separate processes that share only GitHub and the records. Whatever a job is handed is a hint: it decides
-// again from the registry, its OIDC claims, GitHub's API and the records.
 package pipeline
 
 import (

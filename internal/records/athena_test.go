@@ -21,7 +21,7 @@ func athenaType(t reflect.Type) string {
 }
 
 func TestAthenaTableHasTheEventsFields(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/audit.md")
+	manual, err := os.ReadFile("../../examples/athena.sql")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,6 +35,6 @@ func TestAthenaTableHasTheEventsFields(t *testing.T) {
 		}
 	}
 	if !maps.Equal(columns, fields) {
-		t.Errorf("the table in docs/audit.md has\n%v\nand an event has\n%v", columns, fields)
+		t.Errorf("the table in examples/athena.sql has\n%v\nand an event has\n%v", columns, fields)
 	}
 }

@@ -1,6 +1,3 @@
-// Package records keeps the published registry, plans, comment versions, locks and audit events in one S3 bucket.
-//
-// docs/records.md describes the layout and each format.
 package records
 
 import (

@@ -1,7 +1,3 @@
-// Package sandbox runs a program confined by Landlock, and leaves none of its processes behind.
-//
-// The running binary starts itself again as a supervisor, which starts the program. Any binary that imports this
-// package can do that, a test's included.
 package sandbox
 
 import (

@@ -1,4 +1,3 @@
-// Package sensitive finds the values that a workspace's run must mask, in its variables and in the states that it uses.
 package sensitive
 
 import (

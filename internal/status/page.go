@@ -65,7 +65,7 @@ func (r Report) WritePage(out io.Writer, server *url.URL, now time.Time) error {
 	p.Printf(`<form autocomplete="off">`)
 	p.summary(r.counts())
 	p.filters(r.Workspaces)
-	p.Printf(`</form><section class="scroll"><table id="workspaces"><thead><tr><th>Workspace</th><th>State</th><th>Team and repository</th>` +
+	p.Printf(`</form><section class="scroll"><table id="workspaces"><thead><tr><th>Workspace</th><th>State</th><th>Team, repository</th>` +
 		"<th>Last apply (UTC)</th><th>People</th><th>Lock</th><th>Drift check (UTC)</th></tr></thead><tbody>\n")
 	for _, workspace := range r.byUrgency() {
 		p.row(workspace, links{render.Links{Repo: server.JoinPath(string(workspace.Repo)).String()}})

@@ -1,7 +1,3 @@
-// Package reads works out which paths a workspace's code reads, without running it.
-//
-// A string is followed backwards from the place that reads it, through locals, variables, loops and module calls.
-// The answer is every text that it could be, with a hole for each part that cannot be known.
 package reads
 
 import (

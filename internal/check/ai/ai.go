@@ -1,4 +1,3 @@
-// Package ai asks a language model to review a change. Its answer can add findings, and do nothing else.
 package ai
 
 import (

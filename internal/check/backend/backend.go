@@ -1,7 +1,3 @@
-// Package backend checks that a root's code keeps its state where the registry says.
-//
-// The pipeline replaces the block with the registry's values. The check is for people who run Terraform by hand, and
-// for code that was written for another state, where a plan would destroy what it does not describe.
 package backend
 
 import (

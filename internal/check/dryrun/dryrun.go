@@ -1,4 +1,3 @@
-// Package dryrun applies a pull request's base and then its head to an emulator of AWS, and plans once more.
 package dryrun
 
 import (

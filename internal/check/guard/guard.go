@@ -1,8 +1,3 @@
-// Package guard refuses what would run a program or leave the repository during a plan, unless the registry allows it.
-// It warns of what a plan does not show.
-//
-// The guard gives an early, clear message; the sandbox and IAM are what stop an attack. So a path, a role or a state that cannot be known is left to them,
-// while a command or a module's source that cannot be known is refused.
 package guard
 
 import (

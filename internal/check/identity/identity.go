@@ -1,7 +1,3 @@
-// Package identity finds where a plan holds the identity that made it.
-//
-// A data source is read at plan time, so code that means "whoever applies this" gets the plan role, which runs
-// unreviewed code. The plan's values show where that role is, and the code shows whether anyone meant it.
 package identity
 
 import (

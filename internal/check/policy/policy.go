@@ -1,4 +1,3 @@
-// Package policy tests a plan against the central Rego policies, with the real conftest.
 package policy
 
 import (

@@ -35,7 +35,7 @@ func shipped(t *testing.T) registry.Rules {
 }
 
 func TestShippedRulesAreWellFormed(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/semgrep.md")
+	manual, err := os.ReadFile("../../../central/checks/README.md")
 	must(t, err)
 	for name, content := range shipped(t) {
 		var file struct {

@@ -1,4 +1,3 @@
-// Package semgrep scans a workspace's code with the central rules, through the real semgrep or opengrep.
 package semgrep
 
 import (

@@ -1,4 +1,3 @@
-// Package release chooses the version of Terraform or OpenTofu for a workspace, and finds or installs it.
 package release
 
 import (

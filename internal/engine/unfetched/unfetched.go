@@ -1,4 +1,3 @@
-// Package unfetched refuses code that uses a Git LFS pointer or a git submodule, whose content an export lacks.
 package unfetched
 
 import (

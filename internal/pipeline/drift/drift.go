@@ -1,4 +1,3 @@
-// Package drift is the flow that plans the default branch, and keeps an issue for each workspace that differs from it.
 package drift
 
 import (

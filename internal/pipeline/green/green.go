@@ -1,4 +1,3 @@
-// Package green takes success back from other pull requests, when an apply or a push has made it untrue.
 package green
 
 import (

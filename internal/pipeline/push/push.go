@@ -1,5 +1,3 @@
-// Package push is the flow of a push to the default branch. A merge applies its approved plans under
-// `apply: after_merge`. All else that is not live is planned, and reported on the merged pull request, or else as drift.
 package push
 
 import (
