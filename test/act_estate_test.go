@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rpp-project/rpp/internal/git/gittest"
 	"github.com/rpp-project/rpp/internal/lab"
 	"github.com/rpp-project/rpp/internal/testenv"
 )
@@ -66,11 +67,14 @@ func TestTheValidateWorkflowSaysWhatAChangeGrants(t *testing.T) {
 	central := initCentral(t, "https://example.com/rpp.tar.gz", strings.Repeat("ab", 32))
 	old, err := os.ReadFile(filepath.Join(central, "registry.yaml"))
 	check(t, err)
-	check(t, os.WriteFile(filepath.Join(central, "registry.yaml"), []byte(strings.Replace(string(old), "dir: dns}", "dir: dns, allow: {programs: true}, paused: '``` <b>'}", 1)), 0o600))
+	changed := strings.Replace(string(old), "dir: dns}", "dir: dns, allow: {programs: true}, paused: '``` <b>'}", 1)
 	for base, want := range map[string]string{string(old): "\n      dns: its code may now run any program\n", "version: 9": "review this one whole"} {
 		summary := filepath.Join(t.TempDir(), "summary")
-		cmd := exec.Command("bash", "actions/setup/describe-change.sh", folderOf(t, "registry.yaml", base, 0o600), "registry.yaml")
-		cmd.Dir, cmd.Env = central, []string{"PATH=" + filepath.Dir(rpp) + ":" + os.Getenv("PATH"), "RUNNER_TEMP=" + t.TempDir(), "GITHUB_STEP_SUMMARY=" + summary}
+		checkout := gittest.New(t)
+		checkout.Commit(gittest.Files{"registry.yaml": base})
+		checkout.Commit(gittest.Files{"registry.yaml": changed})
+		cmd := exec.Command("bash", filepath.Join(central, "actions/setup/describe-change.sh"), "registry.yaml")
+		cmd.Dir, cmd.Env = checkout.Dir, []string{"PATH=" + filepath.Dir(rpp) + ":" + os.Getenv("PATH"), "RUNNER_TEMP=" + t.TempDir(), "GITHUB_STEP_SUMMARY=" + summary}
 		output, err := cmd.CombinedOutput()
 		written, _ := os.ReadFile(summary)
 		if _, body, _ := strings.Cut(string(written), "\n\n"); err != nil || !strings.Contains(body, want) || regexp.MustCompile(`(?m)^ {0,3}\S`).MatchString(body) {

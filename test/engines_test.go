@@ -102,3 +102,9 @@ func TestAnApplyTakesNoNewerEngineThanItsPlan(t *testing.T) {
 	check(t, os.Remove(newer))
 	r.do(applyStep, "expect state app terraform_data.queue")
 }
+
+func TestTheLabsMotoHasTheLockTable(t *testing.T) {
+	t.Parallel()
+	r := start(t, registryWith("state: {dynamodb_table: locks}"), lab.Options{Moto: testenv.Tool(t, "moto_server")})
+	r.do("open app-dev queue", approveStep, applyStep, "expect state app terraform_data.queue")
+}

@@ -4,10 +4,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rpp-project/rpp/internal/lab"
+	"github.com/rpp-project/rpp/internal/lab/githubsim"
 	"github.com/rpp-project/rpp/internal/render"
 )
 
@@ -25,15 +27,31 @@ func TestACommentsFirstLineSaysWhoMustAct(t *testing.T) {
 		{"comment stranger 1 'rpp apply'", "`app-dev`, `app-lead` or `app-ops` must approve"},
 		{"review app-lead 1 changes", "the author must settle the request for changes"},
 		{approveStep, "an owner must comment `rpp apply`"},
-		{applyStep, "the author can merge once `rpp/apply` is green"},
+		{applyStep, "the author can merge"},
 		{"close 1", "an owner must keep it or take it back"},
+		{"open dns-dev zone", "`dns-lead` must approve"},
+		{"merge 2", "`dns-lead` must comment `rpp approve`"},
+		{"comment dns-dev 2 'rpp approve'", "`dns-lead` must comment `rpp approve`"},
+		{"comment dns-lead 2 'rpp approve'", "an owner other than the approver must comment `rpp apply`"},
+		{"comment dns-dev 2 'rpp apply'", "nothing is left to do"},
+		{"open app-dev queue", ""},
+		{"comment app-dev 3 'rpp replace app terraform_data.queue'", ""},
+		{"review app-lead 3 approve", ""},
+		{"tflock app", ""},
+		{"comment app-dev 3 'rpp apply'", "an owner must see in the run's log why the state cannot be locked"},
+		{"comment app-dev 3 'rpp unlock app'", "whoever took it must end their run, or force it open"},
 	} {
 		r.do(c.step)
-		body := r.LastStep().Comments()[0].Body
-		if first, _, _ := strings.Cut(strings.TrimPrefix(body, render.Marker), "\n"); !strings.HasSuffix(first, " · "+c.turn) {
-			t.Errorf("after %s, the first line is %q", c.step, first)
+		comments := r.LastStep().Comments()
+		if c.turn == "" {
+			continue
 		}
-		contains(t, "the comment after "+c.step, body, guide)
+		if !slices.ContainsFunc(comments, func(comment githubsim.Comment) bool {
+			first, _, _ := strings.Cut(strings.TrimPrefix(comment.Body, render.Marker), "\n")
+			return strings.HasSuffix(first, " · "+c.turn) && strings.Contains(comment.Body, guide)
+		}) {
+			t.Errorf("after %s, no comment starts with %q and links to the page: %v", c.step, c.turn, comments)
+		}
 	}
 }
 

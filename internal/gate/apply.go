@@ -123,7 +123,7 @@ func Outstanding(f ApplyFacts) Refusals {
 		f.Command.By = decision.Approvers[0]
 		if decision = Apply(f); slices.Contains(decision.Refusals.Codes(), ApprovalMissing) {
 			return Refuse(SecondPerson, fmt.Sprintf("`%s` approved by a comment, and so cannot also write the command.", f.Command.By),
-				"Have another owner write it.")
+				"Have another owner write it.").WithTurn(anotherApplies)
 		}
 	}
 	return slices.DeleteFunc(decision.Refusals, func(r Refusal) bool { return r.Code == NotOwner })
@@ -266,7 +266,7 @@ func (f ApplyFacts) behindBase() Refusals {
 	if f.PullRequest.Merged != nil {
 		next, turn := "Comment `rpp plan`.", OwnerPlans
 		if f.Command.Verb == VerbMerge {
-			next, turn = "Read the new plan, which needs its own approval.", Turns[ApprovalMissing]
+			next, turn = "Read the new plan, which needs its own approval.", "an owner must read the new plan and comment `rpp approve`"
 		}
 		return Refuse(BehindBase, fmt.Sprintf("`%s` changed %s after the plan.", base, listed(f.BaseChanges, "and")), next).WithTurn(turn)
 	}

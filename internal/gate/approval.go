@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rpp-project/rpp/internal/change"
 	"github.com/rpp-project/rpp/internal/registry"
@@ -87,6 +88,7 @@ func (f ApplyFacts) approval() ([]registry.Login, Refusals) {
 			missing[0].Next = "Wait for its plan, since no earlier approval counts. " + missing[0].Next
 		case f.PullRequest.Merged != nil:
 			missing[0].Next += " After the merge, an approval is the comment `rpp approve`."
+			missing[0].Turn = Turn(strings.Replace(string(missing[0].Turn), "must approve", "must comment `rpp approve`", 1))
 		case len(f.BaseChanges) > 0:
 			missing[0].Next = "Update the branch first, since no earlier approval counts. " + missing[0].Next
 		}
@@ -197,11 +199,12 @@ func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refus
 	default:
 		return nil
 	}
+	second := anotherApplies
 	reason, step := "%s, so `%s` cannot both approve and write the command.", "Have %s write the command."
 	if f.Command.Verb == VerbMerge {
 		reason = "%s, so `%s` cannot both approve and merge. A bot or a merge queue is no second person."
 		if f.uncommanded {
-			step = "Get a second approval, from %s."
+			step, second = "Get a second approval, from %s.", "a second owner must approve"
 		} else {
 			step = "Have %s comment `rpp apply`."
 		}
@@ -209,7 +212,7 @@ func (f ApplyFacts) secondPerson(approvers, contributors []registry.Login) Refus
 	next := "Have a person outside the team make the change in a new pull request, or ask the platform team to add a member."
 	turn := PlatformHelps
 	if others := slices.DeleteFunc(f.Owners.people(), func(owner registry.Login) bool { return owner == person }); len(others) > 0 {
-		next, turn = fmt.Sprintf(step, listed(others, "or")), Turns[SecondPerson]
+		next, turn = fmt.Sprintf(step, listed(others, "or")), second
 	}
 	return Refuse(SecondPerson, fmt.Sprintf(reason, cause, person), next).WithTurn(turn)
 }

@@ -14,6 +14,7 @@ const (
 	OwnerApplies    Turn = "an owner must comment `rpp apply`"
 	AuthorFixes     Turn = "the author must push a fix"
 	PlatformHelps   Turn = "the author must ask the platform team"
+	anotherApplies  Turn = "an owner other than the approver must comment `rpp apply`"
 	writerRetries   Turn = "whoever wrote it must comment again"
 	earlierApplyDue Turn = "an owner must apply what comes first"
 )
@@ -23,7 +24,7 @@ var Turns = map[Code]Turn{
 	BadCommand:       writerRetries,
 	UnknownWorkspace: writerRetries,
 	UnknownResource:  writerRetries,
-	Unverifiable:     "an owner must try again once the cause is gone",
+	Unverifiable:     "an owner must try again, or ask the platform team",
 	Fork:             "someone with write access must push it to a branch",
 	Closed:           "the author must reopen it",
 	Draft:            "the author must mark it ready for review",

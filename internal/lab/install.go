@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -59,7 +60,7 @@ func (l *Lab) publish(ctx context.Context, folder string) error {
 	if problems.HasErrors() {
 		return fmt.Errorf("the registry is not valid:\n%s", strings.ReplaceAll(problems.String(), dir+"/", ""))
 	}
-	if err := l.provision(loaded); err != nil {
+	if err := errors.Join(l.provision(loaded), l.createLockTables(ctx, loaded)); err != nil {
 		return err
 	}
 	if output, err := l.asAdmin(ctx, source, "registry", "publish"); err != nil {

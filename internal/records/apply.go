@@ -53,6 +53,8 @@ type Attempt struct {
 	Merged bool `json:"merged,omitempty"`
 	// Note says what was skipped or unlocked.
 	Note string `json:"note,omitempty"`
+	// LockStays is set when an unlock left a lock of Terraform's that no job took.
+	LockStays bool `json:"lock_stays,omitempty"`
 	// Failure is Terraform's error text, with secrets removed.
 	Failure string `json:"failure,omitempty"`
 	// Interrupted is set when the job was cancelled during the apply.

@@ -8,6 +8,9 @@ import (
 	"github.com/rpp-project/rpp/internal/diag"
 )
 
+// roleCheck holds the workspaces' roles to the rules that span workspaces.
+type roleCheck struct{ *problems }
+
 // grant is one place where a workspace is given a role.
 type grant struct {
 	to    draft
@@ -34,7 +37,7 @@ func (d draft) grants(phase Phase) []grant {
 }
 
 // checkStateRoles keeps the backends' roles, which teams may share, from being anything else.
-func (l *loader) checkStateRoles(drafts []draft, pipeline *Pipeline) {
+func (c roleCheck) checkStateRoles(drafts []draft, pipeline *Pipeline) {
 	backends := map[string]grant{}
 	for _, phase := range []Phase{Apply, Plan} {
 		for _, d := range drafts {
@@ -42,11 +45,11 @@ func (l *loader) checkStateRoles(drafts []draft, pipeline *Pipeline) {
 			if g.role.string() == "" {
 				continue
 			}
-			l.checkAccount(g, pipeline)
+			c.checkAccount(g, pipeline)
 			if first, shared := backends[roleIdentity(g.role.text)]; !shared {
 				backends[roleIdentity(g.role.text)] = g
 			} else if first.field != g.field {
-				l.addFor(d.Name, "plan writes", diag.Errorf(g.role.at, "%s: %s %s is an apply role: %s of %s at %s", d.Name, g.field, g.role.text, first.field, first.to.Name, first.role.at).
+				c.addFor(d.Name, "plan writes", diag.Errorf(g.role.at, "%s: %s %s is an apply role: %s of %s at %s", d.Name, g.field, g.role.text, first.field, first.to.Name, first.role.at).
 					WithFix("Give plans a separate, read-only role: they run code that nobody has reviewed."))
 			}
 		}
@@ -57,7 +60,7 @@ func (l *loader) checkStateRoles(drafts []draft, pipeline *Pipeline) {
 	for _, d := range drafts {
 		for _, g := range slices.Concat(d.grants(Plan), d.grants(Apply)) {
 			if backend, shared := backends[roleIdentity(g.role.text)]; shared {
-				l.addFor(d.Name, "state role", diag.Errorf(g.role.at, "%s: %s %s is a backend's role: %s of %s at %s", d.Name, g.field, g.role.text, backend.field, backend.to.Name, backend.role.at).
+				c.addFor(d.Name, "state role", diag.Errorf(g.role.at, "%s: %s %s is a backend's role: %s of %s at %s", d.Name, g.field, g.role.text, backend.field, backend.to.Name, backend.role.at).
 					WithFix("Name that role only under state.roles: code that held it could reach every state that it keeps."))
 			}
 		}
@@ -65,14 +68,14 @@ func (l *loader) checkStateRoles(drafts []draft, pipeline *Pipeline) {
 }
 
 // checkRoles refuses an apply role that a plan, another team or a sandbox could also use.
-func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
+func (c roleCheck) checkRoles(drafts []draft, pipeline *Pipeline) {
 	writers := map[string]grant{}
 	for _, d := range drafts {
 		for _, g := range d.grants(Apply) {
-			l.checkAccount(g, pipeline)
+			c.checkAccount(g, pipeline)
 			identity := roleIdentity(g.role.text)
 			if first, shared := writers[identity]; shared && first.to.Team != "" {
-				l.checkSharing(g, first)
+				c.checkSharing(g, first)
 			} else {
 				writers[identity] = g
 			}
@@ -80,47 +83,47 @@ func (l *loader) checkRoles(drafts []draft, pipeline *Pipeline) {
 	}
 	for _, d := range drafts {
 		for _, g := range d.grants(Plan) {
-			l.checkAccount(g, pipeline)
+			c.checkAccount(g, pipeline)
 			if writer, writes := writers[roleIdentity(g.role.text)]; writes {
 				fix := "Give plans a separate, read-only role: they run code that nobody has reviewed."
 				if strings.HasPrefix(writer.field, "profiles.") {
 					fix += " If the role only reads, leave out the profile's apply."
 				}
-				l.addFor(d.Name, "plan writes", diag.Errorf(g.role.at, "%s: %s %s is an apply role: %s of %s at %s", d.Name, g.field, g.role.text, writer.field, writer.to.Name, writer.role.at).
+				c.addFor(d.Name, "plan writes", diag.Errorf(g.role.at, "%s: %s %s is an apply role: %s of %s at %s", d.Name, g.field, g.role.text, writer.field, writer.to.Name, writer.role.at).
 					WithFix("%s", fix))
 			}
 		}
 	}
 }
 
-func (l *loader) checkSharing(g, first grant) {
+func (c roleCheck) checkSharing(g, first grant) {
 	name := g.to.Name
 	switch {
 	case g.to.Team == "":
 		return
 	case g.to.Team != first.to.Team:
-		l.addFor(name, "other team", diag.Errorf(g.role.at, "%s of team %s shares the apply role %s with %s of team %s at %s", name, g.to.Team, g.role.text, first.to.Name, first.to.Team, first.role.at).
+		c.addFor(name, "other team", diag.Errorf(g.role.at, "%s of team %s shares the apply role %s with %s of team %s at %s", name, g.to.Team, g.role.text, first.to.Name, first.to.Team, first.role.at).
 			WithFix("Give each team its own role in %s: otherwise one team's approval unlocks the other's.", g.field))
 		return
 	case g.to.fields.get("approvals").is(refused) || first.to.fields.get("approvals").is(refused):
 	case g.to.NoApprovals != first.to.NoApprovals:
-		l.reportSharedSandbox(g, first)
+		c.reportSharedSandbox(g, first)
 	case g.to.Approvals != first.to.Approvals || !slices.Equal(sortedEscalations(g.to.Workspace), sortedEscalations(first.to.Workspace)):
-		l.addFor(name, "other approvals", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in approvals or escalate", name, g.role.text, first.to.Name).
+		c.addFor(name, "other approvals", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in approvals or escalate", name, g.role.text, first.to.Name).
 			WithFix("Give them the same approvals and escalate, or separate roles: the laxer workspace can change whatever the role can."))
 	}
 	if g.to.Emergency != first.to.Emergency {
-		l.addFor(name, "other emergency", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in emergency", name, g.role.text, first.to.Name).
+		c.addFor(name, "other emergency", diag.Warningf(g.role.at, "%s shares the apply role %s with %s, but they differ in emergency", name, g.role.text, first.to.Name).
 			WithFix("Give them the same emergency, or separate roles: in an emergency, one person can change whatever the role can."))
 	}
 }
 
-func (l *loader) reportSharedSandbox(g, first grant) {
+func (c roleCheck) reportSharedSandbox(g, first grant) {
 	sandbox, reviewed := g, first
 	if reviewed.to.NoApprovals {
 		sandbox, reviewed = reviewed, sandbox
 	}
-	l.addFor(g.to.Name, "sandbox", diag.Errorf(sandbox.to.fields.get("approvals").at, "%s has approvals: none, but shares the apply role %s with %s, which needs approval: %s at %s",
+	c.addFor(g.to.Name, "sandbox", diag.Errorf(sandbox.to.fields.get("approvals").at, "%s has approvals: none, but shares the apply role %s with %s, which needs approval: %s at %s",
 		sandbox.to.Name, sandbox.role.text, reviewed.to.Name, reviewed.field, reviewed.role.at).
 		WithFix("Give %s a role of its own in %s: otherwise one person can change whatever %s can.", sandbox.to.Name, sandbox.field, reviewed.to.Name))
 }
@@ -135,9 +138,9 @@ func sortedEscalations(w *Workspace) []string {
 	return slices.Compact(rules)
 }
 
-func (l *loader) checkAccount(g grant, pipeline *Pipeline) {
+func (c roleCheck) checkAccount(g grant, pipeline *Pipeline) {
 	if pipeline != nil && arnAccount(g.role.text) == pipeline.Account {
-		l.addFor(g.to.Name, "account of "+g.field, diag.Warningf(g.role.at, "%s: %s is in the pipeline's account, %s", g.to.Name, g.field, pipeline.Account).
+		c.addFor(g.to.Name, "account of "+g.field, diag.Warningf(g.role.at, "%s: %s is in the pipeline's account, %s", g.to.Name, g.field, pipeline.Account).
 			WithFix("Keep that account for the pipeline alone: a role there may be able to change the records or the pipeline's roles."))
 	}
 }

@@ -182,8 +182,9 @@ func (l *loader) build(source diag.Place) *Registry {
 	}
 	l.checkStates(drafts)
 	l.checkPatterns(drafts)
-	l.checkRoles(drafts, registry.Pipeline)
-	l.checkStateRoles(drafts, registry.Pipeline)
+	roles := roleCheck{l.problems}
+	roles.checkRoles(drafts, registry.Pipeline)
+	roles.checkStateRoles(drafts, registry.Pipeline)
 	l.checkOrganisation(drafts, registry.Pipeline)
 	l.checkOrder(drafts)
 	return registry

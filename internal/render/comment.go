@@ -30,7 +30,7 @@ func Comment(pr PullRequestStatus, limit int, overflow string) (text string, cut
 	// Each list's length grows with the room, so that the top of the page never takes more than about half of it.
 	scale := limit / CommentLimit
 	rows := max(1, scale) * 64
-	top := Marker + firstLine(headline(pr), pr.turn()) + table(pr.Workspaces, rows) + stageLines(pr) + requests(pr.Workspaces) + caution(pr, max(1, scale)*15) +
+	top := Marker + firstLine(headline(pr), pr.Turn()) + table(pr.Workspaces, rows) + stageLines(pr) + requests(pr.Workspaces) + caution(pr, max(1, scale)*15) +
 		nextSteps(pr.Workspaces) + unregistered(pr)
 	foot := fmt.Sprintf("<sub>rpp · commit %s · %s</sub>\n", code(pr.Head.Short()), pr.Links.guide())
 	more := fmt.Sprintf("Not every workspace fits here. [The run's summary](%s) has the rest.\n\n", overflow)

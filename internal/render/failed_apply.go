@@ -37,6 +37,9 @@ func failedApply(attempt *records.Attempt, workspace *registry.Workspace, links 
 		text = apply + " was cancelled and stopped part-way. " + candidates(attempt, unlock)
 	case leftLock(attempt):
 		text = fmt.Sprintf("%s left Terraform's own lock behind. What it did is in the state. Comment %s, then `rpp plan`.\n", apply, unlock)
+	case attempt.Merged:
+		text = apply + " failed. What it did before that is in the state. Fix the code in a new pull request. To try again here, " +
+			"one owner comments `rpp approve` on a new plan, and another `rpp apply`.\n"
 	default:
 		text = apply + " failed. What it did before that is in the state. Push a fix, or comment `rpp plan` to see what is left.\n"
 	}
@@ -54,6 +57,8 @@ func recoveryTurn(attempt *records.Attempt) gate.Turn {
 		return "an owner and an administrator must restore the state"
 	case attempt.StateLost || attempt.Interrupted || attempt.Outcome == records.Started || leftLock(attempt):
 		return gate.Turn(fmt.Sprintf("an owner must comment `rpp unlock %s`", attempt.Workspace))
+	case attempt.Merged:
+		return "the author must fix it in a new pull request, or the owners must apply again here"
 	}
 	return gate.AuthorFixes + ", or " + gate.OwnerPlans
 }

@@ -19,8 +19,8 @@ func Abandoned(workspaces []registry.WorkspaceName, branch string, links Links, 
 
 // finishMerged tells a pull request how to apply what its merge has left.
 func finishMerged(workspaces []registry.WorkspaceName) string {
-	return fmt.Sprintf("**Next:** finish the change here. The plan comment now says what %s still needs. "+
-		"After the merge, an approval is the comment `rpp approve`, and another owner then comments `rpp apply`.\n\n", names(workspaces))
+	return fmt.Sprintf("**Next:** Finish the change here. The plan comment now says what %s still needs. "+
+		"If that is an approval, one owner comments `rpp approve`, and another `rpp apply`.\n\n", names(workspaces))
 }
 
 // LostMerge tells a pull request that the run of its merge failed before it could apply or plan anything.

@@ -41,6 +41,8 @@ type Reply struct {
 	Issue int
 	// Unknown is set when the run cannot tell what its jobs did.
 	Unknown bool
+	// Turn is the whole pull request's, if that is known.
+	Turn gate.Turn
 	// Registry may be nil when no attempt names a workspace.
 	Registry *registry.Registry
 	Run      records.Run
@@ -118,6 +120,8 @@ func (r Reply) headline() string {
 		return "🚫 " + command + " was refused"
 	case counts[records.Applied] > 0:
 		return "✅ Applied"
+	case r.lockStays():
+		return "🔒 Terraform's own lock stays"
 	case counts[records.Unlocked] > 0:
 		return "🔓 Unlocked"
 	}
@@ -128,7 +132,7 @@ func (r Reply) headline() string {
 		return "✋ Nothing was planned"
 	}
 	if r.Verb.Applies() {
-		return "✅ Nothing to apply"
+		return "✅ Nothing to apply by this command"
 	}
 	return "✅ Nothing to " + string(r.Verb)
 }

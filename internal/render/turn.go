@@ -14,8 +14,8 @@ func firstLine(headline string, turn gate.Turn) string {
 	return "### " + headline + " · " + prose(string(turn)) + "\n\n"
 }
 
-// turn follows the order of the headline, so that both speak of the same thing.
-func (b PullRequestStatus) turn() gate.Turn {
+// Turn follows the order of the headline, so that both speak of the same thing.
+func (b PullRequestStatus) Turn() gate.Turn {
 	failedApplies, refused := b.At(progress.ApplyUnknown, progress.ApplyFailed), b.At(progress.PlanRefused)
 	blocked, unplanned := b.At(progress.Outdated), b.At(progress.Unplanned)
 	if len(blocked) == 0 {
@@ -59,34 +59,38 @@ func (b PullRequestStatus) turn() gate.Turn {
 	return "the author can merge"
 }
 
+// IsGoodNews reports whether the reply tells only of what was done or needed no doing, and of no plan.
+func (r Reply) IsGoodNews() bool {
+	return !r.Verb.Plans() && !slices.ContainsFunc(r.Attempts, func(attempt records.Attempt) bool {
+		return !slices.Contains([]records.Outcome{records.Applied, records.Unlocked, records.Skipped}, attempt.Outcome)
+	})
+}
+
 func (r Reply) turn() gate.Turn {
 	var firsts gate.Refusals
-	applied, merged := false, false
 	for _, attempt := range r.Attempts {
 		switch {
 		case attempt.Outcome == records.Started || attempt.Outcome == records.ApplyFailed:
 			return recoveryTurn(&attempt)
 		case len(attempt.Refusals) > 0:
 			firsts = append(firsts, attempt.Refusals.First())
-		case attempt.Outcome == records.Applied:
-			applied, merged = true, attempt.Merged
 		}
 	}
 	switch {
 	case r.Unknown:
 		return "an owner must read the run's log, and comment `rpp plan`"
 	case len(r.NotLive) > 0:
-		return "an owner must finish the change here"
+		return cmp.Or(r.Turn, "an owner must finish the change here")
 	case len(firsts) > 0:
 		return slices.MinFunc(firsts, gate.Sooner).WhoseTurn()
-	case applied && r.Verb == gate.VerbEmergency:
+	case r.lockStays():
+		return "whoever took it must end their run, or force it open"
+	case r.Verb == gate.VerbEmergency && r.Issue != 0:
 		return ownersReview
-	case applied && !merged:
-		return "the author can merge once `rpp/apply` is green"
-	case r.Verb == gate.VerbApprove:
-		return "another owner must comment `rpp apply`"
-	case r.Verb == gate.VerbUnlock:
-		return "whoever needs the workspace can comment `rpp plan`"
 	}
-	return "the plan comment says whether anyone must act"
+	return cmp.Or(r.Turn, "the plan comment says whether anyone must act")
+}
+
+func (r Reply) lockStays() bool {
+	return slices.ContainsFunc(r.Attempts, func(attempt records.Attempt) bool { return attempt.LockStays })
 }

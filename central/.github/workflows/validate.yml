@@ -21,18 +21,14 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+          # The commit is GitHub's trial merge, and its first parent is the base.
+          fetch-depth: 2
       - uses: ./actions/setup
       - name: Validate the registry
         run: exec rpp registry validate --registry __REGISTRY__
-      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
-        if: github.event_name == 'pull_request'
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: .rpp-base
-          persist-credentials: false
       - name: Say what the change grants and takes away
         if: github.event_name == 'pull_request'
-        run: bash actions/setup/describe-change.sh .rpp-base __REGISTRY__ && rm -rf .rpp-base
+        run: bash actions/setup/describe-change.sh __REGISTRY__
       - name: Check that the files are in step with it
         run: exec rpp init . --check
       - uses: ./actions/scanners

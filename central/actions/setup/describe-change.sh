@@ -1,16 +1,19 @@
 #!/usr/bin/env bash
 # Puts what a change to the registry grants and takes away into the job's summary.
-# usage: describe-change.sh BASE_CHECKOUT REGISTRY
+# usage: describe-change.sh REGISTRY, in a checkout whose first parent is the base
 set -euo pipefail
 
-old=$1/$2
+base=$(mktemp -d "$RUNNER_TEMP/base.XXXXXX")
+# Without a base there is no registry in it, which the summary says below.
+git archive HEAD^ | tar -x -C "$base" || true
+old=$base/$1
 # The registry may have been a file and now be a folder.
-for other in "$1/registry.yaml" "$1/registry"; do
+for other in "$base/registry.yaml" "$base/registry"; do
   [ -e "$old" ] || old=$other
 done
 
 words=$RUNNER_TEMP/registry-change.txt
-if ! rpp registry diff "$old" "$2" >"$words" 2>&1; then
+if ! rpp registry diff "$old" "$1" >"$words" 2>&1; then
   echo "The base's registry cannot be read, so review this one whole." >>"$words"
 fi
 

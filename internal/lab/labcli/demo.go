@@ -60,7 +60,10 @@ func demo(ctx context.Context, name string, scenario []byte, options lab.Options
 			screen.announce(line)
 		}
 		if err := l.Do(ctx, line.Text); err != nil {
-			printSeen(out, l.LastStep())
+			// What an expectation judged is on the screen already.
+			if !line.Expectation {
+				printSeen(out, l.LastStep())
+			}
 			return line.Locate(err)
 		}
 		switch {

@@ -27,6 +27,8 @@ type publisher struct {
 	replied, applyStatusSet bool
 	// posted is the plan comment that this job created, if it did.
 	posted int64
+	// turn is that of the status last published, if any.
+	turn gate.Turn
 }
 
 func (w *publisher) enter(ctx context.Context) (_ *job.Job, err error) {
@@ -65,6 +67,7 @@ func (w *publisher) publishStatus(ctx context.Context, pr *facts.PullRequest) (e
 			return err
 		}
 		if current {
+			w.turn = status.Turn()
 			return w.repairOthers(ctx, pr, status)
 		}
 		if pr, err = facts.Load(ctx, w.job); err != nil {
@@ -171,9 +174,18 @@ func (w *publisher) writeComment(ctx context.Context, pr *facts.PullRequest, sta
 	return w.job.Records.SaveCommentVersion(ctx, pr.Number, w.env.Run, len(history.Versions)+history.Unread, version)
 }
 
+// replyAndShow answers a command, and brings the comment up to date. Bad news goes first, since it may be the only word
+// of a state to restore. Good news waits for the comment, which knows who must act next.
+func (w *publisher) replyAndShow(ctx context.Context, reply render.Reply, show func() error) error {
+	if !reply.IsGoodNews() {
+		return errors.Join(w.reply(ctx, reply), show())
+	}
+	return errors.Join(show(), w.reply(ctx, reply))
+}
+
 // reply answers the run's command.
 func (w *publisher) reply(ctx context.Context, reply render.Reply) error {
-	reply.Run, reply.Links = w.env.Run, w.env.Links
+	reply.Run, reply.Links, reply.Turn = w.env.Run, w.env.Links, w.turn
 	if w.job != nil {
 		reply.Registry = w.job.Registry()
 	}

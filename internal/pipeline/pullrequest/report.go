@@ -23,7 +23,7 @@ type reporter struct {
 	job     *job.Job
 	out     *publisher
 	routing *records.Routing
-	// pr is read only after the reply.
+	// pr is not read for a reply, which needs only the records.
 	pr *facts.PullRequest
 }
 
@@ -50,20 +50,23 @@ func reporterIn(ctx context.Context, out *publisher) (*reporter, error) {
 }
 
 func (r *reporter) report(ctx context.Context) error {
-	// The reply comes first, and from the records alone: it may be the only word of a state to restore.
 	attempts, err := r.outcomes(ctx)
 	if err != nil {
 		return err
 	}
-	var unanswered error
-	if r.job.Runner.Event.Name == actions.IssueComment && len(attempts) > 0 {
-		reply := render.Reply{Verb: r.routing.Verb, Attempts: attempts, Issue: r.routing.Emergency.Issue}
-		if r.routing.Verb == gate.VerbPlan {
-			reply.Planned = len(r.routing.Plans)
-		}
-		unanswered = r.out.reply(ctx, reply)
+	if r.job.Runner.Event.Name != actions.IssueComment || len(attempts) == 0 {
+		return r.show(ctx, attempts)
 	}
-	unanswered = errors.Join(unanswered, r.warnDisplaced(ctx, attempts))
+	reply := render.Reply{Verb: r.routing.Verb, Attempts: attempts, Issue: r.routing.Emergency.Issue}
+	if r.routing.Verb == gate.VerbPlan {
+		reply.Planned = len(r.routing.Plans)
+	}
+	return r.out.replyAndShow(ctx, reply, func() error { return r.show(ctx, attempts) })
+}
+
+// show brings the comment and the statuses up to date, here and where this run has undone an apply.
+func (r *reporter) show(ctx context.Context, attempts []records.Attempt) (err error) {
+	unanswered := r.warnDisplaced(ctx, attempts)
 	if r.pr, err = facts.Load(ctx, r.job); err != nil {
 		return errors.Join(err, unanswered)
 	}

@@ -161,12 +161,15 @@ func (r *router) answer(ctx context.Context) error {
 		_, err := r.job.GitHub.AddComment(ctx, r.pr.Number, render.Help(r.job.Links, r.job.Run))
 		return err
 	}
-	isCommand := r.job.Runner.Event.Name == actions.IssueComment
-	if isCommand && len(r.routing.Answered) > 0 {
-		if err := r.out.reply(ctx, render.Reply{Verb: r.routing.Verb, Attempts: r.routing.Answered}); err != nil {
-			return err
-		}
+	if r.job.Runner.Event.Name == actions.IssueComment && len(r.routing.Answered) > 0 {
+		return r.out.replyAndShow(ctx, render.Reply{Verb: r.routing.Verb, Attempts: r.routing.Answered}, func() error { return r.show(ctx) })
 	}
+	return r.show(ctx)
+}
+
+// show brings the comment and the statuses up to date, where the event calls for that.
+func (r *router) show(ctx context.Context) error {
+	isCommand := r.job.Runner.Event.Name == actions.IssueComment
 	if !r.pr.Open && gate.Unusable(r.pr.PullRequest) != nil || isCommand && r.routing.Verb == "" {
 		return nil
 	}

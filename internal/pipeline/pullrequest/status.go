@@ -76,7 +76,7 @@ func (a adviser) add(ctx context.Context, status *render.WorkspaceStatus) error 
 		status.Next = []string{"Comment `rpp plan`."}
 		latest, err := a.pr.Latest(ctx, workspace)
 		if latest != nil && latest.LeavesCode() {
-			status.Next = []string{fmt.Sprintf("`%s` was to be destroyed, and this commit still has its code. To retire it, delete `%s`. "+
+			status.Next = []string{fmt.Sprintf("`%s` was to be destroyed, and this commit still has its code. To retire it, delete the folder `%s`. "+
 				"To make it again, comment `rpp plan %[1]s`.", workspace.Name, workspace.Dir)}
 			status.Obstacle = gate.Refusal{
 				Reason: fmt.Sprintf("Delete the folder of %s, or comment `rpp plan %[1]s`", workspace.Name),

@@ -25,8 +25,8 @@ func (a *applying) unlock(ctx context.Context, pr *facts.PullRequest) error {
 		note = fmt.Sprintf("Pull request #%d no longer holds it. What that applied stays live until another apply undoes it.", stored.PullRequest)
 	}
 	access := a.job.Access(a.workspace, a.command.By)
-	cleared, err := a.lock.ClearTerraformLock(ctx, access)
-	a.attempt.Role = access.Assumed
+	cleared, stays, err := a.lock.ClearTerraformLock(ctx, access)
+	a.attempt.Role, a.attempt.LockStays = access.Assumed, stays
 	a.attempt.Outcome, a.attempt.Note = records.Unlocked, strings.TrimSpace(note+" "+cleared)
 	return err
 }
