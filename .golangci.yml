@@ -47,6 +47,7 @@ linters:
       locale: UK
       # Spelt as GitHub, AWS, Terraform, HTTP and Go spell them.
       ignore-rules:
+        - armor
         - artifact
         - artifacts
         - authorization
@@ -61,6 +62,7 @@ linters:
         - license
         - organization
         - organizations
+        - serialize
         - synchronize
         - unauthorized
     depguard:

@@ -281,7 +281,7 @@ func TestAStoredUnitCannotBeAltered(t *testing.T) {
 func TestAUnitFromDriftToRetirement(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "conftest")
-	changed := strings.Replace(units(t, "env: {A: b}", ""), "-- central/registry.yaml", "-- env/registry.yaml", 1)
+	_, changed, _ := strings.Cut(units(t, "env: {A: b}", ""), "-- central/registry.yaml")
 	r := start(t, units(t, "checks: {policy: advise}", noQueues+`-- kept/live/app/terragrunt.hcl --
 UNIT
 prevent_destroy = true
@@ -296,7 +296,7 @@ UNIT
 # It may go.
 -- new/live/web/terragrunt.hcl --
 UNIT
-`)+changed[strings.Index(changed, "-- env/"):], lab.Options{})
+`)+"-- env/registry.yaml"+changed, lab.Options{})
 	r.do("open app-dev kept", "expect says 1 '`modules/app/main.tf:6`'", "comment app-dev 1 'rpp destroy app'", "expect says 1 prevent_destroy",
 		"push app-dev 1 excluded", "expect says 1 'excludes itself from destroy'",
 		"push app-dev 1 free", "comment app-dev 1 'rpp plan app'", approveStep, "publish env", applyStep, "expect says 1 registry-changed",

@@ -2,7 +2,6 @@ package awsclient
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -16,7 +15,7 @@ import (
 const HowToSignIn = "Sign in, as with `aws sso login`, and set AWS_PROFILE. Or put keys in the environment."
 
 // ErrNoCredentials says that the person has none at all.
-var ErrNoCredentials = errors.New("no AWS credentials. " + HowToSignIn)
+var ErrNoCredentials = fmt.Errorf("no AWS credentials. %s", HowToSignIn)
 
 // SignIn finds the settings and credentials that the AWS CLI would use. The profile may be empty.
 func SignIn(ctx context.Context, region, profile string) (aws.Config, aws.Credentials, error) {

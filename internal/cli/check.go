@@ -158,11 +158,12 @@ func (o checkOptions) choose(tree fs.FS, reg *registry.Registry, repo registry.R
 		return chosen, problems
 	}
 	chosen, problems, err := affected.WorkspacesIn(tree, reg, repo)
-	if err != nil {
+	switch {
+	case err != nil:
 		problems = append(problems, diag.From(err))
-	} else if repo == "" {
+	case repo == "":
 		refuse("Name it with --repo OWNER/NAME, or name a --workspace.", "the origin remote does not tell which of the registry's repositories this is")
-	} else if len(reg.DeclaredIn(repo)) == 0 {
+	case len(reg.DeclaredIn(repo)) == 0:
 		refuse("Give --repo as OWNER/NAME, or register a workspace.", "the registry has no workspace in %q", repo)
 	}
 	return chosen, problems

@@ -78,7 +78,7 @@ func (w shownWorkspace) print(out io.Writer) error {
 	for _, value := range w.Values {
 		source, text := value.From, plainly(value.Value)
 		if value.File != "" {
-			source += ", " + value.Place.String()
+			source += ", " + value.String()
 		}
 		if value.Written != nil {
 			source += ", as " + plainly(value.Written)

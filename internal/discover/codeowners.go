@@ -90,7 +90,7 @@ func ownersOf(rules []ownerRule, files []string) []string {
 	votes, last := map[string]int{}, map[string]int{}
 	for _, file := range files {
 		at := len(rules) - 1
-		for at >= 0 && !(strings.HasPrefix(file, rules[at].start) && doublestar.MatchUnvalidated(rules[at].glob, file)) {
+		for at >= 0 && (!strings.HasPrefix(file, rules[at].start) || !doublestar.MatchUnvalidated(rules[at].glob, file)) {
 			at--
 		}
 		var owners []string

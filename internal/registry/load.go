@@ -172,11 +172,12 @@ func (l *loader) build(source diag.Place) *Registry {
 	l.made = drafts
 	for _, d := range drafts {
 		l.checkWorkspace(d, registry)
-		if !d.IsPattern() {
+		switch {
+		case !d.IsPattern():
 			registry.Workspaces[d.Name] = d.Workspace
-		} else if registry.Patterns == nil {
+		case registry.Patterns == nil:
 			registry.Patterns = map[WorkspaceName]*Workspace{d.Name: d.Workspace}
-		} else {
+		default:
 			registry.Patterns[d.Name] = d.Workspace
 		}
 	}

@@ -69,7 +69,7 @@ func (u *unitRun) layOut(ctx context.Context) (err error) {
 		return err
 	}
 	// The apply gets none of the plan's secrets, and must still mask those that went into the root.
-	u.root.Masked = append(masked, slices.DeleteFunc(u.secretValues, func(value string) bool { return !u.root.Holds(value) })...)
+	u.root.Masked = slices.Concat(masked, slices.DeleteFunc(u.secretValues, func(value string) bool { return !u.root.Holds(value) }))
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/rpp-project/rpp/internal/tfcode"
 )
 
-// CacheDir, in a unit's folder, holds what rpp downloads or makes for it.
+// CacheDir is the folder in a unit's that holds what rpp downloads or makes for it.
 const CacheDir = ".terragrunt-cache"
 
 // DownloadDir is where a unit's remote source goes.

@@ -213,11 +213,12 @@ func (u *Unit) arguments() (all []argument, refused diag.List) {
 		for _, word := range other {
 			refused = append(refused, diag.Errorf(at, "extra_arguments %q gives the engine %.80q", name, word).WithFix(argumentsFix))
 		}
-		if slices.Contains(commands, "plan") {
+		switch {
+		case slices.Contains(commands, "plan"):
 			all = append(all, own...)
-		} else if !whole {
+		case !whole:
 			all = append(all, argument{at: at})
-		} else if len(own) > 0 && anyOf(commands, applying) {
+		case len(own) > 0 && anyOf(commands, applying):
 			refused = append(refused, diag.Errorf(at, "extra_arguments %q sets variables at apply alone, and an apply takes those of its plan", name).
 				WithFix(`Add "plan" to its commands.`))
 		}
