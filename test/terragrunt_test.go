@@ -111,6 +111,7 @@ func TestADependencyGivesRealOutputsOrNone(t *testing.T) {
 		uses("merged", `mock_outputs_merge_strategy_with_state = "shallow"`, "[dependency.dns.outputs.later]")+
 		uses("skipped", "skip_outputs = true", "dependency.dns.outputs.zones")+
 		uses("planonly", "skip_outputs = true\nmock_outputs_allowed_terraform_commands = [\"plan\"]", "dependency.dns.outputs.zones")+
+		uses("quoted", "", "[tonumber(dependency.dns.outputs.key)]")+
 		uses("disabled", "enabled = false", "dependency.dns.outputs.zones")+
 		uses("secret", "", "[for zone, _ in dependency.dns.outputs.zones : zone]\nkey = dependency.dns.outputs.key")+
 		"-- secret/modules/app/key.tf --\nvariable \"key\" {}\n\nresource \"terraform_data\" \"key\" {\n  input = var.key\n}\n"+
@@ -123,7 +124,8 @@ func TestADependencyGivesRealOutputsOrNone(t *testing.T) {
 		"open app-dev skipped", "expect status 5 rpp/plan success", `expect says 5 'a["mock"]'`,
 		"open app-dev secret", "review app-lead 6 approve", "comment app-dev 6 'rpp apply'",
 		`expect state app terraform_data.a["example.com"] terraform_data.key`, "! expect printed dns-signing-key-8472",
-		"open app-dev disabled", "expect status 7 rpp/plan failure", "expect says 7 'uses no mock'")
+		"open app-dev disabled", "expect status 7 rpp/plan failure", "expect says 7 'uses no mock'",
+		"open app-dev quoted", "expect says 8 'cannot convert'", "! expect printed dns-signing-key-8472")
 }
 
 func TestWhatAUnitMayNotDo(t *testing.T) {
