@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -125,6 +126,9 @@ func (s *Session) Show(ctx context.Context) (Shown, error) {
 	return Shown{Text: text.String(), JSON: document}, nil
 }
 
+// largePlan is the size of JSON from which memory matters more than time.
+const largePlan = 16 << 20
+
 // showJSON collects the output in a file with no name, since a growing buffer takes twice a large plan's size.
 func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
 	out, err := os.CreateTemp(s.paths.Root, "shown-")
@@ -142,6 +146,12 @@ func (s *Session) showJSON(ctx context.Context) ([]byte, error) {
 	info, err := out.Stat()
 	if err != nil {
 		return nil, err
+	}
+	// Go lets the heap double between collections. A large plan is a few flat blocks, so collecting often costs little.
+	// What was left of the run so far goes first, or the peak would depend on when it last happened to be collected.
+	if info.Size() > largePlan {
+		debug.SetGCPercent(10)
+		debug.FreeOSMemory()
 	}
 	document := make([]byte, info.Size())
 	_, err = out.ReadAt(document, 0)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -136,18 +135,11 @@ type shownPlan struct {
 	engine.Shown
 }
 
-// largePlan is the size of JSON from which memory matters more than time.
-const largePlan = 16 << 20
-
 // show reads the saved plan. From here on, the values that it marks sensitive are masked.
 func (w *workdir) show(ctx context.Context) (shownPlan, error) {
 	shown, err := w.engine.Show(ctx)
 	if err != nil {
 		return shownPlan{}, err
-	}
-	// Go lets the heap double between collections. A large plan is a few flat blocks, so collecting often costs little.
-	if len(shown.JSON) > largePlan {
-		debug.SetGCPercent(25)
 	}
 	reading, err := change.Read(shown.JSON)
 	w.request.Secrets.Add(reading.Secrets...)
