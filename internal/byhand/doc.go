@@ -1,10 +1,10 @@
 // Package byhand makes the pipeline's plan of a working tree, with a person's own credentials. It keeps nothing, and
 // writes neither to the checkout nor to AWS.
 //
-// A copy of the working tree, with uncommitted changes and new files. Files that git ignores are left out, and so are
+// It plans a copy of the working tree, with uncommitted changes and new files. Files that git ignores are left out, and so are
 // `.terraform` and local states. Your `TF_VAR_*` and `TF_CLI_ARGS` are not used, since the pipeline would not have them.
 //
-// It takes no lock, and writes neither to the state nor to the checkout. A CLI workspace that has no state yet is planned
+// It takes no lock. A CLI workspace that has no state yet is planned
 // against an empty one on your machine, with a warning.
 //
 // The copy and the saved plan are removed at the end, also after Ctrl-C. Only a killed rpp leaves them, in `$TMPDIR/rpp-*`.

@@ -30,6 +30,8 @@
 // `--format json` prints `workspaces`, `teams`, `unsupported`, `ignore` and `conflicts`. Each workspace has `name`, `entry`,
 // `dir`, `team` and `state`, with `bucket` and `key`. A value that is not known is `""`, and `gaps` names its field.
 //
+// # The draft
+//
 // What the teams share stands once, under the first team's `defaults`, and the others repeat it by a YAML anchor. The draft
 // has no top-level `defaults`, so it can lie beside other files.
 //

@@ -14,7 +14,7 @@
 // file and the files that it made, such as archives: up to 1 GiB and 200,000 entries. Links stay links. The digest covers
 // all of them.
 //
-// A plan sees its folder as the apply will, so `fileset(path.module, "")` gives the same in both. After `init`, rpp removes
+// A plan sees its folder as the apply will, so `fileset(path.module, "**")` gives the same in both. After `init`, rpp removes
 // the modules' `.git` folders and moves `.terraform/terraform.tfstate` out of the code. For that, a plan runs with
 // `TF_DATA_DIR` set: unset it in a program that runs Terraform itself. A file that the plan writes is there at the apply, so
 // keep it out of such a pattern.

@@ -1,6 +1,7 @@
 // Package ai asks a language model to review a change. Its answer can add findings, and do nothing else.
 //
-// rpp keeps up to a quarter for the answer, and splits the change into parts that fit the rest, at two bytes to a token. If
+// Of `pipeline.model.context`, rpp keeps up to a quarter for the answer. It splits
+// the change into parts that fit the rest, at two bytes to a token. If
 // the server says that its context is too small, the review fails and names this setting. rpp cannot tell when a server
 // shortens a prompt silently, so never set more than the server has.
 //

@@ -17,7 +17,7 @@ import (
 	"testing/fstest"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
-	"github.com/ProtonMail/go-crypto/openpgp/armor" //nolint:misspell // The library spells it so.
+	"github.com/ProtonMail/go-crypto/openpgp/armor"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 
 	"github.com/rpp-project/rpp/internal/registry"
@@ -34,8 +34,8 @@ type mirror struct {
 func newSigner() (signer *openpgp.Entity, publicKey string) {
 	signer = must(openpgp.NewEntity("releases", "", "releases@example.com", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA}))
 	var key bytes.Buffer
-	armoured := must(armor.Encode(&key, openpgp.PublicKeyType, nil)) //nolint:misspell // The library spells it so.
-	check(signer.Serialize(armoured))                                //nolint:misspell // The library spells it so.
+	armoured := must(armor.Encode(&key, openpgp.PublicKeyType, nil))
+	check(signer.Serialize(armoured))
 	check(armoured.Close())
 	return signer, key.String()
 }
