@@ -228,11 +228,11 @@ func (r rig) expectNothingLost() {
 	state, err := r.State("app")
 	check(r.t, err)
 	var made [][]string
-	// A job that cannot read the new state withholds the ids. The state must then hold as many as were made.
+	// A job shows the ids only once it has read the new state, which a fault or a kill can prevent. The state must then hold as many as were made.
 	withheld := 0
 	for _, job := range r.SoFar().Jobs {
-		made = append(made, created.FindAllStringSubmatch(job.Log, -1)...)
-		if strings.Contains(job.Log, "output is withheld") {
+		shown := created.FindAllStringSubmatch(job.Log, -1)
+		if made = append(made, shown...); len(shown) == 0 {
 			withheld += strings.Count(job.Log, "Creation complete")
 		}
 	}
